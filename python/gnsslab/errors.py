@@ -1,0 +1,15 @@
+"""The errors and warnings that users meet."""
+
+import logging
+
+log = logging.getLogger("gnsslab")
+
+
+class InputError(ValueError):
+    """A setting, a file or the disk prevents the work. The message gives cause and remedy."""
+
+
+def describe(error: BaseException) -> str:
+    """Return one line for an error, naming its type only where it was not foreseen."""
+    text = " ".join(str(error).splitlines())
+    return text if isinstance(error, InputError) else f"{type(error).__name__}: {text}"

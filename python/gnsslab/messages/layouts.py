@@ -1,0 +1,95 @@
+"""Bit layouts of the messages, and the scaling between physical values and their fields."""
+
+import math
+from collections import defaultdict
+from collections.abc import Mapping
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from ..signals.codes import Bits
+from ..tables import read_table
+
+_ICD_PI = 3.1415926535898
+_ANGLES = ("M0", "Omega0", "omega", "Phi0")
+
+
+class FieldOverflowError(ValueError):
+    pass
+
+
+class Field(NamedTuple):
+    """A field, or the `bits` of one that end at `lowest_bit`."""
+
+    name: str
+    bits: int
+    whole_bits: int
+    lowest_bit: int
+    signed: bool
+    scale: float  # in radians where the ICD has semicircles
+
+    def to_raw(self, value: float, saturate: bool = False) -> int:
+        raw, size = round(value / self.scale), 1 << self.whole_bits
+        low = -size // 2 if self.signed else 0
+        if self.name.partition("_")[0] in _ANGLES:
+            return (raw - low) % size + low
+        if not saturate and not low <= raw < low + size:
+            raise FieldOverflowError(f"{self.name} = {value:g} does not fit the message")
+        return min(max(raw, low), low + size - 1)
+
+
+class Layout:
+    def __init__(self, pieces: list[Field]) -> None:
+        self.pieces = pieces
+        self.fields = {piece.name: piece for piece in pieces}
+
+    def to_raw(self, values: Mapping[str, float], saturate: bool = False) -> dict[str, int]:
+        """Scale those of `values` that this layout holds."""
+        return {
+            name: field.to_raw(values[name], saturate)
+            for name, field in self.fields.items()
+            if name in values
+        }
+
+    def rounded(self, values: Mapping[str, float], saturate: bool = False) -> dict[str, float]:
+        """Return the values that a receiver would read back."""
+        raw = self.to_raw(values, saturate)
+        return {name: count * self.fields[name].scale for name, count in raw.items()}
+
+    def pack(self, raw: Mapping[str, int]) -> int:
+        """Return the information bits, first bit highest. Reserved fields default to zero."""
+        packed = 0
+        for piece in self.pieces:
+            value = raw.get(piece.name, 0) if piece.name.startswith("rev_") else raw[piece.name]
+            packed = packed << piece.bits | (value >> piece.lowest_bit) & ((1 << piece.bits) - 1)
+        return packed
+
+
+@cache
+def _layouts() -> dict[str, Layout]:
+    pieces = defaultdict(list)
+    for row in read_table(__file__, "fields"):
+        base, _, exponent = row["scale"].partition("^")
+        scale = math.copysign(abs(float(base)) ** int(exponent or 1), float(base))
+        pieces[row["layout"]].append(
+            Field(
+                name=row["field"].partition("[")[0],
+                bits=int(row["bits"]),
+                whole_bits=int(row["whole_field_bits"]),
+                lowest_bit=int(row["lowest_bit"]),
+                signed=row["signed"] == "1",
+                scale=scale * _ICD_PI if row["semicircles"] == "1" else scale,
+            )
+        )
+    return {name: Layout(fields) for name, fields in pieces.items()}
+
+
+def layout(name: str) -> Layout:
+    return _layouts()[name]
+
+
+def to_bits(value: int, count: int) -> Bits:
+    """Return the low `count` bits of `value`, highest first."""
+    packed = np.frombuffer(value.to_bytes(-(-count // 8), "big"), np.uint8)
+    return np.unpackbits(packed)[-count:]

@@ -1,0 +1,1 @@
+"""Ranging codes, modulations and band-limited pulses."""

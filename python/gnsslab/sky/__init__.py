@@ -1,0 +1,1 @@
+"""Time scales, orbits and the atmosphere: what delays each signal."""

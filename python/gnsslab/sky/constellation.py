@@ -1,0 +1,124 @@
+"""Which data set each satellite sends at a given time."""
+
+import math
+from abc import ABC, abstractmethod
+from bisect import bisect_right
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+
+from ..tables import read_table
+from .atmosphere import BLEND_S
+from .ephemeris import EARTH_RAD_S, Ephemeris, is_geo
+from .timescales import WEEK_S
+
+HOUR_S = 3600
+VALID_S = 2 * HOUR_S  # either side of toe
+CHANGE_GRID_S = 30  # D1 and D2 change their data only between whole cycles
+
+
+@dataclass(frozen=True)
+class Span:
+    """A set and the BDT seconds [begin, end) for which it is sent."""
+
+    ephemeris: Ephemeris
+    begin: int
+    end: int
+
+
+class Constellation(ABC):
+    prns: tuple[int, ...]
+    coverage: tuple[tuple[int, float], ...]  # the periods in which any satellite has a set
+
+    @abstractmethod
+    def spans(self, prn: int, begin: int, end: int) -> list[Span]:
+        """Return the spans that touch [begin, end], in order."""
+
+    @abstractmethod
+    def set_at(self, prn: int, time_s: int) -> Ephemeris:
+        """Return the set sent at that time or, where there is none, the nearest."""
+
+
+class RecordedConstellation(Constellation):
+    """Sets from navigation files. Each takes over at its toe, as on the real satellites."""
+
+    def __init__(self, sets: Iterable[Ephemeris]) -> None:
+        by_prn: dict[int, dict[int, Ephemeris]] = defaultdict(dict)
+        # Of records with one toe an unhealthy one wins, whatever the order of the files.
+        for one in sorted(set(sets), key=lambda one: (one.toe, one.SatH1, repr(one))):
+            by_prn[one.prn][one.toe] = one
+        self._spans = {prn: _schedule(by_toe.values()) for prn, by_toe in by_prn.items()}
+        self.prns = tuple(sorted(by_prn))
+
+        periods: list[tuple[int, float]] = []
+        for begin, end in sorted((s.begin, s.end) for row in self._spans.values() for s in row):
+            if periods and begin <= periods[-1][1]:
+                periods[-1] = (periods[-1][0], max(end, periods[-1][1]))
+            else:
+                periods.append((begin, end))
+        self.coverage = tuple(periods)
+
+    def first_full_hour(self) -> int:
+        """Return the first toe that is well supplied: files often open with a few old sets."""
+        counts = Counter(span.ephemeris.toe for row in self._spans.values() for span in row)
+        return min(toe for toe, count in counts.items() if 2 * count >= max(counts.values()))
+
+    def spans(self, prn: int, begin: int, end: int) -> list[Span]:
+        row = self._spans[prn]
+        first = bisect_right(row, begin, key=lambda span: span.end)
+        return row[first : bisect_right(row, end, key=lambda span: span.begin)]
+
+    def set_at(self, prn: int, time_s: int) -> Ephemeris:
+        row = self._spans[prn]
+        after = bisect_right(row, time_s, key=lambda span: span.begin)
+        neighbours = row[max(after - 1, 0) : after + 1]
+        return min(neighbours, key=lambda s: max(s.begin - time_s, time_s + 1 - s.end)).ephemeris
+
+
+def _schedule(sets: Iterable[Ephemeris]) -> list[Span]:
+    spans: list[Span] = []
+    for one in sets:
+        due = math.ceil(one.toe / CHANGE_GRID_S) * CHANGE_GRID_S
+        begin = due - VALID_S
+        if spans and spans[-1].end >= begin:
+            begin = min(due, spans[-1].end)
+            if begin - spans[-1].begin < BLEND_S:
+                continue  # the change before it has not finished blending
+            spans[-1] = replace(spans[-1], end=begin)
+        spans.append(Span(one, begin, due + VALID_S))
+    return spans
+
+
+class NominalConstellation(Constellation):
+    """The designed BDS-3 constellation on circular orbits, with a new set every hour."""
+
+    _TABLE_EPOCH_S = 897 * WEEK_S
+
+    def __init__(self, quantise: Callable[[Ephemeris], Ephemeris]) -> None:
+        self._quantise = quantise
+        self._slots = {}
+        for row in read_table(__file__, "bds3_nominal"):
+            slot = Ephemeris(
+                prn=int(row["prn"]),
+                toe=self._TABLE_EPOCH_S,
+                toc=self._TABLE_EPOCH_S,
+                sqrtA=math.sqrt(float(row["a_m"])),
+                i0=math.radians(float(row["i0_deg"])),
+                Omega0=math.radians(float(row["Omega0_deg"])),
+                M0=math.radians(float(row["M0_deg"])),
+            )
+            # Quantised first, so that each hour's set continues the last one's mean motion.
+            self._slots[slot.prn] = quantise(slot)
+        self.prns = tuple(self._slots)
+        self.coverage = ((0, math.inf),)
+
+    def spans(self, prn: int, begin: int, end: int) -> list[Span]:
+        hours = range(begin - begin % HOUR_S, end + 1, HOUR_S)
+        return [Span(self.set_at(prn, hour), hour, hour + HOUR_S) for hour in hours]
+
+    def set_at(self, prn: int, time_s: int) -> Ephemeris:
+        toe, slot = time_s - time_s % HOUR_S, self._slots[prn]
+        if is_geo(prn):
+            node = slot.Omega0 + EARTH_RAD_S * (toe % WEEK_S)
+            return self._quantise(replace(slot, toe=toe, toc=toe, Omega0=node))
+        return self._quantise(slot.moved_to(toe))

@@ -1,0 +1,47 @@
+// One satellite's signal over one segment of time, and its straight-line form within a tile.
+#ifndef GNSSLAB_CHANNEL_H
+#define GNSSLAB_CHANNEL_H
+
+#include <gnuradio/gnsslab/portable.h>
+
+namespace gnsslab {
+
+// Kernels work on whole tiles at fixed sample indices, so no bit depends on how a run is cut up.
+constexpr int tile_samples = 2048;
+
+// A chip is a code byte XOR its code period's overlay byte.
+constexpr int chip_negative = 1;
+constexpr int chip_second_shape = 2;
+
+// Mirrored by CHANNEL in compute/plan.py.
+struct Channel {
+    double code_chips[4];     // cubic in samples since the segment began, constant term first
+    double carrier_cycles[4]; // likewise
+    float amplitude;          // zero while off the air
+    i32 pulse;                // index of the signal's pulse table
+    i32 code_start;           // index of the code's first chip
+    i32 overlay_start;        // index of the overlay byte of the period that begins at chip 0
+};
+
+struct Line {
+    double start;
+    double step;
+};
+
+// The tangent at the middle of a tile that begins `first` samples into the segment.
+GNSSLAB_INLINE Line tile_tangent(const double (&cubic)[4], double first) {
+    const double half = tile_samples / 2;
+    const double n = first + half;
+    const double value = cubic[0] + n * (cubic[1] + n * (cubic[2] + n * cubic[3]));
+    const double step = cubic[1] + n * (2 * cubic[2] + n * 3 * cubic[3]);
+    return {value - half * step, step};
+}
+
+// Cycles as a 32-bit fraction of a turn, which wraps by itself.
+GNSSLAB_INLINE u32 to_turns(double cycles) {
+    return static_cast<u32>(static_cast<i64>(cycles * 4294967296.0));
+}
+
+} // namespace gnsslab
+
+#endif

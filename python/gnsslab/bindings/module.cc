@@ -1,0 +1,61 @@
+// The CPU kernels, for compute/cpu.py. Nothing here links against GNU Radio.
+#include "cpu/render.h"
+
+#include <pybind11/numpy.h>
+#include <pybind11/pybind11.h>
+
+namespace py = pybind11;
+using namespace gnsslab;
+
+namespace {
+
+template <typename T> const T* items(const py::array& array) {
+    if (array.itemsize() != sizeof(T) || !(array.flags() & py::array::c_style))
+        throw py::value_error("an array does not have the layout that the kernel reads");
+    return static_cast<const T*>(array.data());
+}
+
+i64 render(const py::array& channels, i64 segment_samples, i64 stretch_start,
+           const py::array& pulses, const py::array& tables, const py::array& codes,
+           const py::array& overlays, float noise_rms, u64 seed, i64 first, py::array& out,
+           int lanes, int threads) {
+    cpu::TileKernel* kernel = cpu::kernel_with_lanes(lanes);
+    if (!kernel)
+        throw py::value_error("this processor cannot run the kernel asked for");
+    const i64 count = out.shape(0);
+    if (count == 0)
+        return 0;
+    if (first < stretch_start ||
+        first + count > stretch_start + channels.shape(0) * segment_samples)
+        throw py::value_error("the samples asked for lie outside the stretch");
+    const i64 sample_bytes = out.nbytes() / count;
+    if (!(out.flags() & py::array::c_style) ||
+        (sample_bytes != 8 && sample_bytes != 4 && sample_bytes != 2))
+        throw py::value_error("the output must be contiguous cf32, ci16 or ci8");
+
+    const cpu::Job job{items<Channel>(channels),
+                       static_cast<i32>(channels.shape(1)),
+                       segment_samples,
+                       stretch_start,
+                       items<cpu::Pulse>(pulses),
+                       items<float>(tables),
+                       items<u8>(codes),
+                       items<u8>(overlays),
+                       noise_rms,
+                       seed,
+                       static_cast<Format>(sample_bytes)};
+    void* target = out.mutable_data();
+    py::gil_scoped_release unlocked;
+    return cpu::render(kernel, job, first, count, target, threads);
+}
+
+} // namespace
+
+PYBIND11_MODULE(_kernels, module) {
+    module.attr("TILE_SAMPLES") = tile_samples;
+    module.def("supports", [](int lanes) { return cpu::kernel_with_lanes(lanes) != nullptr; });
+    module.def("render", &render, py::arg("channels"), py::arg("segment_samples"),
+               py::arg("stretch_start"), py::arg("pulses"), py::arg("tables"), py::arg("codes"),
+               py::arg("overlays"), py::arg("noise_rms"), py::arg("seed"), py::arg("first"),
+               py::arg("out").noconvert(), py::arg("lanes"), py::arg("threads"));
+}

@@ -1,0 +1,1 @@
+"""The cuda and cpu back ends, behind one interface."""

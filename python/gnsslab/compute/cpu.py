@@ -1,0 +1,96 @@
+"""The CPU back end: threads, and the widest vectors that this processor has."""
+
+import math
+import os
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..errors import InputError
+from ..values import choice
+from . import _kernels
+from .plan import Backend, Renderer, Stretch, Waveforms
+
+SIMD_LANES = {"avx512": 16, "avx2": 8, "portable": 4}
+
+# Mirrors Pulse in lib/cpu/render.h.
+PULSE = np.dtype(
+    [
+        ("length", "f8"),
+        ("origin", "i4"),
+        ("row_stride", "i4"),
+        ("shape_stride", "i4"),
+        ("imaginary_stride", "i4"),
+        ("phases_log2", "i4"),
+        ("taps", "i4"),
+        ("code_length", "i4"),
+    ],
+    align=True,
+)
+
+
+def available_simd() -> list[str]:
+    """Return the instruction sets that run here, fastest first."""
+    return [name for name, lanes in SIMD_LANES.items() if _kernels.supports(lanes)]
+
+
+class CpuBackend(Backend):
+    name = "cpu"
+
+    def __init__(self, threads: int = 0) -> None:
+        """Use that many threads or, for 0, one for each core that this process may use."""
+        asked = os.environ.get("GNSSLAB_SIMD") or available_simd()[0]
+        simd = choice("GNSSLAB_SIMD", asked, SIMD_LANES)
+        if simd not in available_simd():
+            raise InputError(f"GNSSLAB_SIMD is {simd}, which this processor lacks; unset it")
+        self.lanes = SIMD_LANES[simd]
+        self.threads = threads or len(os.sched_getaffinity(0))
+        self.description = f"cpu ({simd}, {self.threads} thread{'s' * (self.threads > 1)})"
+
+    def renderer(self, waveforms: Waveforms) -> Renderer:
+        return _CpuRenderer(self, waveforms)
+
+
+class _CpuRenderer(Renderer):
+    def __init__(self, backend: CpuBackend, waveforms: Waveforms) -> None:
+        self._backend, self._waveforms = backend, waveforms
+        self._pulses, self._tables = _lay_out_tables(waveforms, backend.lanes)
+
+    def render(self, stretch: Stretch, first: int, out: NDArray[Any]) -> int:
+        return _kernels.render(
+            channels=stretch.channels,
+            segment_samples=stretch.segment_samples,
+            stretch_start=stretch.first_sample,
+            pulses=self._pulses,
+            tables=self._tables,
+            codes=self._waveforms.codes,
+            overlays=stretch.overlays,
+            noise_rms=self._waveforms.noise_rms,
+            seed=self._waveforms.seed,
+            first=first,
+            out=out,
+            lanes=self._backend.lanes,
+            threads=self._backend.threads,
+        )
+
+
+def _lay_out_tables(waveforms: Waveforms, lanes: int) -> tuple[NDArray[Any], NDArray[np.float32]]:
+    """Return PULSE records, and their tables as [shape, part, row, sample]."""
+    records, tables = [], []
+    size = 0
+    for pulse, code_length in zip(waveforms.pulses, waveforms.code_lengths, strict=True):
+        taps = math.ceil((pulse.length + lanes - 1) / pulse.chip_samples)
+        # Every vector reads all its taps, so zeros lie wherever one can fall outside the pulse.
+        # The zeros before one row are also those after the last.
+        gap = max(math.ceil(taps * pulse.chip_samples - pulse.length), lanes) + 2
+        phases = 1 << pulse.phases_log2
+        samples = np.arange(-gap, math.ceil(pulse.length) + 1)
+        rows = pulse.nodes(samples + np.arange(phases + 1)[:, None] / phases)
+        parts = np.stack([rows.real] if pulse.is_real else [rows.real, rows.imag], axis=1)
+        imaginary_stride = 0 if pulse.is_real else parts[0, 0].size
+        strides = (len(samples), parts[0].size, imaginary_stride)
+        records.append((pulse.length, size + gap, *strides, pulse.phases_log2, taps, code_length))
+        tables += [parts.ravel(), np.zeros(gap)]
+        size += parts.size + gap
+    return np.array(records, PULSE), np.concatenate(tables).astype(np.float32)

@@ -1,0 +1,181 @@
+"""The GPU back end: CUDA kernels through CuPy."""
+
+import math
+from contextlib import suppress
+from functools import cache
+from typing import Any
+
+import cupy
+import cupyx
+import numpy as np
+from cupy.cuda import runtime
+from numpy.typing import NDArray
+
+from ._kernels import TILE_SAMPLES
+from .kernel_source import BATCH, OPTIONS, THREADS, kernel_source
+from .plan import Backend, Renderer, Stretch, Waveforms
+
+# While one piece is copied to the host, the next is computed on the other stream.
+PIECE_SAMPLES = 1 << 19
+STREAMS = 2
+_STAGED_CHIPS = 4096
+
+# These mirror Pulse and Job in lib/cuda/render.cu.
+PULSE = np.dtype(
+    [("lead_chips", "f8"), ("chip_steps", "u4"), ("last_tap_end", "u4")]
+    + [(name, "i4") for name in ("origin", "columns", "phases_log2", "taps", "code_length")],
+    align=True,
+)
+JOB = np.dtype(
+    [(name, "u8") for name in ("channels", "pulses", "tables", "codes", "overlays")]
+    + [("stretch_start", "i8"), ("seed", "u8")]
+    + [(name, "i4") for name in ("channel_count", "segment_tiles", "batch", "tile_chips")]
+    + [("noise_rms", "f4"), ("format", "i4")],
+    align=True,
+)
+
+
+def run_trial_kernel() -> None:
+    """Raise if the driver, the compiler or the card is not in working order."""
+    runtime.getDeviceCount()
+    with suppress(ImportError, RuntimeError):
+        # CuPy 13 does not look for NVIDIA's wheels by itself.
+        from cuda.pathfinder import load_nvidia_dynamic_lib
+
+        load_nvidia_dynamic_lib("nvrtc")
+    flag = cupy.zeros(1, np.int32)
+    cupy.RawKernel('extern "C" __global__ void k(int* x) { *x = 1; }', "k")((1,), (1,), (flag,))
+    if flag.get()[0] != 1:
+        raise RuntimeError("a trial kernel gave the wrong answer")
+
+
+@cache
+def _module(file: str) -> Any:
+    return cupy.RawModule(code=kernel_source(file), options=OPTIONS)
+
+
+class CudaBackend(Backend):
+    name = "cuda"
+
+    def __init__(self) -> None:
+        # The current device is a property of the thread, and blocks run on threads of their own.
+        self.device = cupy.cuda.Device().id
+        self.description = f"cuda ({runtime.getDeviceProperties(self.device)['name'].decode()})"
+
+    def renderer(self, waveforms: Waveforms) -> "CudaRenderer":
+        with cupy.cuda.Device(self.device):
+            return CudaRenderer(self.device, waveforms)
+
+    def page_lock(self, address: int, size: int) -> bool:
+        try:
+            with cupy.cuda.Device(self.device):
+                runtime.hostRegister(address, size, 1)  # cudaHostRegisterPortable
+        except runtime.CUDARuntimeError:
+            return False  # the driver then stages each copy itself
+        return True
+
+    def page_unlock(self, address: int) -> None:
+        with cupy.cuda.Device(self.device):
+            runtime.hostUnregister(address)
+
+
+def _upload(array: NDArray[Any]) -> Any:
+    return cupy.asarray(np.frombuffer(array.tobytes() or b"\0", np.uint8))
+
+
+class CudaRenderer(Renderer):
+    def __init__(self, device: int, waveforms: Waveforms) -> None:
+        self._device = cupy.cuda.Device(device)
+        self._kernel = _module("render.cu").get_function("render")
+        self._streams = [cupy.cuda.Stream(non_blocking=True) for _ in range(STREAMS)]
+        self._pieces = [cupy.empty(PIECE_SAMPLES, np.complex64) for _ in range(STREAMS)]
+        self._clipped = [cupy.zeros(1, np.uint64) for _ in range(STREAMS)]
+        self._host_clipped = cupyx.zeros_pinned(STREAMS, np.uint64)
+        self._stretch: Stretch | None = None
+        self._arrays: dict[str, Any] = {}
+
+        pulses, tables = _lay_out_tables(waveforms)
+        shortest_chip = min(pulse.chip_samples for pulse in waveforms.pulses)
+        tile_chips = math.ceil(TILE_SAMPLES / shortest_chip) + int(pulses["taps"].max()) + 1
+        batch = min(BATCH, _STAGED_CHIPS // tile_chips)
+        self._shared_bytes = 4 * batch * tile_chips
+        self._job = np.zeros(1, JOB)
+        self._set(seed=waveforms.seed, noise_rms=waveforms.noise_rms)
+        self._set(batch=batch, tile_chips=tile_chips)
+        self._send(pulses=pulses, tables=tables, codes=waveforms.codes)
+
+    def _set(self, **fields: float) -> None:
+        for name, value in fields.items():
+            self._job[name] = value
+
+    def _send(self, **arrays: NDArray[Any]) -> None:
+        for name, array in arrays.items():
+            self._arrays[name] = _upload(array)
+            self._job[name] = self._arrays[name].data.ptr
+        cupy.cuda.get_current_stream().synchronize()  # our streams do not wait for this one
+
+    def launch(
+        self,
+        stretch: Stretch,
+        first: int,
+        count: int,
+        target: Any,
+        sample_bytes: int,
+        lane: int = 0,
+    ) -> Any:
+        """Start rendering into device memory, and return the stream that does it."""
+        if stretch is not self._stretch:
+            self._send(channels=stretch.channels, overlays=stretch.overlays)
+            self._set(
+                stretch_start=stretch.first_sample,
+                channel_count=stretch.channels.shape[1],
+                segment_tiles=stretch.segment_samples // TILE_SAMPLES,
+            )
+            self._stretch = stretch
+        self._job["format"] = sample_bytes
+        tiles = (first + count - 1) // TILE_SAMPLES - first // TILE_SAMPLES + 1
+        arguments = (self._job, np.int64(first), np.int32(count), target, self._clipped[lane])
+        stream = self._streams[lane]
+        self._kernel((tiles,), (THREADS,), arguments, shared_mem=self._shared_bytes, stream=stream)
+        return stream
+
+    def render(self, stretch: Stretch, first: int, out: NDArray[Any]) -> int:
+        sample_bytes, address = out.strides[0], out.ctypes.data
+        clipped_before = int(self._host_clipped.sum())
+        starts = range(0, len(out), PIECE_SAMPLES)
+        with self._device:
+            try:
+                for number, done in enumerate(starts):
+                    lane, count = number % STREAMS, min(PIECE_SAMPLES, len(out) - done)
+                    piece = self._pieces[lane]
+                    stream = self.launch(stretch, first + done, count, piece, sample_bytes, lane)
+                    _download(address + done * sample_bytes, piece, count * sample_bytes, stream)
+                    if number >= len(starts) - STREAMS:
+                        counter = self._host_clipped.ctypes.data + 8 * lane
+                        _download(counter, self._clipped[lane], 8, stream)
+            finally:
+                for stream in self._streams[: len(starts)]:
+                    stream.synchronize()
+        return int(self._host_clipped.sum()) - clipped_before
+
+
+def _download(address: int, source: Any, size: int, stream: Any) -> None:
+    runtime.memcpyAsync(address, source.data.ptr, size, runtime.memcpyDeviceToHost, stream.ptr)
+
+
+def _lay_out_tables(waveforms: Waveforms) -> tuple[NDArray[Any], NDArray[np.complex64]]:
+    """Return PULSE records, and their tables as [shape, tap, phase, column, value or slope]."""
+    records, tables = [], []
+    size = 0
+    for pulse, code_length in zip(waveforms.pulses, waveforms.code_lengths, strict=True):
+        chip, phases = pulse.chip_samples, 1 << pulse.phases_log2
+        taps, columns = math.ceil(pulse.length / chip), math.ceil(chip)
+        tap, phase, column = np.ogrid[:taps, : phases + 1, :columns]
+        nodes = pulse.nodes(tap * chip + phase / phases + column)
+        table = np.stack([nodes[:, :, :-1], np.diff(nodes, axis=2)], axis=-1)
+        steps = [round(x * phases * 65536) for x in (chip, pulse.length - (taps - 1) * chip)]
+        lead_chips = pulse.filter_samples / 2 / chip
+        records.append((lead_chips, *steps, size, columns, pulse.phases_log2, taps, code_length))
+        tables.append(table.ravel())
+        size += table.size // 2
+    return np.array(records, PULSE), np.concatenate(tables).astype(np.complex64)

@@ -1,0 +1,83 @@
+"""What an engine hands to a back end, and what a back end does with it."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..signals.codes import Bits
+from ..signals.pulses import BandLimitedPulse
+
+# Mirrors Channel in channel.h.
+CHANNEL = np.dtype(
+    [
+        ("code_chips", "f8", 4),
+        ("carrier_cycles", "f8", 4),
+        ("amplitude", "f4"),
+        ("pulse", "i4"),
+        ("code_start", "i4"),
+        ("overlay_start", "i4"),
+    ]
+)
+# Kernels read this many chips, at most, beyond either end of a segment.
+MARGIN_CHIPS = 64
+
+
+def chip_shapes(components: Sequence[NDArray[np.complex128]]) -> NDArray[np.complex128]:
+    """Return the shapes of a chip: two components either agree in sign or differ."""
+    if len(components) == 1:
+        return np.array(components)
+    return np.array([components[0] + components[1], components[0] - components[1]])
+
+
+def chip_bytes(bits: Bits) -> Bits:
+    """Pack [component, chip] logic values as kernels read them: a sign bit and a shape bit."""
+    return bits[0] | (bits[0] ^ bits[-1]) << 1
+
+
+@dataclass(frozen=True)
+class Waveforms:
+    """What stays the same through a run."""
+
+    pulses: Sequence[BandLimitedPulse]
+    code_lengths: Sequence[int]  # one for each pulse
+    codes: Bits
+    noise_rms: float
+    seed: int
+
+
+@dataclass(frozen=True, eq=False)
+class Stretch:
+    """The channels over a row of equal segments, each a whole number of tiles."""
+
+    first_sample: int
+    segment_samples: int
+    channels: NDArray[Any]  # CHANNEL [segment, channel]
+    overlays: Bits
+
+
+class Renderer(ABC):
+    """Turns stretches into samples. One thread uses it at a time."""
+
+    @abstractmethod
+    def render(self, stretch: Stretch, first: int, out: NDArray[Any]) -> int:
+        """Fill `out` from sample `first` on, and return how many lay beyond full scale."""
+
+
+class Backend(ABC):
+    name: str
+    description: str
+
+    @abstractmethod
+    def renderer(self, waveforms: Waveforms) -> Renderer: ...
+
+    def page_lock(self, address: int, size: int) -> bool:
+        """Make copies to and from this memory faster, and tell whether that was done."""
+        return False
+
+    def page_unlock(self, address: int) -> None:
+        """Undo a `page_lock` that succeeded."""
+        raise NotImplementedError

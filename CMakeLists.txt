@@ -19,25 +19,6 @@ find_package(pybind11 CONFIG REQUIRED HINTS "${pybind11_hint}")
 include_directories(include lib)
 add_compile_options(-Wall -Wextra -Wshadow $<$<BOOL:${GNSSLAB_WERROR}>:-Werror>)
 
-pybind11_add_module(_kernels NO_EXTRAS python/gnsslab/bindings/module.cc lib/cpu/render.cc)
-target_link_libraries(_kernels PRIVATE Threads::Threads)
-
-# The inner loops are written once and compiled for each instruction set.
-function(add_instruction_set name lanes)
-  add_library(kernels_${name} OBJECT lib/cpu/render_tile.cc)
-  target_compile_definitions(kernels_${name} PRIVATE GNSSLAB_ISA=${name} GNSSLAB_LANES=${lanes})
-  target_compile_options(kernels_${name} PRIVATE
-    -O3 -fno-math-errno -fno-trapping-math -ffp-contract=fast ${ARGN})
-  target_link_libraries(_kernels PRIVATE kernels_${name})
-endfunction()
-
-add_instruction_set(portable 4)
-if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
-  add_instruction_set(avx2 8 -mavx2 -mfma -mtune=skylake)
-  add_instruction_set(avx512 16 -mavx512f -mavx512bw -mavx512dq -mavx512vl -mfma
-    -mprefer-vector-width=512)
-endif()
-
 if(SKBUILD)
   set(GR_PYTHON_DIR .)
   set(data_dir "${SKBUILD_DATA_DIR}/share")
@@ -48,7 +29,34 @@ else()
 endif()
 set(package_dir "${GR_PYTHON_DIR}/gnuradio/gnsslab")
 
-install(TARGETS _kernels DESTINATION "${package_dir}/compute")
+# An extension module in compute/. Its INNER_LOOPS are written once and compiled for each
+# instruction set, into a namespace of that name.
+function(add_kernel_module module)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;INNER_LOOPS")
+  pybind11_add_module(${module} NO_EXTRAS ${arg_SOURCES})
+  target_link_libraries(${module} PRIVATE Threads::Threads)
+  foreach(isa IN LISTS instruction_sets)
+    add_library(${module}_${isa} OBJECT ${arg_INNER_LOOPS})
+    target_compile_options(${module}_${isa} PRIVATE
+      -O3 -fno-math-errno -fno-trapping-math -ffp-contract=fast -DGNSSLAB_ISA=${isa} ${${isa}_flags})
+    target_link_libraries(${module} PRIVATE ${module}_${isa})
+  endforeach()
+  install(TARGETS ${module} DESTINATION "${package_dir}/compute")
+endfunction()
+
+set(instruction_sets portable)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  list(APPEND instruction_sets avx2 avx512)
+endif()
+set(portable_flags -DGNSSLAB_LANES=4)
+set(avx2_flags -DGNSSLAB_LANES=8 -mavx2 -mfma -mtune=skylake)
+set(avx512_flags -DGNSSLAB_LANES=16 -mavx512f -mavx512bw -mavx512dq -mavx512vl -mfma
+  -mprefer-vector-width=512)
+
+add_kernel_module(_render
+  SOURCES python/gnsslab/bindings/render.cc lib/cpu/render.cc
+  INNER_LOOPS lib/cpu/render_tile.cc)
+
 install(DIRECTORY python/gnsslab/ DESTINATION "${package_dir}"
   PATTERN bindings EXCLUDE PATTERN __pycache__ EXCLUDE)
 # CuPy compiles these at run time.

@@ -2,7 +2,7 @@ import os
 from pathlib import Path
 
 import pytest
-from gnuradio.gnsslab.compute.selection import cuda_problem
+from gnuradio.gnsslab.compute.backends import cuda_problem
 
 
 @pytest.fixture(params=["cpu", "cuda"])

@@ -8,7 +8,7 @@
 namespace gnsslab::cpu {
 
 // A band-limited chip, as rows of consecutive samples: row r is advanced by r / phases of a sample.
-// Mirrored by PULSE in compute/cpu.py, which lays the table out.
+// Mirrored by PULSE in compute/render/cpu.py, which lays the table out.
 struct Pulse {
     double length; // in samples, tails included
     i32 origin;    // index of the pulse's first sample in row 0 of the first shape
@@ -50,11 +50,8 @@ namespace avx512 {
 TileKernel render_tile;
 }
 
-// The kernel whose vectors hold that many floats, or null where this processor cannot run it.
-TileKernel* kernel_with_lanes(int lanes);
-
 // Writes `count` samples from index `first` on; returns how many clipped.
-i64 render(TileKernel* kernel, const Job& job, i64 first, i64 count, void* out, int threads);
+i64 render(const Job& job, i64 first, i64 count, void* out, int lanes, int threads);
 
 } // namespace gnsslab::cpu
 

@@ -6,13 +6,14 @@
 
 namespace gnsslab {
 
-// THREADS and BATCH come from compute/kernel_source.py.
-constexpr int thread_samples = tile_samples / THREADS;
+constexpr int block_threads = 128;
+constexpr int max_batch = 48;
+constexpr int thread_samples = tile_samples / block_threads;
 constexpr float radians_per_turn_unit = 1.46291808e-9f;
 
 // A band-limited chip, as (value, slope) pairs in [shape][tap][phase][column] order. A column is a
 // whole sample, so the lanes of a warp read neighbouring entries.
-// Mirrored by PULSE in compute/cuda.py, which lays the table out.
+// Mirrored by PULSE in compute/render/cuda.py, which lays the table out.
 struct Pulse {
     double lead_chips; // how long before its chip a pulse begins
     u32 chip_steps;    // table steps in a chip, with 16 fractional bits
@@ -24,7 +25,7 @@ struct Pulse {
     i32 code_length;
 };
 
-// Mirrored by JOB in compute/cuda.py.
+// Mirrored by JOB in compute/render/cuda.py.
 struct Job {
     const Channel* channels; // [segment][channel]
     const Pulse* pulses;
@@ -73,7 +74,8 @@ GNSSLAB_INLINE void start_track(const Job& job, const Channel& channel, double s
     track.chip_step = static_cast<u64>(code.step * 4294967296.0 + 0.5);
     track.phase = to_turns(carrier.start);
     track.phase_step = to_turns(carrier.step);
-    const float half_turns = static_cast<i32>(to_turns(carrier.step * THREADS)) / 2147483648.0f;
+    const float half_turns =
+        static_cast<i32>(to_turns(carrier.step * block_threads)) / 2147483648.0f;
     sincospif(half_turns, &track.turn.y, &track.turn.x);
     track.code_start = channel.code_start;
     track.code_within = first % pulse.code_length;
@@ -103,7 +105,7 @@ GNSSLAB_INLINE void add_track(const float4* __restrict__ tables, const Track& tr
     const int taps = Taps ? Taps : pulse.taps;
     const u32 phase_mask = (1u << pulse.phases_log2) - 1;
     const u32 tap_stride = pulse.columns << pulse.phases_log2;
-    const u64 stride = track.chip_step * THREADS;
+    const u64 stride = track.chip_step * block_threads;
     const float2 turn = track.turn;
     u64 chip = track.chip + track.chip_step * threadIdx.x;
     float2 carrier = phasor(track.phase + track.phase_step * threadIdx.x, track.amplitude);
@@ -151,9 +153,9 @@ GNSSLAB_INLINE void write(Format format, float2 value, void* out, int n) {
 }
 
 // Writes `count` samples from index `first` on, and adds those beyond full scale to `clipped`.
-extern "C" __global__ void __launch_bounds__(THREADS)
+extern "C" __global__ void __launch_bounds__(block_threads)
     render(const Job job, i64 first, i32 count, void* out, u64* clipped) {
-    __shared__ Track tracks[BATCH];
+    __shared__ Track tracks[max_batch];
     extern __shared__ u32 chips[];
 
     const i64 tile_start = (first / tile_samples + blockIdx.x) * tile_samples;
@@ -164,7 +166,7 @@ extern "C" __global__ void __launch_bounds__(THREADS)
     float2 sums[thread_samples];
 #pragma unroll
     for (int i = 0; i < thread_samples; ++i)
-        sums[i] = job.noise_rms > 0 ? noise(job, tile_start + i * THREADS + threadIdx.x)
+        sums[i] = job.noise_rms > 0 ? noise(job, tile_start + i * block_threads + threadIdx.x)
                                     : make_float2(0, 0);
 
     for (int done = 0; done < job.channel_count; done += job.batch) {
@@ -173,7 +175,7 @@ extern "C" __global__ void __launch_bounds__(THREADS)
         if (static_cast<int>(threadIdx.x) < batch)
             start_track(job, channels[done + threadIdx.x], segment_offset, tracks[threadIdx.x]);
         __syncthreads();
-        for (int c = threadIdx.x / 32; c < batch; c += THREADS / 32)
+        for (int c = threadIdx.x / 32; c < batch; c += block_threads / 32)
             stage_chips(job, tracks[c], chips + c * job.tile_chips);
         __syncthreads();
         for (int c = 0; c < batch; ++c) {
@@ -189,7 +191,7 @@ extern "C" __global__ void __launch_bounds__(THREADS)
     u32 beyond = 0;
 #pragma unroll
     for (int i = 0; i < thread_samples; ++i) {
-        const int n = static_cast<int>(tile_start - first) + i * THREADS + threadIdx.x;
+        const int n = static_cast<int>(tile_start - first) + i * block_threads + threadIdx.x;
         if (n >= 0 && n < count) {
             beyond += beyond_full_scale(sums[i].x, sums[i].y);
             write(job.format, sums[i], out, n);

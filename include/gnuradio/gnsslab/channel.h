@@ -13,7 +13,7 @@ constexpr int tile_samples = 2048;
 constexpr int chip_negative = 1;
 constexpr int chip_second_shape = 2;
 
-// Mirrored by CHANNEL in compute/plan.py.
+// Mirrored by CHANNEL in compute/render/plan.py.
 struct Channel {
     double code_chips[4];     // cubic in samples since the segment began, constant term first
     double carrier_cycles[4]; // likewise

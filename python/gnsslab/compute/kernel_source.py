@@ -6,9 +6,6 @@ from pathlib import Path
 FOLDER = Path(__file__).parent / "kernels"
 OPTIONS = ("--std=c++17",)
 
-THREADS = 256  # in a block
-BATCH = 48  # the most channels that a block stages at once
-
 
 def kernel_source(name: str) -> str:
     """Return a .cu file with its headers pasted in, since CuPy's cache does not watch headers."""
@@ -17,4 +14,4 @@ def kernel_source(name: str) -> str:
         text = (FOLDER / file).read_text()
         return re.sub(r"#include <gnuradio/gnsslab/(\S+)>", lambda found: expand(found[1]), text)
 
-    return f"#define THREADS {THREADS}\n#define BATCH {BATCH}\n{expand(name)}"
+    return expand(name)

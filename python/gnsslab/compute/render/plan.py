@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..signals.codes import Bits
-from ..signals.pulses import BandLimitedPulse
+from ...signals.codes import Bits
+from ...signals.pulses import BandLimitedPulse
 
 # Mirrors Channel in channel.h.
 CHANNEL = np.dtype(
@@ -65,19 +65,3 @@ class Renderer(ABC):
     @abstractmethod
     def render(self, stretch: Stretch, first: int, out: NDArray[Any]) -> int:
         """Fill `out` from sample `first` on, and return how many lay beyond full scale."""
-
-
-class Backend(ABC):
-    name: str
-    description: str
-
-    @abstractmethod
-    def renderer(self, waveforms: Waveforms) -> Renderer: ...
-
-    def page_lock(self, address: int, size: int) -> bool:
-        """Make copies to and from this memory faster, and tell whether that was done."""
-        return False
-
-    def page_unlock(self, address: int) -> None:
-        """Undo a `page_lock` that succeeded."""
-        raise NotImplementedError

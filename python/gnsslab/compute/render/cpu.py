@@ -1,18 +1,14 @@
-"""The CPU back end: threads, and the widest vectors that this processor has."""
+"""Rendering on the CPU."""
 
 import math
-import os
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..errors import InputError
-from ..values import choice
-from . import _kernels
-from .plan import Backend, Renderer, Stretch, Waveforms
-
-SIMD_LANES = {"avx512": 16, "avx2": 8, "portable": 4}
+from .. import _render
+from ..backends import CpuBackend
+from .plan import Renderer, Stretch, Waveforms
 
 # Mirrors Pulse in lib/cpu/render.h.
 PULSE = np.dtype(
@@ -30,35 +26,13 @@ PULSE = np.dtype(
 )
 
 
-def available_simd() -> list[str]:
-    """Return the instruction sets that run here, fastest first."""
-    return [name for name, lanes in SIMD_LANES.items() if _kernels.supports(lanes)]
-
-
-class CpuBackend(Backend):
-    name = "cpu"
-
-    def __init__(self, threads: int = 0) -> None:
-        """Use that many threads or, for 0, one for each core that this process may use."""
-        asked = os.environ.get("GNSSLAB_SIMD") or available_simd()[0]
-        simd = choice("GNSSLAB_SIMD", asked, SIMD_LANES)
-        if simd not in available_simd():
-            raise InputError(f"GNSSLAB_SIMD is {simd}, which this processor lacks; unset it")
-        self.lanes = SIMD_LANES[simd]
-        self.threads = threads or len(os.sched_getaffinity(0))
-        self.description = f"cpu ({simd}, {self.threads} thread{'s' * (self.threads > 1)})"
-
-    def renderer(self, waveforms: Waveforms) -> Renderer:
-        return _CpuRenderer(self, waveforms)
-
-
-class _CpuRenderer(Renderer):
+class CpuRenderer(Renderer):
     def __init__(self, backend: CpuBackend, waveforms: Waveforms) -> None:
         self._backend, self._waveforms = backend, waveforms
         self._pulses, self._tables = _lay_out_tables(waveforms, backend.lanes)
 
     def render(self, stretch: Stretch, first: int, out: NDArray[Any]) -> int:
-        return _kernels.render(
+        return _render.render(
             channels=stretch.channels,
             segment_samples=stretch.segment_samples,
             stretch_start=stretch.first_sample,

@@ -1,20 +1,21 @@
-"""The GPU back end: CUDA kernels through CuPy."""
+"""Rendering on the GPU."""
 
 import math
-from contextlib import suppress
-from functools import cache
 from typing import Any
 
 import cupy
 import cupyx
 import numpy as np
-from cupy.cuda import runtime
 from numpy.typing import NDArray
 
-from ._kernels import TILE_SAMPLES
-from .kernel_source import BATCH, OPTIONS, THREADS, kernel_source
-from .plan import Backend, Renderer, Stretch, Waveforms
+from .. import gpu
+from .._render import TILE_SAMPLES
+from ..backends import CudaBackend
+from .plan import Renderer, Stretch, Waveforms
 
+# These two are also stated in lib/cuda/render.cu.
+_THREADS = 128
+_BATCH = 48
 # While one piece is copied to the host, the next is computed on the other stream.
 PIECE_SAMPLES = 1 << 19
 STREAMS = 2
@@ -35,58 +36,14 @@ JOB = np.dtype(
 )
 
 
-def run_trial_kernel() -> None:
-    """Raise if the driver, the compiler or the card is not in working order."""
-    runtime.getDeviceCount()
-    with suppress(ImportError, RuntimeError):
-        # CuPy 13 does not look for NVIDIA's wheels by itself.
-        from cuda.pathfinder import load_nvidia_dynamic_lib
-
-        load_nvidia_dynamic_lib("nvrtc")
-    flag = cupy.zeros(1, np.int32)
-    cupy.RawKernel('extern "C" __global__ void k(int* x) { *x = 1; }', "k")((1,), (1,), (flag,))
-    if flag.get()[0] != 1:
-        raise RuntimeError("a trial kernel gave the wrong answer")
-
-
-@cache
-def _module(file: str) -> Any:
-    return cupy.RawModule(code=kernel_source(file), options=OPTIONS)
-
-
-class CudaBackend(Backend):
-    name = "cuda"
-
-    def __init__(self) -> None:
-        # The current device is a property of the thread, and blocks run on threads of their own.
-        self.device = cupy.cuda.Device().id
-        self.description = f"cuda ({runtime.getDeviceProperties(self.device)['name'].decode()})"
-
-    def renderer(self, waveforms: Waveforms) -> "CudaRenderer":
-        with cupy.cuda.Device(self.device):
-            return CudaRenderer(self.device, waveforms)
-
-    def page_lock(self, address: int, size: int) -> bool:
-        try:
-            with cupy.cuda.Device(self.device):
-                runtime.hostRegister(address, size, 1)  # cudaHostRegisterPortable
-        except runtime.CUDARuntimeError:
-            return False  # the driver then stages each copy itself
-        return True
-
-    def page_unlock(self, address: int) -> None:
-        with cupy.cuda.Device(self.device):
-            runtime.hostUnregister(address)
-
-
-def _upload(array: NDArray[Any]) -> Any:
-    return cupy.asarray(np.frombuffer(array.tobytes() or b"\0", np.uint8))
-
-
 class CudaRenderer(Renderer):
-    def __init__(self, device: int, waveforms: Waveforms) -> None:
-        self._device = cupy.cuda.Device(device)
-        self._kernel = _module("render.cu").get_function("render")
+    def __init__(self, backend: CudaBackend, waveforms: Waveforms) -> None:
+        self._device = cupy.cuda.Device(backend.device)
+        with self._device:
+            self._allocate(waveforms)
+
+    def _allocate(self, waveforms: Waveforms) -> None:
+        self._kernel = gpu.kernel("render.cu", "render")
         self._streams = [cupy.cuda.Stream(non_blocking=True) for _ in range(STREAMS)]
         self._pieces = [cupy.empty(PIECE_SAMPLES, np.complex64) for _ in range(STREAMS)]
         self._clipped = [cupy.zeros(1, np.uint64) for _ in range(STREAMS)]
@@ -97,7 +54,7 @@ class CudaRenderer(Renderer):
         pulses, tables = _lay_out_tables(waveforms)
         shortest_chip = min(pulse.chip_samples for pulse in waveforms.pulses)
         tile_chips = math.ceil(TILE_SAMPLES / shortest_chip) + int(pulses["taps"].max()) + 1
-        batch = min(BATCH, _STAGED_CHIPS // tile_chips)
+        batch = min(_BATCH, _STAGED_CHIPS // tile_chips)
         self._shared_bytes = 4 * batch * tile_chips
         self._job = np.zeros(1, JOB)
         self._set(seed=waveforms.seed, noise_rms=waveforms.noise_rms)
@@ -110,7 +67,7 @@ class CudaRenderer(Renderer):
 
     def _send(self, **arrays: NDArray[Any]) -> None:
         for name, array in arrays.items():
-            self._arrays[name] = _upload(array)
+            self._arrays[name] = gpu.upload(array)
             self._job[name] = self._arrays[name].data.ptr
         cupy.cuda.get_current_stream().synchronize()  # our streams do not wait for this one
 
@@ -136,7 +93,7 @@ class CudaRenderer(Renderer):
         tiles = (first + count - 1) // TILE_SAMPLES - first // TILE_SAMPLES + 1
         arguments = (self._job, np.int64(first), np.int32(count), target, self._clipped[lane])
         stream = self._streams[lane]
-        self._kernel((tiles,), (THREADS,), arguments, shared_mem=self._shared_bytes, stream=stream)
+        self._kernel((tiles,), (_THREADS,), arguments, shared_mem=self._shared_bytes, stream=stream)
         return stream
 
     def render(self, stretch: Stretch, first: int, out: NDArray[Any]) -> int:
@@ -149,18 +106,14 @@ class CudaRenderer(Renderer):
                     lane, count = number % STREAMS, min(PIECE_SAMPLES, len(out) - done)
                     piece = self._pieces[lane]
                     stream = self.launch(stretch, first + done, count, piece, sample_bytes, lane)
-                    _download(address + done * sample_bytes, piece, count * sample_bytes, stream)
+                    gpu.download(address + done * sample_bytes, piece, count * sample_bytes, stream)
                     if number >= len(starts) - STREAMS:
                         counter = self._host_clipped.ctypes.data + 8 * lane
-                        _download(counter, self._clipped[lane], 8, stream)
+                        gpu.download(counter, self._clipped[lane], 8, stream)
             finally:
                 for stream in self._streams[: len(starts)]:
                     stream.synchronize()
         return int(self._host_clipped.sum()) - clipped_before
-
-
-def _download(address: int, source: Any, size: int, stream: Any) -> None:
-    runtime.memcpyAsync(address, source.data.ptr, size, runtime.memcpyDeviceToHost, stream.ptr)
 
 
 def _lay_out_tables(waveforms: Waveforms) -> tuple[NDArray[Any], NDArray[np.complex64]]:

@@ -1,27 +1,15 @@
-// The CPU kernels, for compute/cpu.py. Nothing here links against GNU Radio.
 #include "cpu/render.h"
+#include "arrays.h"
+#include "cpu/dispatch.h"
 
-#include <pybind11/numpy.h>
-#include <pybind11/pybind11.h>
-
-namespace py = pybind11;
 using namespace gnsslab;
 
 namespace {
-
-template <typename T> const T* items(const py::array& array) {
-    if (array.itemsize() != sizeof(T) || !(array.flags() & py::array::c_style))
-        throw py::value_error("an array does not have the layout that the kernel reads");
-    return static_cast<const T*>(array.data());
-}
 
 i64 render(const py::array& channels, i64 segment_samples, i64 stretch_start,
            const py::array& pulses, const py::array& tables, const py::array& codes,
            const py::array& overlays, float noise_rms, u64 seed, i64 first, py::array& out,
            int lanes, int threads) {
-    cpu::TileKernel* kernel = cpu::kernel_with_lanes(lanes);
-    if (!kernel)
-        throw py::value_error("this processor cannot run the kernel asked for");
     const i64 count = out.shape(0);
     if (count == 0)
         return 0;
@@ -46,14 +34,14 @@ i64 render(const py::array& channels, i64 segment_samples, i64 stretch_start,
                        static_cast<Format>(sample_bytes)};
     void* target = out.mutable_data();
     py::gil_scoped_release unlocked;
-    return cpu::render(kernel, job, first, count, target, threads);
+    return cpu::render(job, first, count, target, lanes, threads);
 }
 
 } // namespace
 
-PYBIND11_MODULE(_kernels, module) {
+PYBIND11_MODULE(_render, module) {
     module.attr("TILE_SAMPLES") = tile_samples;
-    module.def("supports", [](int lanes) { return cpu::kernel_with_lanes(lanes) != nullptr; });
+    module.def("supports", &cpu::supports);
     module.def("render", &render, py::arg("channels"), py::arg("segment_samples"),
                py::arg("stretch_start"), py::arg("pulses"), py::arg("tables"), py::arg("codes"),
                py::arg("overlays"), py::arg("noise_rms"), py::arg("seed"), py::arg("first"),

@@ -1,0 +1,39 @@
+id: gnsslab_recording_sink
+label: Recording Sink
+category: '[GNSS Lab]'
+flags: [python]
+
+parameters:
+- {id: path, label: Name, dtype: file_save, default: recording}
+- {id: format, label: File Format, dtype: enum, default: cf32, options: [cf32, ci16, ci8]}
+- {id: input_type, label: Input Type, dtype: enum, default: complex, options: [complex, sc16],
+   option_labels: [Complex float32, Complex int16], hide: part}
+- {id: samp_rate, label: Sample Rate (Hz), dtype: raw, default: None, hide: part}
+- {id: center_freq, label: Centre Frequency (Hz), dtype: raw, default: None, hide: part}
+
+inputs:
+- {domain: stream, dtype: '${ input_type }'}
+- {domain: message, id: truth, optional: true}
+
+asserts:
+- ${ len(path) > 0 }
+
+templates:
+  imports: from gnuradio import gnsslab
+  make: |-
+    gnsslab.recording_sink(
+        path=${path},
+        format='${format}',
+        input_type='${input_type}',
+        samp_rate=${samp_rate},
+        center_freq=${center_freq},
+    )
+
+documentation: |-
+    Writes a SigMF recording, NAME.sigmf-data and NAME.sigmf-meta, replacing any of that name. With the truth port connected it also writes NAME.truth.csv.
+
+    With None, the sample rate and centre frequency come from the first sample's tags, which the B1 source and UHD sources set. Give them here if a block in between resamples or retunes.
+
+    Integer formats map 1.0 to full scale. Clipped samples are counted in the metadata. The recording stays valid wherever the flowgraph stops.
+
+file_format: 1

@@ -1,0 +1,26 @@
+"""A GNSS signal test bench for GNU Radio. Only the names in `__all__` are public."""
+
+from importlib import import_module
+from typing import Any
+
+from .version import VERSION as __version__
+
+# Imported on first use, so that the engines work without GNU Radio.
+_HOMES = {
+    "B1Simulator": "simulator.engine",
+    "InputError": "errors",
+    "b1_source": "blocks.b1_source",
+    "recording_sink": "blocks.recording_sink",
+    "run_flowgraph": "blocks.lifecycle",
+}
+__all__ = ["__version__", *_HOMES]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f".{_HOMES[name]}", __name__), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,1 @@
+"""GNU Radio blocks: thin adapters over the engines."""

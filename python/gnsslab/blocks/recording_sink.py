@@ -1,0 +1,83 @@
+"""The recording sink block."""
+
+import json
+import os
+from typing import Any
+
+import pmt
+
+from ..errors import log
+from ..files.formats import FORMATS, convert, count_clipped
+from ..files.recording import RecordingWriter
+from ..values import choice, optional_number
+from .base import METADATA_TAG, STREAM_ITEMS, Block
+
+
+class recording_sink(Block):
+    """Writes PATH.sigmf-data and PATH.sigmf-meta and, from the `truth` port, PATH.truth.csv.
+
+    Input: `complex` or `sc16`, stored as `format` (cf32, ci16 or ci8). Left out, `samp_rate` and
+    `center_freq` are taken from the first sample's tags, which `b1_source` and UHD sources set.
+    """
+
+    def __init__(
+        self,
+        *,
+        path: str | os.PathLike[str] = "recording",
+        format: str = "cf32",
+        input_type: str = "complex",
+        samp_rate: float | str | None = None,
+        center_freq: float | str | None = None,
+    ) -> None:
+        item = STREAM_ITEMS[choice("input_type", input_type, STREAM_ITEMS)]
+        self._writer = RecordingWriter(path, FORMATS[choice("format", format, FORMATS)])
+        self._given = {
+            "rx_rate": optional_number("samp_rate", samp_rate, 1),
+            "rx_freq": optional_number("center_freq", center_freq, 0),
+        }
+        self._describe({})
+        super().__init__("recording_sink", [item], None)
+        self._clipped = 0
+        self.message_port_register_in(pmt.intern("truth"))
+        self.set_msg_handler(pmt.intern("truth"), self._on_truth)
+
+    def _begin(self) -> None:
+        self._writer.open()
+
+    def _process(self, inputs: list[Any], outputs: list[Any]) -> int:
+        samples = inputs[0]
+        if self._writer.samples_written == 0:
+            wanted = (*self._given, METADATA_TAG)
+            tags = [tag for tag in self.get_tags_in_window(0, 0, 1) if str(tag.key) in wanted]
+            self._describe({str(tag.key): pmt.to_python(tag.value) for tag in tags})
+            self._writer.write_metadata()
+        self._clipped += count_clipped(samples)
+        self._writer.write(convert(samples, self._writer.format))
+        return len(samples)
+
+    def _end(self) -> None:
+        self._writer.global_fields["gnsslab:clipped_samples"] = self._clipped
+        self._writer.close()
+        if self._clipped and self._writer.format is not FORMATS["cf32"]:
+            log.warning("%d samples are clipped in '%s'", self._clipped, self._writer.data_path)
+
+    def _describe(self, tags: dict[str, Any]) -> None:
+        writer = self._writer
+        if METADATA_TAG in tags:
+            writer.describe(json.loads(tags[METADATA_TAG]))
+        for tag, fields, key in (
+            ("rx_rate", writer.global_fields, "core:sample_rate"),
+            ("rx_freq", writer.capture_fields, "core:frequency"),
+        ):
+            value = tags.get(tag) if self._given[tag] is None else self._given[tag]
+            if value is not None:
+                fields[key] = value
+
+    def _on_truth(self, message: Any) -> None:
+        self._guarded(self._add_truth, message)
+
+    def _add_truth(self, message: Any) -> None:
+        try:
+            self._writer.add_truth(pmt.to_python(message)["signals"])
+        except (IndexError, KeyError, TypeError, ValueError):
+            log.warning("recording_sink skipped a message on `truth` that is no truth epoch")

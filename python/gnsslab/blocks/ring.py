@@ -1,0 +1,42 @@
+"""Page-locks the scheduler's buffer, so that the GPU copies straight into the flowgraph."""
+
+from collections.abc import Callable
+from functools import partial
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+from numpy.typing import NDArray
+
+from ..compute.backends import Backend, CudaBackend
+
+
+class RingLock:
+    """Holds for one run: buffers move when a flowgraph restarts."""
+
+    def __init__(self, backend: Backend, window: NDArray[Any]) -> None:
+        self._unlock: Callable[[], None] | None = None
+        if isinstance(backend, CudaBackend):
+            ring = find_ring(window.ctypes.data)
+            if ring and backend.page_lock(*ring):
+                self._unlock = partial(backend.page_unlock, ring[0])
+
+    def release(self) -> None:
+        unlock, self._unlock = self._unlock, None
+        if unlock:
+            unlock()
+
+
+def find_ring(address: int) -> tuple[int, int] | None:
+    """Return the start and size of the two back-to-back mappings of the ring that holds it."""
+    mappings = []
+    for line in Path("/proc/self/maps").read_text(errors="replace").splitlines():
+        span, access, *backing = line.split()
+        begin, end = (int(edge, 16) for edge in span.split("-"))
+        if access == "rw-s":
+            mappings.append((begin, end, backing[1:]))
+    for first, second in pairwise(mappings):
+        twins = first[1] == second[0] and first[1] - first[0] == second[1] - second[0]
+        if twins and first[2] == second[2] and first[0] <= address < first[1]:
+            return first[0], second[1] - first[0]
+    return None

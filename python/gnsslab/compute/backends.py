@@ -1,0 +1,88 @@
+"""The two back ends, and the choice between them."""
+
+import os
+from functools import cache
+from typing import Any
+
+from ..errors import InputError, describe, log
+from ..values import choice, is_blank, whole_number
+from . import _render
+
+SIMD_LANES = {"avx512": 16, "avx2": 8, "portable": 4}
+
+
+def available_simd() -> list[str]:
+    """Return the instruction sets that run here, fastest first."""
+    return [name for name, lanes in SIMD_LANES.items() if _render.supports(lanes)]
+
+
+class CpuBackend:
+    name = "cpu"
+
+    def __init__(self, threads: int = 0) -> None:
+        """Use that many threads or, for 0, one for each core that this process may use."""
+        asked = os.environ.get("GNSSLAB_SIMD") or available_simd()[0]
+        simd = choice("GNSSLAB_SIMD", asked, SIMD_LANES)
+        if simd not in available_simd():
+            raise InputError(f"GNSSLAB_SIMD is {simd}, which this processor lacks; unset it")
+        self.lanes = SIMD_LANES[simd]
+        self.threads = threads or len(os.sched_getaffinity(0))
+        self.description = f"cpu ({simd}, {self.threads} thread{'s' * (self.threads > 1)})"
+
+
+class CudaBackend:
+    name = "cuda"
+
+    def __init__(self) -> None:
+        from . import gpu
+
+        # The current device is a property of the thread, and blocks run on threads of their own.
+        self.device, card = gpu.current_device()
+        self.description = f"cuda ({card})"
+
+    def page_lock(self, address: int, size: int) -> bool:
+        """Make copies to and from this memory faster, and tell whether that was done."""
+        from . import gpu
+
+        return gpu.page_lock(self.device, address, size)
+
+    def page_unlock(self, address: int) -> None:
+        from . import gpu
+
+        gpu.page_unlock(self.device, address)
+
+
+Backend = CpuBackend | CudaBackend
+
+
+def select_backend(name: Any, threads: Any = None) -> Backend:
+    """Return the back end of that name. Only `auto` falls back to the CPU."""
+    name = choice("backend", name, ("auto", "cuda", "cpu"))
+    threads = 0 if is_blank(threads) else whole_number("threads", threads, 0, 1024)
+    if name != "cpu":
+        problem = cuda_problem()
+        if problem is None:
+            return CudaBackend()
+        if name == "cuda":
+            raise InputError(f"the cuda back end cannot run: {problem}; mend that, or choose cpu")
+        _say_once(problem)
+    return CpuBackend(threads)
+
+
+@cache
+def cuda_problem() -> str | None:
+    """Return why the GPU cannot be used, or None if a trial kernel runs on it."""
+    try:
+        from . import gpu
+
+        gpu.run_trial()
+    except Exception as error:
+        if isinstance(error, ModuleNotFoundError) and error.name == "cupy":
+            return "CuPy is not installed"
+        return describe(error)[:300]
+    return None
+
+
+@cache
+def _say_once(problem: str) -> None:
+    log.warning("using the CPU, not a GPU: %s", problem)

@@ -1,0 +1,184 @@
+"""Writes SigMF recordings and their truth files, valid wherever the run stops."""
+
+import errno
+import json
+import os
+import shutil
+from collections import deque
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from io import FileIO
+from pathlib import Path
+from typing import Any
+
+from numpy.typing import NDArray
+
+from ..errors import InputError
+from ..version import VERSION
+from .formats import SampleFormat
+
+FORMAT_VERSION = 1  # of the gnsslab: keys and of the truth file
+TRUTH_COLUMNS = {
+    "time_s": ".12f",
+    "sample": "d",
+    "satellite": "s",
+    "signal": "s",
+    "pseudorange_m": ".5f",
+    "carrier_cycles": ".5f",
+    "doppler_hz": ".4f",
+    "cn0_dbhz": ".2f",
+    "azimuth_deg": ".4f",
+    "elevation_deg": ".4f",
+    "ionosphere_m": ".5f",
+    "troposphere_m": ".5f",
+}
+_SUFFIXES = (".sigmf-data", ".sigmf-meta", ".truth.csv")
+_WAY_OUT = "free some space, shorten the run or choose a smaller format"
+
+
+def truth_line(row: Mapping[str, Any]) -> bytes:
+    return (",".join(format(row[key], spec) for key, spec in TRUTH_COLUMNS.items()) + "\n").encode()
+
+
+class RecordingWriter:
+    """NAME.sigmf-data, NAME.sigmf-meta and, once given truth, NAME.truth.csv.
+
+    No file is touched before `open`. After `close`, `open` continues the same recording.
+    """
+
+    def __init__(self, name: str | os.PathLike[str], sample_format: SampleFormat) -> None:
+        text = os.path.expanduser(name)  # noqa: PTH111 (a Path would hide a trailing slash)
+        for suffix in _SUFFIXES[:2]:
+            text = text.removesuffix(suffix)
+        if text.rpartition("/")[2] in ("", ".", ".."):
+            raise InputError(f"the recording '{name}' has no name; give one, as in out/sky")
+        self.data_path, self.meta_path, self.truth_path = (Path(text + end) for end in _SUFFIXES)
+        self.format = sample_format
+        self.samples_written = 0
+        self.global_fields: dict[str, Any] = {}
+        self.capture_fields: dict[str, Any] = {}
+        self._data: FileIO | None = None
+        self._truth: FileIO | None = None
+        self._begun = False
+        self._waiting_truth: deque[tuple[int, bytes]] = deque()
+        with self._explained():
+            self._check_writable()
+
+    def _check_writable(self) -> None:
+        folder = self.data_path.parent
+        if not folder.is_dir():
+            raise InputError(f"the folder '{folder}' does not exist; create it, or write elsewhere")
+        for path in (self.data_path, self.meta_path, self.truth_path):
+            if path.is_dir() or not os.access(path if path.exists() else folder, os.W_OK):
+                raise InputError(f"'{path}' cannot be written; choose another name or folder")
+
+    def describe(self, metadata: Mapping[str, Mapping[str, Any]]) -> None:
+        self.global_fields |= metadata["global"]
+        self.capture_fields |= metadata["capture"]
+
+    def check_space(self, samples: int) -> None:
+        """Refuse a run that cannot fit, before it replaces anything."""
+        path = self.data_path.resolve()
+        if path.exists() and not path.is_file():
+            return
+        needed = samples * self.format.item.itemsize
+        free = shutil.disk_usage(path.parent).free + (path.stat().st_size if path.exists() else 0)
+        if needed > free:
+            raise InputError(
+                f"not enough disk space for '{self.data_path}': it needs {needed / 1e6:,.1f} MB "
+                f"and {free / 1e6:,.1f} MB are free; {_WAY_OUT}"
+            )
+
+    def open(self) -> None:
+        with self._explained():
+            if not self._begun:
+                self.write_metadata()
+                self.truth_path.unlink(missing_ok=True)
+            self._data = FileIO(self.data_path, "a" if self._begun else "w")
+            self._begun = True
+
+    def write(self, samples: NDArray[Any]) -> None:
+        assert self._data is not None
+        size = self.format.item.itemsize
+        with self._explained():
+            try:
+                _append(self._data, samples.data.cast("B"), size)
+            except BaseException:
+                with suppress(OSError):
+                    self.samples_written = os.fstat(self._data.fileno()).st_size // size
+                raise
+        self.samples_written += len(samples)
+        self._write_truth()
+
+    def add_truth(self, rows: Iterable[Mapping[str, Any]]) -> None:
+        """Queue rows. Each is written with the samples, once the recording holds its own."""
+        self._waiting_truth.extend([(row["sample"], truth_line(row)) for row in rows])
+
+    def _write_truth(self) -> None:
+        lines = bytearray()
+        while self._waiting_truth and self._waiting_truth[0][0] < self.samples_written:
+            lines += self._waiting_truth.popleft()[1]
+        if not lines:
+            return
+        with self._explained():
+            self._truth = self._truth or FileIO(self.truth_path, "a")
+            if self._truth.tell() == 0:
+                lines[:0] = (",".join(TRUTH_COLUMNS) + "\n").encode()
+            _append(self._truth, memoryview(lines), len(lines))
+
+    def write_metadata(self) -> None:
+        """Replace the metadata in one step, so that a failure leaves the last version."""
+        metadata = {
+            "global": {
+                "core:datatype": self.format.sigmf_name,
+                "core:version": "1.2.0",
+                "core:recorder": f"gr-gnsslab {VERSION}",
+                "core:extensions": [
+                    {"name": "gnsslab", "version": f"{FORMAT_VERSION}.0.0", "optional": True}
+                ],
+                "gnsslab:format_version": FORMAT_VERSION,
+                **self.global_fields,
+            },
+            "captures": [{"core:sample_start": 0, **self.capture_fields}],
+            "annotations": [],
+        }
+        draft = self.meta_path.with_name(f".gnsslab-{os.getpid()}-{id(self)}.part")
+        with self._explained():
+            try:
+                draft.write_text(json.dumps(metadata, indent=2) + "\n")
+                draft.replace(self.meta_path)
+            finally:
+                draft.unlink(missing_ok=True)
+
+    def close(self) -> None:
+        if self._data is None:
+            return
+        try:
+            self._write_truth()
+            self.write_metadata()
+        finally:
+            for file in (self._data, self._truth):
+                if file:
+                    file.close()
+            self._data = self._truth = None
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            if error.errno in (errno.ENOSPC, errno.EDQUOT):
+                raise InputError(f"the disk is full at '{self.data_path}'; {_WAY_OUT}") from None
+            raise InputError(f"'{self.data_path}' cannot be written: {error.strerror}") from None
+
+
+def _append(file: FileIO, data: memoryview, unit_bytes: int) -> None:
+    """Write all of `data`; on failure, leave only whole units of it."""
+    start = file.tell() if file.seekable() else 0
+    try:
+        while data:
+            data = data[file.write(data) or 0 :]
+    except BaseException:
+        with suppress(OSError):
+            file.truncate(start + (file.tell() - start) // unit_bytes * unit_bytes)
+        raise

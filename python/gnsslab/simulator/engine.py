@@ -1,0 +1,174 @@
+"""The B1 simulator, on arrays."""
+
+import math
+from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from fractions import Fraction
+from typing import Any, NamedTuple
+
+from numpy.typing import NDArray
+
+from ..compute.backends import select_backend
+from ..compute.render import make_renderer
+from ..compute.render.plan import Renderer, Stretch
+from ..errors import log
+from ..files.formats import FORMATS
+from ..messages.overlays import Overlays
+from ..signals.catalogue import satellite_name
+from ..sky.atmosphere import BLEND_S
+from ..sky.timescales import format_bdt, format_utc
+from ..values import choice, whole_number
+from .channels import plan_stretch, waveforms
+from .geometry import STRETCH_SEGMENTS, Geometry, segment_samples
+from .scenario import Scenario
+from .settings import Settings
+
+
+class Prepared(NamedTuple):
+    geometry: Geometry
+    stretch: Stretch
+
+
+class Engine:
+    """Renders any part of a scenario. Samples are counted from the first of the run."""
+
+    def __init__(
+        self, *, backend: str = "auto", threads: int | None = None, **settings: Any
+    ) -> None:
+        self.scenario = Scenario(Settings.from_keywords(settings))
+        self.settings = self.scenario.settings
+        self.backend = select_backend(backend, threads)
+        self.clipped_samples = 0
+        self._stretch_samples = STRETCH_SEGMENTS * segment_samples(self.settings.samp_rate)
+        self._warned: set[object] = set()
+        self.release()
+        self.warm_up()
+
+    def release(self) -> None:
+        """Free the back end's memory and the planning thread. They come back when needed."""
+        self._renderer: Renderer | None = None
+        self._overlays = Overlays(self.scenario.broadcast)
+        self._planner = ThreadPoolExecutor(1, "gnsslab-planner")
+        self._plans: dict[int, Future[Prepared]] = {}
+
+    def warm_up(self, first: int = 0) -> None:
+        """Compile, plan and run once, so that the samples from `first` come without delay."""
+        sample = self.scenario.first_sample + first
+        self.renderer.render(self.prepared(sample).stretch, sample, FORMATS["cf32"].empty(1))
+
+    @property
+    def renderer(self) -> Renderer:
+        self._renderer = self._renderer or make_renderer(self.backend, waveforms(self.scenario))
+        return self._renderer
+
+    def render_into(self, first: int, out: NDArray[Any]) -> None:
+        sample = self._checked_start(first, len(out))
+        while len(out):
+            geometry, stretch = self.prepared(sample)
+            count = min(len(out), geometry.end_sample - sample)
+            self._warn(geometry, sample, count)
+            self.clipped_samples += self.renderer.render(stretch, sample, out[:count])
+            sample, out = sample + count, out[count:]
+
+    def epochs(self, first: int, count: int) -> Iterator[tuple[int, list[dict[str, Any]]]]:
+        """Yield the sample and the rows of each truth epoch among those samples."""
+        self._checked_start(first, count)
+        spacing = self.scenario.samp_rate / Fraction(self.settings.truth_rate_hz)
+        half = Fraction(1, 2)
+        for epoch in range(*(math.ceil((n - half) / spacing) for n in (first, first + count))):
+            index = math.floor(epoch * spacing + half)
+            sample = self.scenario.first_sample + index
+            yield index, self.prepared(sample).geometry.truth(sample)
+
+    def metadata(self) -> dict[str, dict[str, Any]]:
+        """Return the SigMF fields that describe the run."""
+        scenario = self.scenario
+        return {
+            "global": {
+                "core:sample_rate": self.settings.samp_rate,
+                "core:description": scenario.description(),
+                "gnsslab:scenario": scenario.resolved(),
+            },
+            "capture": {
+                "core:frequency": self.settings.center_freq,
+                "core:datetime": format_utc(scenario.time_of(scenario.first_sample)),
+            },
+        }
+
+    def prepared(self, sample: int) -> Prepared:
+        """Return the stretch that holds a sample counted from `start`, and begin on the next."""
+        index = sample // self._stretch_samples
+        end = self.scenario.first_sample + (self.scenario.sample_count or math.inf)
+        wanted = [index, index + 1] if (index + 1) * self._stretch_samples < end else [index]
+        if any(n not in self._plans for n in wanted):
+            self._plans = {n: plan for n, plan in self._plans.items() if abs(n - index) <= 1}
+            for n in wanted:
+                self._plans[n] = self._plans.get(n) or self._planner.submit(self._prepare, n)
+        return self._plans[index].result()
+
+    def _prepare(self, index: int) -> Prepared:
+        geometry = Geometry(self.scenario, index)
+        return Prepared(geometry, plan_stretch(self.scenario, self._overlays, geometry))
+
+    def _checked_start(self, first: int, count: int) -> int:
+        sample = self.scenario.first_sample + first
+        if sample + count > self.scenario.covered_samples:
+            end = math.ceil(self.scenario.time_of(sample + count))
+            raise self.scenario.uncovered(f"{format_bdt(end)}, which the run has reached")
+        return sample
+
+    def _warn(self, geometry: Geometry, sample: int, count: int) -> None:
+        for outage in geometry.outages:
+            if outage not in self._warned and self.scenario.time_of(sample + count) > outage.begin:
+                self._warned.add(outage)
+                log.warning(
+                    "%s is off the air for %d s from %s: its range steps by %.1f m with the new "
+                    "ephemeris",
+                    satellite_name(outage.prn),
+                    BLEND_S,
+                    format_bdt(outage.begin),
+                    outage.step_m,
+                )
+        segment = (sample - geometry.first_sample) // geometry.segment_samples
+        if "empty" not in self._warned and not geometry.on_air[:, segment].any():
+            self._warned.add("empty")
+            log.warning(
+                "no satellite is in view %.1f s after the start", sample / self.settings.samp_rate
+            )
+
+
+class B1Simulator:
+    """BeiDou B1 samples and their truth, without GNU Radio. B1A is a stand-in.
+
+    Takes the settings of `b1_source`, but for `output_type`. Samples are counted from the first
+    of the run, and any range of them can be had in any order.
+    """
+
+    def __init__(self, **settings: Any) -> None:
+        self._engine = Engine(**settings)
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """The settings with every default resolved; they make the same samples again."""
+        return self._engine.scenario.resolved()
+
+    @property
+    def clipped_samples(self) -> int:
+        """How many of the samples rendered so far had I or Q beyond full scale."""
+        return self._engine.clipped_samples
+
+    def render(self, first: int, count: int, format: str = "cf32") -> NDArray[Any]:
+        """Return complex64 [count] for cf32, or integers [count, 2] for ci16 and ci8."""
+        first, count = _checked_range(first, count)
+        out = FORMATS[choice("format", format, FORMATS)].empty(count)
+        self._engine.render_into(first, out)
+        return out
+
+    def truth(self, first: int = 0, count: int = 1) -> list[dict[str, Any]]:
+        """Return the truth file's rows for the epochs among those samples."""
+        epochs = self._engine.epochs(*_checked_range(first, count))
+        return [row for _, rows in epochs for row in rows]
+
+
+def _checked_range(first: int, count: int) -> tuple[int, int]:
+    return whole_number("first", first, 0, 2**62), whole_number("count", count, 0, 2**62)

@@ -1,0 +1,138 @@
+"""The simulator's settings, checked one by one and against each other."""
+
+import difflib
+import inspect
+import os
+from collections.abc import Sequence
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from .. import values
+from ..errors import InputError
+from ..signals.catalogue import B1C, B1I, SIGNALS, Signal, parse_satellites, parse_signals
+from ..sky.propagation import Place
+from ..sky.timescales import parse_time
+
+Number = float | str
+Names = str | Sequence[str | int] | None
+File = str | os.PathLike[str]
+
+DEFAULT_START = "2025-01-01T00:10:00"
+DEFAULT_POSITION = (30.0, 114.0, 50.0)
+_CENTURY_S = 3.2e9
+
+
+class Settings:
+    """A value of None, or empty text, takes the default. docs/b1-source.md describes each."""
+
+    def __init__(
+        self,
+        *,
+        samp_rate: Number = 75e6,
+        center_freq: Number | None = None,
+        bandwidth: Number | None = None,
+        signals: Names = None,
+        satellites: Names = None,
+        b1c_satellites: Names = None,
+        nav: File | Sequence[File] = (),
+        start: str | datetime | None = None,
+        offset_s: Number = 0,
+        duration_s: Number | None = None,
+        position: str | Sequence[Number] = DEFAULT_POSITION,
+        mask_deg: Number = 5,
+        ionosphere: str = "broadcast",
+        troposphere: str = "saastamoinen",
+        cn0_dbhz: Number = 45,
+        b1a_cn0_dbhz: Number | None = None,
+        noise: bool = True,
+        noise_dbfs: Number | None = None,
+        seed: int | str = 0,
+        truth_rate_hz: Number = 1,
+    ) -> None:
+        self.samp_rate = values.number("samp_rate", samp_rate, 1e6, 1e9)
+        self.bandwidth = (
+            values.optional_number("bandwidth", bandwidth, 1e6, self.samp_rate) or self.samp_rate
+        )
+        self.center_freq, self.signals = _fit_signals(
+            values.optional_number("center_freq", center_freq, 0),
+            parse_signals(signals),
+            self.bandwidth,
+        )
+        self.satellites = parse_satellites("satellites", satellites)
+        self.b1c_satellites = parse_satellites("b1c_satellites", b1c_satellites)
+        self.nav = _paths(nav)
+        self.start = None if start is None else parse_time("start", start)
+        self.offset_s = values.number("offset_s", offset_s, 0, _CENTURY_S)
+        self.duration_s = values.optional_number(
+            "duration_s", duration_s, 1 / self.samp_rate, _CENTURY_S
+        )
+        self.position = _place(position)
+        self.mask_deg = values.number("mask_deg", mask_deg, -90, 90)
+        self.ionosphere = values.choice("ionosphere", ionosphere, ("off", "broadcast"))
+        self.troposphere = values.choice("troposphere", troposphere, ("off", "saastamoinen"))
+        self.cn0_dbhz = values.number("cn0_dbhz", cn0_dbhz, -20, 150)
+        self.b1a_cn0_dbhz = values.optional_number("b1a_cn0_dbhz", b1a_cn0_dbhz, -20, 150)
+        self.noise = values.flag("noise", noise)
+        self.noise_dbfs = values.optional_number("noise_dbfs", noise_dbfs, -200, 40)
+        self.seed = values.whole_number("seed", seed, 0, 2**64 - 1)
+        self.truth_rate_hz = values.number("truth_rate_hz", truth_rate_hz, 1e-5, 1000)
+
+    @classmethod
+    def from_keywords(cls, keywords: dict[str, Any]) -> "Settings":
+        known = list(inspect.signature(cls).parameters)
+        for name in keywords:
+            if name not in known:
+                nearest = difflib.get_close_matches(name, known, n=1, cutoff=0)[0]
+                raise InputError(f"there is no setting '{name}'; the nearest is '{nearest}'")
+        return cls(**{name: v for name, v in keywords.items() if not values.is_blank(v)})
+
+    def signal_cn0_dbhz(self, signal: Signal) -> float:
+        if signal.name == "B1A" and self.b1a_cn0_dbhz is not None:
+            return self.b1a_cn0_dbhz
+        return self.cn0_dbhz
+
+
+def _fit_signals(
+    center_freq: float | None, named: tuple[Signal, ...], bandwidth: float
+) -> tuple[float, tuple[Signal, ...]]:
+    if center_freq is None:
+        center_freq = float((B1I if named == (B1I,) else B1C).carrier_hz)
+    fitting = tuple(signal for signal in SIGNALS.values() if signal.fits(center_freq, bandwidth))
+    band = f"a band of {bandwidth / 1e6:g} MHz around {center_freq / 1e6:.10g} MHz"
+    for signal in named:
+        if signal not in fitting:
+            needed = signal.bandwidth_needed(center_freq)
+            raise InputError(
+                f"{signal.name}, at {signal.carrier_hz / 1e6:.10g} MHz, does not fit in {band}; "
+                f"it needs a sample rate and bandwidth of {needed / 1e6:g} MHz "
+                "at this centre frequency"
+            )
+    if not fitting:
+        raise InputError(
+            f"no signal fits in {band}; give at least 3 MHz, centred on 1561.098 MHz for B1I or "
+            "1575.42 MHz for B1C"
+        )
+    return center_freq, named or fitting
+
+
+def _paths(nav: Any) -> tuple[Path, ...]:
+    names = [nav] if isinstance(nav, str | os.PathLike) else values.items(nav)
+    try:
+        return tuple(Path(name).expanduser() for name in names if not values.is_blank(name))
+    except TypeError:
+        raise InputError(f"nav is {nav!r}; give a file's path, or a list of them") from None
+
+
+def _place(position: Any) -> Place:
+    parts = values.items(position.strip().strip("()[]") if isinstance(position, str) else position)
+    if len(parts) != 3:
+        raise InputError(
+            f"position is {position!r}; give latitude and longitude in degrees and height in "
+            "metres, with decimal points, like 30.5,114.3,50"
+        )
+    return Place(
+        values.number("the latitude", parts[0], -90, 90),
+        values.number("the longitude", parts[1], -180, 180),
+        values.number("the height", parts[2], -1000, 100_000),
+    )

@@ -1,0 +1,140 @@
+import gzip
+import random
+from dataclasses import replace
+
+import pytest
+from gnuradio.gnsslab import InputError
+from gnuradio.gnsslab.files import rinex
+from gnuradio.gnsslab.files.rinex import read_navigation
+
+from support import navfiles
+from support.navfiles import invented_set
+
+SETS = [invented_set(prn) for prn in (19, 38, 59)]
+TEXT = navfiles.rinex(SETS)
+LINES = TEXT.splitlines(keepends=True)
+
+
+def read(folder, content):
+    path = folder / "my sky.rnx"
+    path.write_bytes(content.encode() if isinstance(content, str) else content)
+    return read_navigation([path])
+
+
+@pytest.mark.parametrize("version", [3, 4])
+@pytest.mark.parametrize(
+    "save",
+    [
+        lambda text: text,
+        lambda text: gzip.compress(text.encode()),
+        lambda text: text.replace("\n", "\r\n"),
+        lambda text: text.replace("\n", "\r"),
+        lambda text: text.encode("utf-8-sig"),
+        lambda text: text.encode("utf-16"),
+        lambda text: text.replace("E+", "D+").replace("E-", "d-"),
+        lambda text: text.replace("\n", "   \n\n"),
+        lambda text: text.rstrip(),
+        lambda text: text.replace("TYPE\n", f"TYPE\n{'Zürich…':60}COMMENT\n").encode("cp1252"),
+        lambda text: text + text,
+    ],
+)
+def test_a_file_reads_the_same_however_it_was_saved(tmp_path, caplog, version, save):
+    navigation = read(tmp_path, save(navfiles.rinex(SETS, version)))
+    assert set(navigation.sets) == set(SETS)
+    assert navigation.klobuchar[0][1].alpha == pytest.approx(navfiles.ALPHA, rel=1e-4)
+    assert navigation.klobuchar[0][1].beta == pytest.approx(navfiles.BETA, rel=1e-4)
+    assert not caplog.text
+
+
+def test_several_files_are_joined(tmp_path):
+    paths = [navfiles.write(tmp_path, [one], f"{one.prn}.rnx") for one in SETS]
+    assert read_navigation(paths).sets == SETS
+
+
+@pytest.mark.parametrize(
+    ("name", "count"),
+    [
+        ("BRD400DLR_S_20230710000_01D_MN.rnx.gz", 893 + 168),
+        ("ESBC00DNK_R_20201770000_01D_MN.rnx.gz", 357),
+        ("2024_09_20_10_17_06.nav.gz", 46),
+        ("AMEL00NLD_R_20210010000_01D_MN.rnx", 2),
+    ],
+)
+def test_real_files_are_read_whole(outside, caplog, name, count):
+    assert len(read_navigation([outside(f"data/nav/{name}")]).sets) == count
+    assert not caplog.text
+
+
+def test_rinex_4_gives_corrections_and_the_b1c_satellites(merged_nav):
+    navigation = read_navigation([merged_nav])
+    assert navigation.b1c_prns == {*range(19, 31), *range(32, 47)}
+    assert (len(navigation.klobuchar), len(navigation.bdgim)) == (15, 12)
+    assert navigation.utc_offset[0][1] == (1.862645149231e-09, 0)
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("", "is empty"),
+        ("<!DOCTYPE html>\n<html>Log in</html>", "HTML page"),
+        (bytes(range(256)), "no RINEX header"),
+        (b"PK\x03\x04", "zip archive"),
+        (TEXT.replace("N: GNSS NAV DATA", "OBSERVATION DATA"), "observation file"),
+        (TEXT.replace("3.04", "2.11"), "RINEX 2"),
+        (TEXT.replace("\nC", "\nG"), "only GPS"),
+        ("".join(LINES[:2]), "cut off inside its header"),
+        ("".join(LINES[:4]), "no records"),
+        ("".join(LINES[:-3]), "cut off in the record at line 21"),
+        (TEXT[:-9], "cut off in the record at line 21"),
+        (gzip.compress(TEXT.encode(), mtime=0)[:-40], "cut off"),
+        (gzip.compress(TEXT.encode(), mtime=0)[:-8] + bytes(8), "damaged"),
+    ],
+    ids=lambda value: value if isinstance(value, str) and len(value) < 40 else "",
+)
+def test_a_bad_file_is_named_with_its_cause(tmp_path, content, cause):
+    with pytest.raises(InputError, match=cause) as error:
+        read(tmp_path, content)
+    assert "my sky.rnx" in str(error.value)
+
+
+def test_missing_and_oversized_files_are_refused(tmp_path, monkeypatch):
+    with pytest.raises(InputError, match="does not exist"):
+        read_navigation([tmp_path / "none.rnx"])
+    monkeypatch.setattr(rinex, "MAX_BYTES", 1 << 20)
+    with pytest.raises(InputError, match="more than 1 MiB"):
+        read(tmp_path, gzip.compress(bytes(2 << 20)))
+
+
+@pytest.mark.parametrize(
+    ("record", "cause"),
+    [
+        (navfiles.record(SETS[1]).replace("E-09", "X-09", 1), "not a number"),
+        ("".join(LINES[12:17]), "5 lines"),
+        (navfiles.record(SETS[1]).replace(" 05 05 ", " 13 05 "), "not a date"),
+        (navfiles.record(replace(SETS[1], sqrtA=5153.6)), "no BeiDou satellite"),
+        (navfiles.record(replace(SETS[1], e=0.4)), "no BeiDou satellite"),
+        (navfiles.record(replace(SETS[1], i0=0.01)), "no BeiDou satellite"),
+        (navfiles.record(replace(SETS[1], Crc=1e5)), "Crc"),
+    ],
+    ids=lambda value: value if len(value) < 40 else "",
+)
+def test_one_bad_record_is_skipped_with_a_warning(tmp_path, caplog, record, cause):
+    navigation = read(tmp_path, "".join([*LINES[:12], record, *LINES[20:]]))
+    assert navigation.sets == [SETS[0], SETS[2]]
+    (warning,) = caplog.messages
+    assert all(part in warning for part in ("C38", "line 13", cause))
+
+
+@pytest.mark.parametrize("version", [3, 4])
+def test_random_damage_is_read_or_refused_but_never_crashes(tmp_path, version):
+    generator, outcomes = random.Random(1), set()
+    for _ in range(400):
+        text = list(navfiles.rinex(SETS, version))
+        for _ in range(generator.randint(1, 4)):
+            at = generator.randrange(len(text))
+            text[at : at + generator.randint(0, 30)] = generator.choice(["", *"9E-. \n>C²"])
+        try:
+            outcomes.add(len(read(tmp_path, "".join(text)).sets))
+        except InputError:
+            outcomes.add("refused")
+    assert {"refused", 2} <= outcomes

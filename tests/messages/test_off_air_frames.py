@@ -1,0 +1,58 @@
+"""The encoders against frames that real satellites sent."""
+
+import json
+import re
+
+import pytest
+from gnuradio.gnsslab.messages import coding
+from gnuradio.gnsslab.messages.layouts import layout
+
+from support.decode import to_int
+
+
+@pytest.fixture
+def vectors(outside):
+    return lambda name: json.loads(outside(f"signals/vectors/{name}.json").read_text())
+
+
+def packed(name, fields):
+    raw = {}
+    for key, value in fields.items():
+        piece = re.fullmatch(r"(\w+)\[\d+:(\d+)\]", key)
+        if piece:
+            raw[piece[1]] = raw.get(piece[1], 0) | value << int(piece[2])
+        else:
+            raw[key] = int(value, 2) if isinstance(value, str) else value
+    return layout(name).pack(raw)
+
+
+@pytest.mark.parametrize(("name", "count"), [("d1_subframes", 88), ("d2_subframes", 22)])
+def test_d1_and_d2_subframes(vectors, name, count):
+    assert len(vectors(name)) == count
+    for one in vectors(name):
+        bits = coding.encode_subframe(packed(one["layout"], one["fields"]))
+        assert to_int(bits) == int(one["air_hex"], 16)
+
+
+def test_bcnav1_frames(vectors):
+    assert len(vectors("bcnav1_frames")) == 10
+    for one in vectors("bcnav1_frames"):
+        second = packed("C1_SF2", one["sf2_fields"])
+        third = packed(one["sf3_layout"], one["sf3_fields"])
+        symbols = coding.encode_frame(one["prn"], one["soh"], second, third)
+        assert to_int(symbols) == int(one["air_hex"], 16)
+
+
+def test_bcnav1_first_subframes(vectors):
+    assert len(vectors("bcnav1_subframe1")) == 15
+    for one in vectors("bcnav1_subframe1"):
+        symbols = coding.encode_prn_and_soh(one["prn"], one["soh"])
+        assert to_int(symbols) == int(one["logged_hex"], 16)
+
+
+def test_received_ldpc_parity(vectors):
+    assert len(vectors("bcnav1_ldpc_codewords")) == 2
+    for one in vectors("bcnav1_ldpc_codewords"):
+        bits = 576 if one["layout"] == "C1_SF2" else 240
+        codeword = coding.encode_ldpc(packed(one["layout"], one["fields"]), bits)
+        assert to_int(codeword) == int(one["logged_codeword_hex"], 16)

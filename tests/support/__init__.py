@@ -1,0 +1,1 @@
+"""References and instruments for the tests, written apart from the product."""

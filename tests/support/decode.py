@@ -1,0 +1,59 @@
+"""Reads navigation messages back from the bits on the air."""
+
+import numpy as np
+from gnuradio.gnsslab.messages.layouts import layout
+
+
+def to_int(bits):
+    return int("".join(str(int(bit)) for bit in bits), 2)
+
+
+def fields(name, bits, partial=None):
+    """Return raw unsigned fields, adding to the pieces in `partial`."""
+    raw = {} if partial is None else partial
+    for piece in layout(name).pieces:
+        value, bits = to_int(bits[: piece.bits]) << piece.lowest_bit, bits[piece.bits :]
+        split = piece.bits < piece.whole_bits and piece.name in raw
+        raw[piece.name] = raw[piece.name] | value if split else value
+    return raw
+
+
+def scaled(names, raw):
+    values = {}
+    for name in names:
+        for field in layout(name).fields.values():
+            count = raw[field.name]
+            if field.signed and count >> (field.whole_bits - 1):
+                count -= 1 << field.whole_bits
+            values[field.name] = count * field.scale
+    return values
+
+
+def read(name, bits):
+    return scaled([name], fields(name, bits))
+
+
+def information_bits(subframe):
+    """Undo the interleaving of a D1 or D2 subframe, and drop its parity."""
+    words = np.reshape(subframe, (10, 30))
+    return np.concatenate([words[0, :26], *(np.r_[w[0:22:2], w[1:22:2]] for w in words[1:])])
+
+
+def crc24q_holds(bits):
+    register = 0
+    for bit in bits:
+        register = register << 1 | int(bit)
+        if register >> 24:
+            register ^= 0x1864CFB
+    return register == 0
+
+
+def bcnav1(symbols):
+    """Return a frame's PRN, its SOH, and the values of subframes 2 and 3."""
+    rows = np.reshape(symbols[72:], (48, 36)).T
+    third = [2 + 3 * n for n in range(11)]
+    second_bits, third_bits = np.delete(rows, third, 0).ravel()[:600], rows[third].ravel()[:264]
+    assert crc24q_holds(second_bits)
+    assert crc24q_holds(third_bits)
+    page = read(f"C1_P{to_int(third_bits[:6])}", third_bits)
+    return to_int(symbols[:6]), to_int(symbols[21:29]), read("C1_SF2", second_bits), page

@@ -1,0 +1,67 @@
+"""Small navigation files of invented but realistic satellites."""
+
+from dataclasses import replace
+from datetime import datetime, timedelta
+
+from gnuradio.gnsslab.messages.content import quantise
+from gnuradio.gnsslab.sky.constellation import NominalConstellation
+
+START = "2024-05-05T06:10:00 BDT"
+TOE = 957 * 604800 + 6 * 3600
+ALPHA = (2.0489e-08, 1.4901e-07, -1.1325e-06, 1.6689e-06)
+BETA = (1.2698e05, -1.6384e05, 1.0486e06, -6.5536e05)
+
+
+def invented_set(prn, toe=TOE, **changes):
+    nominal = NominalConstellation(quantise).set_at(prn, TOE)
+    terms = {"e": 0.003, "omega": 0.7, "M0": nominal.M0 - 0.7, "dn": 3.5e-9, "OmegaDot": -6.7e-9}
+    terms |= {"IDOT": 2e-10, "Cuc": -4e-6, "Cus": 9e-6, "Crc": 180.0, "Crs": -85.0}
+    terms |= {"Cic": 5e-8, "Cis": -3e-8, "a0": -6e-4, "a1": 2e-11, "a2": 1e-18}
+    terms |= {"TGD1": 1.23e-8, "TGD2": -4e-9}
+    return quantise(replace(replace(nominal, **terms).moved_to(toe), **changes))
+
+
+def _numbers(values):
+    return "".join(f"{value:19.12E}" for value in values)
+
+
+def _epoch(seconds):
+    return f"{datetime(2006, 1, 1) + timedelta(seconds=seconds):%Y %m %d %H %M %S}"
+
+
+def record(s, version=3):
+    rows = [
+        (s.AODE, s.Crs, s.dn, s.M0),
+        (s.Cuc, s.e, s.Cus, s.sqrtA),
+        (s.toe % 604800, s.Cic, s.Omega0, s.Cis),
+        (s.i0, s.Crc, s.omega, s.OmegaDot),
+        (s.IDOT, 0, s.toe // 604800, 0),
+        (2, s.SatH1, s.TGD1, s.TGD2),
+        (s.toe % 604800, s.AODC),
+    ]
+    marker = f"> EPH C{s.prn:02d} D{1 if 5 < s.prn < 59 else 2}\n" if version == 4 else ""
+    first = f"C{s.prn:02d} {_epoch(s.toc)}{_numbers((s.a0, s.a1, s.a2))}\n"
+    return marker + first + "".join(f"    {_numbers(row)}\n" for row in rows)
+
+
+def rinex(sets, version=3, ionosphere=True):
+    text = f"{version + 0.04 * (version == 3):9.2f}{'':11}{'N: GNSS NAV DATA':20}{'M: MIXED':20}"
+    text += "RINEX VERSION / TYPE\n"
+    if ionosphere and version == 3:
+        for key, values in (("BDSA", ALPHA), ("BDSB", BETA)):
+            text += f"{key} {''.join(f'{v:12.4E}' for v in values):55}IONOSPHERIC CORR\n"
+    text += f"{'':60}END OF HEADER\n"
+    if ionosphere and version == 4:
+        text += f"> ION C19 D1D2\n    {_epoch(TOE)}{_numbers(ALPHA[:3])}\n"
+        text += f"    {_numbers(ALPHA[3:] + BETA[:3])}\n    {_numbers(BETA[3:])}\n"
+    return text + "".join(record(one, version) for one in sets)
+
+
+def write(folder, sets, name="sky.rnx", **options):
+    path = folder / name
+    path.write_text(rinex(sets, **options))
+    return path
+
+
+def whole_sky(folder):
+    return write(folder, [invented_set(prn) for prn in NominalConstellation(quantise).prns])

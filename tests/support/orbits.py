@@ -1,0 +1,91 @@
+"""Orbit, clock and path delay in float64, straight from the ICD's equations."""
+
+import numpy as np
+
+C, MU, WE, WEEK = 299792458.0, 3.986004418e14, 7.2921150e-5, 604800
+CARRIER = {"B1I": 1561.098e6, "B1C": 1575.42e6, "B1A": 1575.42e6}
+
+
+def satellite(p, sow, tilted=False):
+    """Return position and clock offset from a dict of elements. Missing terms are zero."""
+
+    def get(name):
+        return p.get(name, 0.0)
+
+    tk = (sow - p["toe"] % WEEK + WEEK / 2) % WEEK - WEEK / 2
+    a0 = p["sqrtA"] ** 2 if "sqrtA" in p else {3: 27906100, 2: 42162200}[p["SatType"]] + p["dA"]
+    e = get("e")
+    m = p["M0"] + (np.sqrt(MU / a0**3) + get("dn") + get("dnDot") * tk / 2) * tk
+    big_e = m
+    for _ in range(12):
+        big_e = m + e * np.sin(big_e)
+    f = np.arctan2(np.sqrt(1 - e * e) * np.sin(big_e), np.cos(big_e) - e) + get("omega")
+    s2, c2 = np.sin(2 * f), np.cos(2 * f)
+    u = f + get("Cus") * s2 + get("Cuc") * c2
+    r = (a0 + get("ADot") * tk) * (1 - e * np.cos(big_e)) + get("Crs") * s2 + get("Crc") * c2
+    i = p["i0"] + get("IDOT") * tk + get("Cis") * s2 + get("Cic") * c2
+    o = p["Omega0"] + (get("OmegaDot") - (0 if tilted else WE)) * tk - WE * (p["toe"] % WEEK)
+    x = r * (np.cos(u) * np.cos(o) - np.sin(u) * np.cos(i) * np.sin(o))
+    y = r * (np.cos(u) * np.sin(o) + np.sin(u) * np.cos(i) * np.cos(o))
+    z = r * np.sin(u) * np.sin(i)
+    if tilted:
+        g, b = np.radians(5), WE * tk
+        y1, z = y * np.cos(g) - z * np.sin(g), y * np.sin(g) + z * np.cos(g)
+        x, y = x * np.cos(b) + y1 * np.sin(b), -x * np.sin(b) + y1 * np.cos(b)
+    tc = tk + p["toe"] - p.get("toc", p["toe"])
+    clock = get("a0") + get("a1") * tc + get("a2") * tc**2
+    return np.array([x, y, z]), clock - 2 * np.sqrt(MU * a0) * e * np.sin(big_e) / C**2
+
+
+def local_axes(position):
+    """Return the antenna's Earth-fixed position, and its east, north and up."""
+    lat, lon, height = np.radians(position[0]), np.radians(position[1]), position[2]
+    e2 = (2 - 1 / 298.257223563) / 298.257223563
+    n = 6378137 / np.sqrt(1 - e2 * np.sin(lat) ** 2)
+    up = np.array([np.cos(lat) * np.cos(lon), np.cos(lat) * np.sin(lon), np.sin(lat)])
+    east = np.array([-np.sin(lon), np.cos(lon), 0])
+    antenna = (n + height) * up - np.array([0, 0, e2 * n * np.sin(lat)])
+    return antenna, np.array([east, np.cross(up, east), up])
+
+
+def ionosphere_m(model, position, azimuth, elevation, sow):
+    lat, lon = np.radians(position[:2])
+    k = 6378 / (6378 + 375) * np.cos(elevation)
+    psi = np.pi / 2 - elevation - np.arcsin(k)
+    p = np.arcsin(np.sin(lat) * np.cos(psi) + np.cos(lat) * np.sin(psi) * np.cos(azimuth))
+    pierce = lon + np.arcsin(np.sin(psi) * np.sin(azimuth) / np.cos(p))
+    q = abs(p) / np.pi
+    amplitude = np.maximum(0, sum(a * q**n for n, a in enumerate(model.alpha)))
+    period = np.clip(sum(b * q**n for n, b in enumerate(model.beta)), 72000, 172800)
+    x = 2 * np.pi * ((sow + 43200 * pierce / np.pi) % 86400 - 50400) / period
+    return C * (5e-9 + amplitude * np.where(abs(x) < np.pi / 2, np.cos(x), 0)) / np.sqrt(1 - k * k)
+
+
+def troposphere_m(position, elevation):
+    lat, h = np.radians(position[0]), position[2]
+    pressure = 1013.25 * (1 - 2.2557e-5 * h) ** 5.2568
+    t = 288.16 - 6.5e-3 * h
+    e = 6.108 * 0.7 * np.exp((17.15 * t - 4684) / (t - 38.45))
+    dry = 0.0022768 * pressure / (1 - 0.00266 * np.cos(2 * lat) - 0.00028 * h / 1e3)
+    return (dry + 0.002277 * (1255 / t + 0.05) * e) / np.sin(elevation)
+
+
+def path(ephemeris, signal, position, sow, klobuchar=None, troposphere=False):
+    """Return code range, carrier range (metres), azimuth and elevation for arrival times."""
+    antenna, axes = local_axes(position)
+    flight = np.zeros_like(sow)
+    for _ in range(5):
+        (x, y, z), clock = satellite(vars(ephemeris), sow - flight, not 5 < ephemeris.prn < 59)
+        a = WE * flight
+        turned = np.array([x * np.cos(a) + y * np.sin(a), y * np.cos(a) - x * np.sin(a), z])
+        sight = turned - antenna[:, None]
+        flight = np.linalg.norm(sight, axis=0) / C
+    east, north, up = axes @ sight
+    azimuth, elevation = np.arctan2(east, north), np.arcsin(up / (flight * C))
+    group_delay = ephemeris.TGD1 if signal == "B1I" else round(ephemeris.TGD1 * 2**34) / 2**34
+    neutral = C * (flight - clock + group_delay)
+    if troposphere:
+        neutral = neutral + troposphere_m(position, elevation)
+    iono = ionosphere_m(klobuchar, position, azimuth, elevation, sow) if klobuchar else 0
+    iono = iono * (CARRIER["B1I"] / CARRIER[signal]) ** 2
+    return neutral + iono, neutral - iono, azimuth, elevation

@@ -1,0 +1,136 @@
+"""The B1 signal in float64, from its equation: every subcarrier edge through the filter."""
+
+from fractions import Fraction
+
+import numpy as np
+from gnuradio.gnsslab.messages import bcnav1, d1d2
+from gnuradio.gnsslab.signals import codes
+from scipy.integrate import cumulative_trapezoid
+
+from .orbits import CARRIER, WEEK, C, path
+
+CHIP_RATE = {"B1I": 2046000, "B1C": 1023000, "B1A": 2046000}
+SLOTS = {"B1I": 1, "B1C": 12, "B1A": 14}
+NH = np.array([0, 0, 0, 0, 0, 1, 0, 0, 1, 1, 0, 1, 0, 1, 0, 0, 1, 1, 1, 0])
+
+
+def _level(bits):
+    return 1.0 - 2.0 * bits
+
+
+def _symbols(index, size, make_block):
+    out = np.empty(len(index))
+    for block in np.unique(index // size):
+        inside = index // size == block
+        out[inside] = _level(make_block(int(block))[index[inside] % size])
+    return out
+
+
+def slot_levels(broadcast, signal, prn, first_chip, count):
+    """Return the unfiltered signal in every slot of some chips, counted from the start of BDT."""
+    chip = first_chip + np.arange(count)
+    if signal == "B1I":
+        ms = chip // 2046
+        if 5 < prn < 59:
+            data = _symbols(ms // 20, 300, lambda n: d1d2.d1_subframe(broadcast, prn, n))
+            data *= _level(NH[ms % 20])
+        else:
+            data = _symbols(ms // 2, 1500, lambda n: d1d2.d2_frame(broadcast, prn, n))
+        return data * _level(codes.b1i(prn)[chip % 2046]) + 0j
+    if signal == "B1C":
+        period = chip // 10230
+        data = _symbols(period, 1800, lambda n: bcnav1.frame(broadcast, prn, n))
+        data *= _level(codes.b1c_data(prn)[chip % 10230])
+        pilot = _level(codes.b1c_pilot(prn)[chip % 10230] ^ codes.b1c_secondary(prn)[period % 1800])
+        t = (np.arange(12) + 0.5) / 12
+        sa, sb = np.sign(np.sin(2 * np.pi * t)), np.sign(np.sin(12 * np.pi * t))
+        qmboc = np.sqrt(29 / 33) * sa - 1j * np.sqrt(4 / 33) * sb
+        return (np.outer(data, sa) / 2 + 1j * np.sqrt(3) / 2 * np.outer(pilot, qmboc)).ravel()
+
+    def part(code, half):
+        def block(n):
+            return codes.stand_in(f"B1A symbols {prn} {n}", 3600)[1800 * half :]
+
+        return _level(code(prn)[chip % 20460]) * _symbols(chip // 20460, 1800, block)
+
+    both = (part(codes.b1a_data, 0) + 1j * part(codes.b1a_pilot, 1)) * np.exp(1j * np.pi / 4)
+    return np.outer(both / np.sqrt(2), (-1.0) ** np.arange(14)).ravel()
+
+
+def filtered(levels, position, step, reach):
+    """Return `levels` at positions in slots, after a filter whose step response is `step`."""
+    nearest = np.floor(position).astype(int)
+    out = np.zeros(len(position), complex)
+    before = step(position - (nearest - reach))
+    for k in range(-reach, reach + 1):
+        after = step(position - (nearest + k + 1))
+        out += levels[nearest + k] * (before - after)
+        before = after
+    return out
+
+
+def chips_sent(signal, time, after_s, range_m):
+    """Return a chip of BDT a little before the first arrival, and the chips since it."""
+    rate = CHIP_RATE[signal]
+    first_chip = int(time * rate + int(np.min(after_s - range_m / C) * rate)) - 100
+    return first_chip, float(time * rate - first_chip) + (after_s - range_m / C) * rate
+
+
+def output_filter(slot_s, bandwidth, offset_hz):
+    """Return the documented filter's step response seen from a carrier, and its reach."""
+    t = np.linspace(-10.5, 10.5, 200001)
+    h = np.sinc(t) * np.kaiser(len(t), 6.6)
+    h = h / cumulative_trapezoid(h, t)[-1] * np.exp(-2j * np.pi * offset_hz * t / bandwidth)
+    s = cumulative_trapezoid(h, t, initial=0)
+    return lambda x: np.interp(x * slot_s * bandwidth, t, s), int(10.5 / bandwidth / slot_s) + 1
+
+
+def threefry(key, counter):
+    """Threefry-2x32-20 of uint64 counters, as two words."""
+    keys = [key & 0xFFFFFFFF, key >> 32]
+    keys = np.array([*keys, keys[0] ^ keys[1] ^ 0x1BD11BDA], np.uint32)
+    a = counter.astype(np.uint32) + keys[0]
+    b = (counter >> np.uint64(32)).astype(np.uint32) + keys[1]
+    for n in range(20):
+        rotation = (13, 15, 26, 6, 17, 29, 16, 24)[n % 8]
+        a = a + b
+        b = (b << np.uint32(rotation) | b >> np.uint32(32 - rotation)) ^ a
+        if n % 4 == 3:
+            group = n // 4 + 1
+            a, b = a + keys[group % 3], b + keys[(group + 1) % 3] + np.uint32(group)
+    return a, b
+
+
+def unit_noise(seed, first, count):
+    radius, angle = threefry(seed, np.arange(first, first + count, dtype=np.uint64))
+    return np.sqrt(-np.log((radius // 2 + 0.5) / 2**31)) * np.exp(2j * np.pi * angle / 2**32)
+
+
+def b1_samples(scenario, channels, first, count):
+    """Return the run's samples for (PRN, signal) pairs, outside any change of ephemeris."""
+    s = scenario.resolved()
+    rate, broadcast = s["samp_rate"], scenario.broadcast
+    first += round(Fraction(s["offset_s"]) * Fraction(rate))
+    time = scenario.start + first / Fraction(rate)
+    after_s = np.arange(count) / rate
+    noise_power = 10 ** (s["noise_dbfs"] / 10)
+    out = s["noise"] * np.sqrt(noise_power) * unit_noise(s["seed"], first, count)
+    for prn, signal in channels:
+        code_m, carrier_m, _, _ = path(
+            broadcast.constellation.set_at(prn, int(time)),
+            signal,
+            s["position"],
+            float(time % WEEK) + after_s,
+            broadcast.klobuchar if s["ionosphere"] != "off" else None,
+            s["troposphere"] != "off",
+        )
+        first_chip, chips = chips_sent(signal, time, after_s, code_m)
+        levels = slot_levels(broadcast, signal, prn, first_chip, int(chips[-1]) + 100)
+        offset_hz = CARRIER[signal] - s["center_freq"]
+        slot_s = 1 / CHIP_RATE[signal] / SLOTS[signal]
+        step, reach = output_filter(slot_s, s["bandwidth"], offset_hz)
+        oscillator = float(Fraction(offset_hz) * first / Fraction(rate) % 1) + offset_hz * after_s
+        carrier = np.exp(2j * np.pi * (oscillator - carrier_m * CARRIER[signal] / C))
+        amplitude = np.sqrt(noise_power / rate * 10 ** (s["cn0_dbhz"] / 10))
+        out += amplitude * carrier * filtered(levels, chips * SLOTS[signal], step, reach)
+    return out

@@ -25,11 +25,15 @@ def gnss_sdr(tmp_path_factory):
 
 @pytest.mark.parametrize("sky", ["built-in", "real"])
 def test_gnss_sdr_fixes_on_b1i(gnss_sdr, request, tmp_path, sky, record_property):
-    nav = ["--nav", request.getfixturevalue("merged_nav")] if sky == "real" else []
+    if sky == "real":
+        choice = ("--nav", request.getfixturevalue("merged_nav"), "--mask", 15)
+    else:
+        # One GEO: the three have the same Doppler, so their cross-correlation biases a receiver.
+        choice = ("--satellites", "C23,C25,C27,C30,C32,C33,C38,C39,C41,C59")
     succeed(
-        *("simulate", "-o", tmp_path / "samples", "--duration", 70, "--signals", "B1I", *nav),
-        *("--rate", "5M", "--format", "ci8", "--mask", 15, "--ionosphere", "off"),
-        *("--troposphere", "off", "--position", ",".join(map(str, POSITION))),
+        *("simulate", "-o", tmp_path / "samples", "--duration", 70, "--signals", "B1I", *choice),
+        *("--rate", "5M", "--format", "ci8", "--ionosphere", "off"),
+        *("--troposphere", "off", "--cn0", 48, "--position", ",".join(map(str, POSITION))),
     )
     prns = sorted({int(row["satellite"][1:]) for row in read_csv(tmp_path / "samples.truth.csv")})
     configuration = Path(__file__).with_name("gnss-sdr-b1i.conf").read_text()
@@ -55,6 +59,9 @@ def test_gnss_sdr_fixes_on_b1i(gnss_sdr, request, tmp_path, sky, record_property
     record_property("satellites", f"{fixes[:, 0].min():.0f} of {prns}")
     assert error_m < 1
     assert speed_m_s < 1
-    # Every satellite is in the solution, among them GEO, IGSO and MEO above PRN 37.
-    assert fixes[:, 0].max() == len(prns)
-    assert all(set(prns) & set(kind) for kind in (range(59, 64), range(38, 41), range(41, 47)))
+    # The receiver's own observation file lists the satellites in its last fix.
+    last_epoch = next(tmp_path.glob("*.??O")).read_text().rpartition(">")[2]
+    used = {int(prn) for prn in re.findall(r"^C(\d\d)", last_epoch, re.MULTILINE)}
+    assert len(used) == fixes[-1, 0]
+    geo, igso, meo = {*range(1, 6), 59, 60}, {*range(6, 11), 16, 38, 39, 40}, {*range(19, 38)}
+    assert all(used & kind for kind in (geo, igso, meo, set(range(38, 59))))

@@ -43,6 +43,7 @@ def read_lines(path: Path, role: str, limit_bytes: int) -> list[str]:
     text = _decode(data)
     if not text.strip():
         raise InputError(f"{role} '{path}' is empty; fetch or export it again")
+    text = text.replace("\N{NO-BREAK SPACE}", " ")
     # Not splitlines(), which also breaks at characters that may stand in a comment.
     return text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n").split("\n")
 

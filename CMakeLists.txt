@@ -56,6 +56,9 @@ set(avx512_flags -DGNSSLAB_LANES=16 -mavx512f -mavx512bw -mavx512dq -mavx512vl -
 add_kernel_module(_render
   SOURCES python/gnsslab/bindings/render.cc lib/cpu/render.cc
   INNER_LOOPS lib/cpu/render_tile.cc)
+add_kernel_module(_search
+  SOURCES python/gnsslab/bindings/search.cc
+  INNER_LOOPS lib/cpu/search.cc)
 
 install(DIRECTORY python/gnsslab/ DESTINATION "${package_dir}"
   PATTERN bindings EXCLUDE PATTERN __pycache__ EXCLUDE)

@@ -7,10 +7,13 @@ from .version import VERSION as __version__
 
 # Imported on first use, so that the engines work without GNU Radio.
 _HOMES = {
+    "Acquirer": "acquisition.engine",
     "B1Simulator": "simulator.engine",
     "InputError": "errors",
+    "acquisition_sink": "blocks.acquisition_sink",
     "b1_source": "blocks.b1_source",
     "recording_sink": "blocks.recording_sink",
+    "recording_source": "blocks.recording_source",
     "run_flowgraph": "blocks.lifecycle",
 }
 __all__ = ["__version__", *_HOMES]

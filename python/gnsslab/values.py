@@ -1,12 +1,18 @@
 """Checks for single settings, which may arrive as Python values or as typed text."""
 
+import difflib
+import inspect
 import math
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
 from decimal import Decimal
-from typing import Any
+from typing import Any, TypeVar
 
 from .errors import InputError
+
+T = TypeVar("T")
+Number = float | str
+Names = str | Sequence[str | int] | None
 
 _PREFIXES = {"k": 10**3, "K": 10**3, "M": 10**6, "G": 10**9}
 
@@ -14,6 +20,16 @@ _PREFIXES = {"k": 10**3, "K": 10**3, "M": 10**6, "G": 10**9}
 def is_blank(value: Any) -> bool:
     """Tell whether a setting was left out: Companion passes an empty field as ''."""
     return value is None or (isinstance(value, str | list | tuple) and len(value) == 0)
+
+
+def from_keywords(make: Callable[..., T], keywords: dict[str, Any]) -> T:
+    """Call `make` with the keywords that are not blank, after checking their spelling."""
+    known = list(inspect.signature(make).parameters)
+    for name in keywords:
+        if name not in known:
+            nearest = difflib.get_close_matches(name, known, n=1, cutoff=0)[0]
+            raise InputError(f"there is no setting '{name}'; the nearest is '{nearest}'")
+    return make(**{name: value for name, value in keywords.items() if not is_blank(value)})
 
 
 def number(name: str, value: Any, low: float = -math.inf, high: float = math.inf) -> float:

@@ -13,13 +13,14 @@ GENERATORS = {
     "B1C_DATA": codes.b1c_data,
     "B1C_PILOT": codes.b1c_pilot,
     "B1C_SECONDARY": codes.b1c_secondary,
+    "GPS_CA": codes.gps_ca,
 }
 
 
 @pytest.mark.parametrize("name", GENERATORS)
 def test_every_code_matches_its_published_digest(name):
     rows = [row for row in CHECKS if row["code"] == name]
-    assert len(rows) == 63
+    assert len(rows) == (37 if name == "GPS_CA" else 63)
     for row in rows:
         chips = GENERATORS[name](int(row["prn"]))
         assert hashlib.sha256(chips.tobytes()).hexdigest() == row["sha256"], row["prn"]

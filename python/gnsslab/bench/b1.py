@@ -35,7 +35,6 @@ def measure(backend: str) -> Iterator[tuple[str, str]]:
         f"{rate / 1e6:.0f} MS/s, {real_time:.2f} times real time",
     )
     yield "peak host memory", f"{resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024:.0f} MiB"
-    yield "back end", engine.backend.description
 
 
 def _cpu_kernel_rate(engine: Engine) -> float:

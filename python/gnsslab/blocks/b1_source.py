@@ -1,7 +1,6 @@
 """The BeiDou B1 source block."""
 
 import json
-import math
 from typing import Any
 
 import pmt
@@ -12,8 +11,6 @@ from ..simulator.engine import Engine
 from ..values import choice
 from .base import METADATA_TAG, STREAM_ITEMS, WORK_DONE, Block
 from .ring import RingLock
-
-_BUFFER_S = 0.05
 
 
 class b1_source(Block):
@@ -35,10 +32,7 @@ class b1_source(Block):
         self._lock: RingLock | None = None
         for port in ("truth", "status"):
             self.message_port_register_out(pmt.intern(port))
-        # A call into Python costs 0.1 ms, so calls must be long, behind a paced sink too.
-        buffer = 1 << min(math.ceil(math.log2(_BUFFER_S * self._engine.settings.samp_rate)), 22)
-        self.set_min_output_buffer(0, buffer)
-        self.set_min_noutput_items(buffer // 8)
+        self._enlarge_output(self._engine.settings.samp_rate)
 
     def _begin(self) -> None:
         self._engine.warm_up(self._sample)
@@ -70,7 +64,6 @@ class b1_source(Block):
         if lock:
             lock.release()
         self._engine.release()
-        self.set_max_output_buffer(0, -1)  # or GNU Radio 3.10.5 shrinks the buffer on restart
         if self._engine.clipped_samples:
             log.warning("%s", clipping_warning(self._engine.clipped_samples))
 
@@ -81,8 +74,7 @@ class b1_source(Block):
             "rx_freq": settings.center_freq,
             METADATA_TAG: json.dumps(self._engine.metadata()),
         }
-        for key, value in tags.items():
-            self.add_item_tag(0, self.nitems_written(0), pmt.intern(key), pmt.to_pmt(value))
+        self._tag_next(tags)
         self._status("started")
 
     def _status(self, event: str) -> None:

@@ -1,5 +1,6 @@
 """What every block shares: it outlives its last reference, and a fault in it ends the run."""
 
+import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -9,8 +10,10 @@ from gnuradio import gr
 
 from ..errors import describe
 from .lifecycle import report_fault
+from .messages import to_pmt
 
 WORK_DONE = -1
+_BUFFER_S = 0.05
 METADATA_TAG = "gnsslab_metadata"
 # GNU Radio's names for the stream types.
 STREAM_ITEMS = {"complex": np.complex64, "sc16": (np.int16, 2)}
@@ -29,16 +32,18 @@ class Block(gr.sync_block):
         gr.sync_block.__init__(self, name=name, in_sig=in_sig, out_sig=out_sig)
         self._name = name
         self._failed = False
+        self._padding = 0
+        self._has_large_output = False
         _blocks.append(self)
 
     def _begin(self) -> None:
-        raise NotImplementedError
+        pass
 
     def _process(self, inputs: list[Any], outputs: list[Any]) -> int:
         raise NotImplementedError
 
     def _end(self) -> None:
-        raise NotImplementedError
+        pass
 
     def start(self) -> bool:
         self._failed = False
@@ -46,11 +51,14 @@ class Block(gr.sync_block):
         return True
 
     def work(self, input_items: list[Any], output_items: list[Any]) -> int:
-        count = None if self._failed else self._guarded(self._process, input_items, output_items)
+        inputs = [items[self._padding :] for items in input_items]
+        count = None if self._failed else self._guarded(self._process, inputs, output_items)
         return WORK_DONE if count is None else count
 
     def stop(self) -> bool:
         self._guarded(self._end)
+        if self._has_large_output:
+            self.set_max_output_buffer(0, -1)  # or GNU Radio 3.10.5 shrinks it on restart
         return True
 
     def _guarded(self, step: Callable[..., Any], *arguments: Any) -> Any:
@@ -62,8 +70,43 @@ class Block(gr.sync_block):
                 report_fault(f"gnsslab {self._name}: {describe(error)}")
             return None
 
+    def _enlarge_output(self, samp_rate: float) -> None:
+        """A call into Python costs 0.1 ms, so calls must be long, behind a paced sink too."""
+        buffer = 1 << min(max(math.ceil(math.log2(_BUFFER_S * samp_rate)), 13), 22)
+        self.set_min_output_buffer(0, buffer)
+        self.set_min_noutput_items(buffer // 8)
+        self._has_large_output = True
+
+    def _enlarge_input(self) -> None:
+        """The block upstream owns the input buffer, but must make room for a history."""
+        self._padding = 1 << 18
+        self.set_history(self._padding + 1)
+
+    def _listen(self, port: str, handler: Callable[[Any], None]) -> None:
+        """Register a message input whose handler may raise."""
+
+        def guarded(message: Any) -> None:
+            self._guarded(handler, message)
+
+        # GNU Radio finds a handler on the block, by its name.
+        guarded.__name__ = f"_on_{port}_message"
+        setattr(self, guarded.__name__, guarded)
+        self.message_port_register_in(pmt.intern(port))
+        self.set_msg_handler(pmt.intern(port), guarded)
+
+    def _tag_next(self, tags: dict[str, Any], after: int = 0) -> None:
+        """Tag the next sample out, or one further on. A value of None is left out."""
+        for key, value in tags.items():
+            if value is not None:
+                self.add_item_tag(0, self.nitems_written(0) + after, pmt.intern(key), to_pmt(value))
+
+    def _first_tags(self, *keys: str) -> dict[str, Any]:
+        """Return those tags of the next sample in."""
+        tags = [tag for tag in self.get_tags_in_window(0, 0, 1) if str(tag.key) in keys]
+        return {str(tag.key): pmt.to_python(tag.value) for tag in tags}
+
     def _publish(self, port: str, message: dict[str, Any]) -> None:
-        self.message_port_pub(pmt.intern(port), pmt.to_pmt(message))
+        self.message_port_pub(pmt.intern(port), to_pmt(message))
 
     def _has_listeners(self, port: str) -> bool:
         return not pmt.is_null(self.message_subscribers(pmt.intern(port)))

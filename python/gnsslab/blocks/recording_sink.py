@@ -38,8 +38,8 @@ class recording_sink(Block):
         self._describe({})
         super().__init__("recording_sink", [item], None)
         self._clipped = 0
-        self.message_port_register_in(pmt.intern("truth"))
-        self.set_msg_handler(pmt.intern("truth"), self._on_truth)
+        self._enlarge_input()
+        self._listen("truth", self._add_truth)
 
     def _begin(self) -> None:
         self._writer.open()
@@ -47,9 +47,7 @@ class recording_sink(Block):
     def _process(self, inputs: list[Any], outputs: list[Any]) -> int:
         samples = inputs[0]
         if self._writer.samples_written == 0:
-            wanted = (*self._given, METADATA_TAG)
-            tags = [tag for tag in self.get_tags_in_window(0, 0, 1) if str(tag.key) in wanted]
-            self._describe({str(tag.key): pmt.to_python(tag.value) for tag in tags})
+            self._describe(self._first_tags(*self._given, METADATA_TAG))
             self._writer.write_metadata()
         self._clipped += count_clipped(samples)
         self._writer.write(convert(samples, self._writer.format))
@@ -72,9 +70,6 @@ class recording_sink(Block):
             value = tags.get(tag) if self._given[tag] is None else self._given[tag]
             if value is not None:
                 fields[key] = value
-
-    def _on_truth(self, message: Any) -> None:
-        self._guarded(self._add_truth, message)
 
     def _add_truth(self, message: Any) -> None:
         try:

@@ -10,13 +10,15 @@ import click
 
 from ..errors import InputError, log
 from ..version import VERSION
+from .acquire import acquire
 from .bench import bench
 from .demo import demo
 from .simulate import simulate
 
 
 @click.group(
-    commands=[simulate, demo, bench], context_settings={"help_option_names": ["-h", "--help"]}
+    commands=[simulate, acquire, demo, bench],
+    context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(VERSION, prog_name="gnsslab")
 def gnsslab() -> None:

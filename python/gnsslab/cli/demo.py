@@ -24,10 +24,11 @@ _SPECTRUM_SAMPLES = 1 << 23
 @click.option("--duration", default="3", show_default=True, metavar="S", help="Seconds of signal.")
 @options.backend
 def demo(output: str, duration: str, backend: str) -> None:
-    """Run the B1 source in a flowgraph on the built-in sky, and plot the sky and the spectrum."""
+    """Run the B1 source in a flowgraph on the built-in sky, plot it, and acquire it."""
     import pmt
     from gnuradio import blocks, gr
 
+    from ..blocks.acquisition_sink import acquisition_sink
     from ..blocks.b1_source import b1_source
     from ..blocks.lifecycle import run_flowgraph
     from ..simulator.engine import B1Simulator
@@ -65,6 +66,18 @@ def demo(output: str, duration: str, backend: str) -> None:
     plots.spectrum_plot(clean.render(0, _SPECTRUM_SAMPLES), rows, settings, folder / "spectrum.png")
     click.echo(f"Plots:    {folder / 'sky.png'}, {folder / 'spectrum.png'}")
 
+    click.echo("\nAcquiring 20 ms of the same signal...")
+    graph, results = gr.top_block(), blocks.message_debug()
+    sink = acquisition_sink(
+        samp_rate=settings["samp_rate"], signals="B1I,B1C", dwell_s=0.02, backend=backend
+    )
+    graph.connect(b1_source(duration_s=0.02, backend=backend), sink)
+    graph.msg_connect(sink, "results", results, "store")
+    run_flowgraph(graph)
+    _print_comparison(
+        [pmt.to_python(results.get_message(n)) for n in range(results.num_messages())], rows
+    )
+
 
 def _print_satellites(rows: list[dict[str, Any]]) -> None:
     click.echo("satellite  azimuth  elevation  B1I Doppler  signals")
@@ -75,3 +88,25 @@ def _print_satellites(rows: list[dict[str, Any]]) -> None:
                 f"{row['satellite']:9}  {row['azimuth_deg']:7.1f}  {row['elevation_deg']:9.1f}  "
                 f"{row['doppler_hz']:8.0f} Hz  {signals}"
             )
+
+
+def _print_comparison(results: list[dict[str, Any]], truth: list[dict[str, Any]]) -> None:
+    from ..signals.catalogue import SIGNALS
+    from ..sky.ephemeris import LIGHT_M_S
+
+    sent = {(row["signal"], row["satellite"]): row for row in truth}
+    click.echo("                      code offset (ms)     Doppler (Hz)   C/N0 (dB-Hz)")
+    click.echo("signal  satellite      found      true    found    true    found  true")
+    for found in results:
+        true = sent.get((found["signal"], found["satellite"]))
+        name = f"{found['signal']:6}  {found['satellite']:9}  "
+        if found["detected"] and true:
+            # The run starts on a whole second, and so with a code period.
+            offset_s = true["pseudorange_m"] / LIGHT_M_S % SIGNALS[found["signal"]].period_s
+            click.echo(
+                f"{name}{found['code_offset_s'] * 1e3:9.6f}{offset_s * 1e3:10.6f}"
+                f"{found['doppler_hz']:9.0f}{true['doppler_hz']:8.0f}"
+                f"{found['cn0_dbhz']:9.1f}{true['cn0_dbhz']:6.1f}"
+            )
+        elif found["detected"] or true:
+            click.echo(name + ("missed" if true else "a false alarm"))

@@ -1,5 +1,7 @@
 """Options that several commands share. Values stay text: the engines check them."""
 
+from collections.abc import Callable
+
 import click
 
 backend = click.option(
@@ -9,3 +11,21 @@ backend = click.option(
     help="Where to compute. auto takes a working GPU, or else the CPU.",
 )
 threads = click.option("--threads", metavar="N", help="CPU threads.  [default: one a core]")
+
+
+def raw_recording(command: Callable[..., None]) -> Callable[..., None]:
+    """Add the options that describe raw samples, or override a recording's metadata."""
+    for option in (
+        click.option("--conjugate", is_flag=True, help="The samples are I - jQ."),
+        click.option("--center", "center_freq", metavar="HZ", help="The radio frequency at 0 Hz."),
+        click.option("--rate", "samp_rate", metavar="HZ", help="The sample rate."),
+        click.option("--format", metavar="F", help="cf32, ci16, ci8, cu8, rf32, ri16 or ri8."),
+    ):
+        command = option(command)
+    return command
+
+
+def refuse_empty(*values: object) -> None:
+    """An unset shell variable must not select a default."""
+    if "" in values:
+        raise click.UsageError("an option was given an empty value")

@@ -85,8 +85,7 @@ def simulate(
         raise click.UsageError(
             f"'{more_nav[0]}' follows no option; lists take commas, as in C19,C20"
         )
-    if "" in (*nav, *settings.values()):  # an unset shell variable must not select a default
-        raise click.UsageError("an option was given an empty value")
+    options.refuse_empty(*nav, *settings.values())
     writer = RecordingWriter(output, FORMATS[choice("format", format_name, FORMATS)])
     engine = Engine(nav=nav + more_nav, noise=not no_noise, **settings)
     total = engine.scenario.sample_count or 0

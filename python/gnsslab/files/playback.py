@@ -31,6 +31,13 @@ class Recording:
     center_freq: float | None
     fields: dict[str, Any]  # SigMF's global object; empty for raw samples
 
+    def known_rate(self) -> float:
+        if self.samp_rate is None:
+            raise InputError(
+                f"the sample rate of '{self.path}' is not known; give it, as in --rate 4M"
+            )
+        return self.samp_rate
+
     def read(self, first: int, count: int) -> NDArray[np.complex64]:
         """Return samples with full scale at 1; fewer than `count` where the recording ends."""
         count = max(min(count, self.sample_count - first), 0)

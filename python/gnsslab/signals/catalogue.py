@@ -3,7 +3,7 @@
 import cmath
 import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,6 +15,7 @@ from ..values import choice, items
 from . import codes
 
 PRNS = range(1, 64)
+_SYSTEMS = {"C": ("BeiDou", PRNS), "G": ("GPS", range(1, 33))}
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,22 +34,31 @@ class Signal:
     code_length: int
     half_width_hz: float  # what must lie in the band for the signal to fit
     components: tuple[Component, ...]
+    system: str = "C"
 
-    def fits(self, center_freq: float, bandwidth: float) -> bool:
-        return self.bandwidth_needed(center_freq) <= bandwidth
+    @property
+    def period_s(self) -> float:
+        return self.code_length / self.chip_rate_hz
 
-    def bandwidth_needed(self, center_freq: float) -> float:
-        return 2 * (abs(self.carrier_hz - center_freq) + self.half_width_hz)
+    @property
+    def prns(self) -> range:
+        return _SYSTEMS[self.system][1]
+
+    def satellite_name(self, prn: int) -> str:
+        return satellite_name(prn, self.system)
 
     def power_density(self, offset_hz: NDArray[np.float64]) -> NDArray[np.float64]:
         """Return the spectrum, per hertz, that ideal random codes would give."""
-        density = np.zeros_like(offset_hz)
-        for component in self.components:
-            count = len(component.slots)
-            cycles = offset_hz / (count * self.chip_rate_hz)
-            chip = np.exp(-2j * np.pi * np.outer(cycles, np.arange(count))) @ component.slots
-            density += np.abs(chip * np.sinc(cycles) / count) ** 2 / self.chip_rate_hz
-        return density
+        cycles = offset_hz / self.chip_rate_hz
+        powers = [np.abs(chip_spectrum(part.slots, cycles)) ** 2 for part in self.components]
+        return np.sum(powers, axis=0) / self.chip_rate_hz
+
+
+def chip_spectrum(slots: NDArray[Any], cycles: NDArray[np.float64]) -> NDArray[np.complex128]:
+    """Return the Fourier transform of a chip that starts at 0, at frequencies in cycles a chip."""
+    centres = (np.arange(len(slots)) + 0.5) / len(slots)
+    parts = np.exp(-2j * np.pi * np.outer(cycles, centres)) @ slots
+    return np.asarray(parts * np.sinc(cycles / len(slots)) / len(slots))
 
 
 def _square_wave(half_cycles: int, slots: int) -> NDArray[np.complex128]:
@@ -77,27 +87,40 @@ B1A = Signal(
     16.4e6,
     (Component(codes.b1a_data, _BOC_14_2), Component(codes.b1a_pilot, 1j * _BOC_14_2)),
 )
+L1CA = Signal(
+    "L1CA", 1_575_420_000, 1_023_000, 1023, 1e6, (Component(codes.gps_ca, np.ones(1) + 0j),), "G"
+)
 SIGNALS = {signal.name: signal for signal in (B1I, B1C, B1A)}
 
 
-def parse_signals(value: Any) -> tuple[Signal, ...]:
-    named = {choice("signals", item, SIGNALS) for item in items(value)}
-    return tuple(signal for name, signal in SIGNALS.items() if name in named)
+def parse_signals(value: Any, options: Iterable[Signal]) -> tuple[Signal, ...]:
+    by_name = {signal.name: signal for signal in options}
+    named = {choice("signals", item, by_name) for item in items(value)}
+    return tuple(signal for name, signal in by_name.items() if name in named)
 
 
-def satellite_name(prn: int) -> str:
-    return f"C{prn:02d}"
+def satellite_name(prn: int, system: str = "C") -> str:
+    return f"{system}{prn:02d}"
+
+
+def parse_satellite_names(name: str, value: Any, systems: str) -> list[tuple[str, int]]:
+    """Return system and PRN for a list such as 'C19,g5'. With one system, its letter may go."""
+    found = set()
+    for item in items(value):
+        match = re.fullmatch(rf"([{systems}]?)([0-9]{{1,3}})", str(item).strip().upper())
+        system = (match[1] or systems) if match else ""
+        if not match or system not in _SYSTEMS or int(match[2]) not in _SYSTEMS[system][1]:
+            spans = (
+                f"{_SYSTEMS[s][0]} PRNs run from 1 to {_SYSTEMS[s][1][-1]}, written like {s}01"
+                for s in systems
+            )
+            raise InputError(
+                f"{name} holds '{item}', which is no satellite of these signals; {'; '.join(spans)}"
+            )
+        found.add((system, int(match[2])))
+    return sorted(found)
 
 
 def parse_satellites(name: str, value: Any) -> tuple[int, ...]:
-    """Return the PRNs in a list such as 'C19,c20,38'."""
-    prns = set()
-    for item in items(value):
-        match = re.fullmatch(r"[Cc]?([0-9]{1,3})", str(item).strip())
-        if not match or int(match[1]) not in PRNS:
-            raise InputError(
-                f"{name} holds '{item}', which is no BeiDou satellite; "
-                "PRNs run from 1 to 63, written like C01,C19,C63"
-            )
-        prns.add(int(match[1]))
-    return tuple(sorted(prns))
+    """Return the PRNs in a list of BeiDou satellites."""
+    return tuple(prn for _, prn in parse_satellite_names(name, value, "C"))

@@ -37,6 +37,13 @@ def b1i(prn: int) -> Bits:
     return g1[10] ^ np.bitwise_xor.reduce(g2[stages])
 
 
+def gps_ca(prn: int) -> Bits:
+    g1 = _register_states("1" * 10, (3, 10), 1023)
+    g2 = _register_states("1" * 10, (2, 3, 6, 8, 9, 10), 1023)
+    row = _rows_by_prn("gps_ca_taps")[prn]
+    return g1[9] ^ g2[int(row["tap1"]) - 1] ^ g2[int(row["tap2"]) - 1]
+
+
 def _weil(prn: int, part: str, prime: int, chips: int) -> Bits:
     row = _rows_by_prn("b1c_weil")[prn]
     legendre = np.zeros(prime, np.uint8)

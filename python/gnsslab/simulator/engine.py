@@ -17,7 +17,7 @@ from ..messages.overlays import Overlays
 from ..signals.catalogue import satellite_name
 from ..sky.atmosphere import BLEND_S
 from ..sky.timescales import format_bdt, format_utc
-from ..values import choice, whole_number
+from ..values import choice, from_keywords, whole_number
 from .channels import plan_stretch, waveforms
 from .geometry import STRETCH_SEGMENTS, Geometry, segment_samples
 from .scenario import Scenario
@@ -35,7 +35,7 @@ class Engine:
     def __init__(
         self, *, backend: str = "auto", threads: int | None = None, **settings: Any
     ) -> None:
-        self.scenario = Scenario(Settings.from_keywords(settings))
+        self.scenario = Scenario(from_keywords(Settings, settings))
         self.settings = self.scenario.settings
         self.backend = select_backend(backend, threads)
         self.clipped_samples = 0

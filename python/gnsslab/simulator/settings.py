@@ -1,7 +1,5 @@
 """The simulator's settings, checked one by one and against each other."""
 
-import difflib
-import inspect
 import os
 from collections.abc import Sequence
 from datetime import datetime
@@ -10,12 +8,12 @@ from typing import Any
 
 from .. import values
 from ..errors import InputError
-from ..signals.catalogue import B1C, B1I, SIGNALS, Signal, parse_satellites, parse_signals
+from ..signals.catalogue import SIGNALS, Signal, parse_satellites, parse_signals
+from ..signals.fitting import fit_signals
 from ..sky.propagation import Place
 from ..sky.timescales import parse_time
+from ..values import Names, Number
 
-Number = float | str
-Names = str | Sequence[str | int] | None
 File = str | os.PathLike[str]
 
 DEFAULT_START = "2025-01-01T00:10:00"
@@ -54,9 +52,10 @@ class Settings:
         self.bandwidth = (
             values.optional_number("bandwidth", bandwidth, 1e6, self.samp_rate) or self.samp_rate
         )
-        self.center_freq, self.signals = _fit_signals(
+        self.center_freq, self.signals = fit_signals(
+            parse_signals(signals, SIGNALS.values()),
+            SIGNALS.values(),
             values.optional_number("center_freq", center_freq, 0),
-            parse_signals(signals),
             self.bandwidth,
         )
         self.satellites = parse_satellites("satellites", satellites)
@@ -78,42 +77,10 @@ class Settings:
         self.seed = values.whole_number("seed", seed, 0, 2**64 - 1)
         self.truth_rate_hz = values.number("truth_rate_hz", truth_rate_hz, 1e-5, 1000)
 
-    @classmethod
-    def from_keywords(cls, keywords: dict[str, Any]) -> "Settings":
-        known = list(inspect.signature(cls).parameters)
-        for name in keywords:
-            if name not in known:
-                nearest = difflib.get_close_matches(name, known, n=1, cutoff=0)[0]
-                raise InputError(f"there is no setting '{name}'; the nearest is '{nearest}'")
-        return cls(**{name: v for name, v in keywords.items() if not values.is_blank(v)})
-
     def signal_cn0_dbhz(self, signal: Signal) -> float:
         if signal.name == "B1A" and self.b1a_cn0_dbhz is not None:
             return self.b1a_cn0_dbhz
         return self.cn0_dbhz
-
-
-def _fit_signals(
-    center_freq: float | None, named: tuple[Signal, ...], bandwidth: float
-) -> tuple[float, tuple[Signal, ...]]:
-    if center_freq is None:
-        center_freq = float((B1I if named == (B1I,) else B1C).carrier_hz)
-    fitting = tuple(signal for signal in SIGNALS.values() if signal.fits(center_freq, bandwidth))
-    band = f"a band of {bandwidth / 1e6:g} MHz around {center_freq / 1e6:.10g} MHz"
-    for signal in named:
-        if signal not in fitting:
-            needed = signal.bandwidth_needed(center_freq)
-            raise InputError(
-                f"{signal.name}, at {signal.carrier_hz / 1e6:.10g} MHz, does not fit in {band}; "
-                f"it needs a sample rate and bandwidth of {needed / 1e6:g} MHz "
-                "at this centre frequency"
-            )
-    if not fitting:
-        raise InputError(
-            f"no signal fits in {band}; give at least 3 MHz, centred on 1561.098 MHz for B1I or "
-            "1575.42 MHz for B1C"
-        )
-    return center_freq, named or fitting
 
 
 def _paths(nav: Any) -> tuple[Path, ...]:

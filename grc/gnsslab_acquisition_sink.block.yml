@@ -1,0 +1,72 @@
+id: gnsslab_acquisition_sink
+label: Acquisition Sink
+category: '[GNSS Lab]'
+flags: [python]
+
+parameters:
+- {id: input_type, label: Input Type, dtype: enum, default: complex, options: [complex, float],
+   option_labels: [Complex, Real at an IF], hide: part}
+- {id: samp_rate, label: Sample Rate (Hz), dtype: real, default: samp_rate}
+- {id: center_freq, label: Centre Frequency (Hz), dtype: raw, default: None}
+- {id: signals, label: Signals, dtype: string, default: '', options: ['', L1CA, B1I, B1C, 'B1I,B1C'],
+   option_labels: [All that fit, GPS L1 C/A, B1I, B1C, B1I and B1C]}
+- {id: satellites, label: Satellites, dtype: string, default: '', hide: part}
+- {id: dwell_s, label: Dwell (s), dtype: real, default: '0.1'}
+- {id: interval_s, label: Interval (s), dtype: raw, default: None}
+- {id: live, label: When Busy, dtype: bool, default: 'True', options: ['True', 'False'],
+   option_labels: [Skip (live stream), Wait (file)]}
+
+- {id: doppler_max_hz, label: Doppler Range (+- Hz), category: Advanced, dtype: real, default: '6000', hide: part}
+- {id: doppler_step_hz, label: Largest Doppler Step (Hz), category: Advanced, dtype: raw, default: None, hide: part}
+- {id: pfa, label: False Alarm Probability, category: Advanced, dtype: real, default: 1e-4, hide: part}
+- {id: b1c_data, label: B1C Components, category: Advanced, dtype: bool, default: 'False',
+   options: ['False', 'True'], option_labels: [Pilot, Pilot and data], hide: part}
+- {id: search_rate, label: Search Rate (Hz), category: Advanced, dtype: raw, default: None, hide: part}
+- {id: backend, label: Back End, category: Advanced, dtype: enum, default: auto,
+   options: [auto, cuda, cpu], option_labels: [Automatic, GPU (CUDA), CPU], hide: part}
+- {id: threads, label: CPU Threads, category: Advanced, dtype: raw, default: None, hide: part}
+
+inputs:
+- {domain: stream, dtype: '${ input_type }'}
+
+outputs:
+- {domain: message, id: results, optional: true}
+
+asserts:
+- ${ 2e6 <= samp_rate <= 1e9 }
+- ${ 1e-4 <= dwell_s <= 1 }
+- ${ not interval_s or isinstance(interval_s, str) or interval_s >= dwell_s }
+- ${ 0 <= doppler_max_hz <= 100e3 }
+- ${ 0 < pfa <= 0.9 }
+
+templates:
+  imports: from gnuradio import gnsslab
+  make: |-
+    gnsslab.acquisition_sink(
+        input_type='${input_type}',
+        samp_rate=${samp_rate},
+        center_freq=${center_freq},
+        signals=${signals},
+        satellites=${satellites},
+        dwell_s=${dwell_s},
+        interval_s=${interval_s},
+        live=${live},
+        doppler_max_hz=${doppler_max_hz},
+        doppler_step_hz=${doppler_step_hz},
+        pfa=${pfa},
+        b1c_data=${b1c_data},
+        search_rate=${search_rate},
+        backend='${backend}',
+        threads=${threads},
+    )
+
+documentation: |-
+    Searches code offset and Doppler for GPS L1 C/A, BeiDou B1I and B1C satellites.
+
+    Input: I + jQ at any scale, or real samples at an IF. The centre frequency is the radio frequency at 0 Hz; None means 1575.42 MHz, or 1561.098 MHz for B1I alone.
+
+    results: one dictionary for each signal and satellite searched, with signal, satellite, detected, code_offset_s (from the window's first sample to the next start of a code period), doppler_hz (positive while the satellite approaches), cn0_dbhz, sample (the window's first) and skipped_samples.
+
+    Interval: None searches once, and 0 every window. Satellites: a list such as G05,C19, or empty for all. The false alarm probability is for one satellite's whole grid.
+
+file_format: 1

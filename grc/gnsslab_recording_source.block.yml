@@ -1,0 +1,40 @@
+id: gnsslab_recording_source
+label: Recording Source
+category: '[GNSS Lab]'
+flags: [python]
+
+parameters:
+- {id: path, label: File, dtype: file_open, default: ''}
+- {id: format, label: Format, dtype: enum, default: '', options: ['', cf32, ci16, ci8, cu8, rf32, ri16, ri8],
+   option_labels: [From SigMF metadata, cf32, ci16, ci8, cu8, rf32, ri16, ri8], hide: part}
+- {id: samp_rate, label: Sample Rate (Hz), dtype: raw, default: None, hide: part}
+- {id: center_freq, label: Centre Frequency (Hz), dtype: raw, default: None, hide: part}
+- {id: conjugate, label: Stored As, dtype: bool, default: 'False', options: ['False', 'True'],
+   option_labels: [I + jQ, I - jQ], hide: part}
+- {id: repeat, label: Repeat, dtype: bool, default: 'False', options: ['False', 'True'],
+   option_labels: ['No', 'Yes']}
+
+outputs:
+- {domain: stream, dtype: complex}
+
+asserts:
+- ${ len(path) > 0 }
+
+templates:
+  imports: from gnuradio import gnsslab
+  make: |-
+    gnsslab.recording_source(
+        path=${path},
+        format='${format}',
+        samp_rate=${samp_rate},
+        center_freq=${center_freq},
+        conjugate=${conjugate},
+        repeat=${repeat},
+    )
+
+documentation: |-
+    Plays a SigMF recording, or raw samples of the format given, as I + jQ with full scale at 1. Real samples come out with Q at zero.
+
+    The first sample is tagged rx_rate and rx_freq where they are known. A rate or frequency given here overrides the metadata.
+
+file_format: 1

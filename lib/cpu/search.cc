@@ -1,0 +1,166 @@
+// Multiply, inverse FFT and power in one go, so that a correlation never leaves the cache.
+//
+// A spectrum of `bins` values is tiled: tile t holds `lanes` vectors, the jth of which starts at
+// bin j * bins / lanes + t * lanes. The first pass works across a tile and transposes it, after
+// which each lane is a transform of its own and vector m ends up with lags m * lanes onwards.
+#include "cpu/search.h"
+#include "cpu/fft.h"
+
+#include <gnuradio/gnsslab/channel.h>
+
+namespace gnsslab::cpu::GNSSLAB_ISA {
+namespace {
+
+// Not std::vector, whose code the linker would share between instruction sets.
+template <typename T> struct Scratch {
+    explicit Scratch(i64 count) : items(new T[count]()) {}
+    Scratch(const Scratch&) = delete;
+    ~Scratch() {
+        delete[] items;
+    }
+    T* const items;
+};
+
+void shift_and_tile(const Complex* spectrum, int bins, int shift, u32 ramp, Complexes* tiled) {
+    const int rows = bins / lanes;
+    for (int row = 0; row < rows; ++row) {
+        const int bin = row % lanes * rows + row / lanes * lanes;
+        const int from = (bin + shift) & (bins - 1);
+        Complex wrapped[lanes];
+        const Complex* in = spectrum + from;
+        if (from + lanes > bins) {
+            for (int i = 0; i < lanes; ++i)
+                wrapped[i] = spectrum[(from + i) & (bins - 1)];
+            in = wrapped;
+        }
+        const u32 phase = ramp * static_cast<u32>(bin < bins / 2 ? bin : bin - bins);
+        float re[lanes], im[lanes];
+#pragma GCC unroll 1
+        for (int i = 0; i < lanes; ++i) {
+            const float c = cosine(phase + ramp * i), s = sine(phase + ramp * i);
+            re[i] = in[i].re * c - in[i].im * s;
+            im[i] = in[i].re * s + in[i].im * c;
+        }
+        tiled[row] = {load(re), load(im)};
+    }
+}
+
+GNSSLAB_INLINE Complexes load_row(const float* rows, i64 row) {
+    return {load(rows + 2 * row * lanes), load(rows + (2 * row + 1) * lanes)};
+}
+
+void correlate(const Search& search, const Complexes* spectrum, const float* replica,
+               Complexes* out) {
+    const int rows = search.bins / lanes;
+    for (i64 tile = 0; tile < rows; tile += lanes) {
+        Complexes v[lanes];
+#pragma GCC unroll 16
+        for (int j = 0; j < lanes; ++j)
+            v[j] = times(spectrum[tile + j], load_row(replica, tile + j));
+        butterflies<lanes>(v);
+        Floats re[lanes], im[lanes];
+#pragma GCC unroll 16
+        for (int j = 0; j < lanes; ++j) {
+            const Complexes turned =
+                times(v[bit_reversed(j, lanes)], load_row(search.first_turns, tile + j));
+            re[j] = turned.re;
+            im[j] = turned.im;
+        }
+        transpose(re);
+        transpose(im);
+#pragma GCC unroll 16
+        for (int j = 0; j < lanes; ++j)
+            out[tile + j] = {re[j], im[j]};
+    }
+    transform_rows(out, rows, search.roots, 1);
+}
+
+// Returns the part of what was added that is only the gain of joining a head to a tail.
+Floats add_power(const Search& search, const Complexes* correlation, Floats* power) {
+    Floats gains{};
+    for (int m = 0; m < search.bins / lanes / 2; ++m) {
+        const Complexes* head = correlation + search.lag_rows[m];
+        Floats sum = head->re * head->re + head->im * head->im;
+        if (search.lone_period) {
+            const Complexes* tail = head + 1; // a period earlier, in bit-reversed order
+            const Floats gain = joining_gain(head->re, head->im, tail->re, tail->im);
+            sum += tail->re * tail->re + tail->im * tail->im + gain;
+            gains += gain;
+        }
+        power[m] += sum;
+    }
+    return gains;
+}
+
+RowStats summarise(const Floats* power, int rows, Floats gains) {
+    Floats sum = -gains, squares{}, peak{}, peak_row{};
+    for (int m = 0; m < rows; ++m) {
+        sum += power[m];
+        squares += power[m] * power[m];
+        peak_row = power[m] > peak ? Floats{} + static_cast<float>(m) : peak_row;
+        peak = power[m] > peak ? power[m] : peak;
+    }
+    RowStats stats{};
+    for (int i = 0; i < lanes; ++i) {
+        stats.sum += sum[i];
+        stats.sum_of_squares += squares[i];
+        if (peak[i] > stats.peak) {
+            stats.peak = peak[i];
+            stats.lag = static_cast<int>(peak_row[i]) * lanes + i;
+        }
+    }
+    return stats;
+}
+
+} // namespace
+
+void search_rows(const Search& search, const DopplerBin& doppler, int first, int count,
+                 RowStats* stats, int stride) {
+    const i64 bins = search.bins, rows = bins / lanes;
+    Scratch<Complexes> spectrum(rows), correlation(rows);
+    Scratch<Floats> power(count * rows / 2), gains(count);
+    for (i64 block = 0; block < search.blocks; ++block) {
+        shift_and_tile(search.spectra + (doppler.spectrum * search.blocks + block) * bins,
+                       search.bins, doppler.shift,
+                       to_turns(static_cast<double>(doppler.drift) * block), spectrum.items);
+        for (i64 replica = 0; replica < count * search.components; ++replica) {
+            const i64 satellite = replica / search.components;
+            correlate(search, spectrum.items,
+                      search.replicas + (first * search.components + replica) * 2 * bins,
+                      correlation.items);
+            gains.items[satellite] +=
+                add_power(search, correlation.items, power.items + satellite * rows / 2);
+        }
+    }
+    for (i64 s = 0; s < count; ++s)
+        stats[s * stride] = summarise(power.items + s * rows / 2, rows / 2, gains.items[s]);
+}
+
+void correlate_nearby(const Complex* samples, int count, const float* replica, u32 phase,
+                      u32 phase_step, Complex* sums) {
+    constexpr int piece = 64;
+    Complexes totals[nearby_lags] = {};
+    for (int done = 0; done < count; done += piece) {
+        float re[piece] = {}, im[piece] = {};
+        const int length = count - done < piece ? count - done : piece;
+        for (int n = 0; n < length; ++n) {
+            const u32 turns = phase + phase_step * (done + n);
+            const Complex x = samples[done + n];
+            re[n] = x.re * cosine(turns) + x.im * sine(turns);
+            im[n] = x.im * cosine(turns) - x.re * sine(turns);
+        }
+        for (int lag = 0; lag < nearby_lags; ++lag)
+            for (int n = 0; n < piece; n += lanes) {
+                const Floats code = load(replica + done + n + nearby_lags - 1 - lag);
+                totals[lag].re += code * load(re + n);
+                totals[lag].im += code * load(im + n);
+            }
+    }
+    for (int lag = 0; lag < nearby_lags; ++lag) {
+        sums[lag] = {};
+        for (int i = 0; i < lanes; ++i)
+            sums[lag] = {sums[lag].re + totals[lag].re[i], sums[lag].im + totals[lag].im[i]};
+    }
+}
+
+} // namespace gnsslab::cpu::GNSSLAB_ISA

@@ -1,0 +1,1 @@
+"""Acquisition: samples in, the satellites that they hold out."""

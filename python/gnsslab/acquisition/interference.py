@@ -1,0 +1,41 @@
+"""Measures, from a search's own cells, the cross-correlation with other signals.
+
+It repeats in every period, so it does not average out, and the cells vary more than noise would.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .threshold import Noise
+
+_SIGMAS = 5  # by which an excess must stand out
+
+
+def median(rows: NDArray[Any]) -> NDArray[Any]:
+    """Over the last axis, and several times faster than NumPy's on arrays this small."""
+    middle = rows.shape[-1] // 2
+    return np.partition(rows, middle)[..., middle]
+
+
+def dispersion(stats: NDArray[Any], column: int, lags: int, noise: Noise) -> float:
+    """Return the cells' variance over their squared mean, or 0 where noise explains it.
+
+    Takes one satellite's ROW_STATS, and the row of its peak.
+    """
+    means = np.maximum(stats["sum"], 1e-30) / lags
+    by_row = stats["sum_of_squares"] / lags / means**2 - 1
+    row_cells = lags * (1 - noise.lag_likeness)
+    all_cells = row_cells * max(len(stats) * (1 - noise.doppler_likeness) / 2, 1)
+
+    def telling(value: float, cells: float) -> float:
+        chance = _SIGMAS * math.sqrt((2 + 6 / noise.periods) / cells)
+        return value if value > noise.dispersion() * (1 + chance) else 0.0
+
+    # All rows together show a slight excess, and the peak's row a local one. The peak itself,
+    # which covers a lag or more, must not count.
+    local = by_row[column] - (stats["peak"][column] / means[column] - 1) ** 2 / row_cells
+    largest = max(telling(float(median(by_row)), all_cells), telling(local, row_cells))
+    return float(f"{min(largest, 0.999):.3g}")  # rounded, so that thresholds can be cached

@@ -1,0 +1,96 @@
+"""Searching on the CPU."""
+
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any
+
+import numpy as np
+import scipy.fft
+from numpy.typing import NDArray
+
+from .. import _search
+from ..backends import SIMD_LANES, CpuBackend, available_simd
+from .correlator import Correlator, Samples
+from .grid import ROW_STATS, Grid
+
+NEARBY_LAGS = _search.NEARBY_LAGS
+_BEST_LANES = SIMD_LANES[available_simd()[0]]
+
+
+class CpuCorrelator(Correlator):
+    """Our own kernel takes lags that are a power of two; SciPy's FFT, more slowly, any other."""
+
+    def __init__(self, backend: CpuBackend, grid: Grid, replicas: NDArray[Any]) -> None:
+        self._backend = backend
+        super().__init__(np, grid)
+        self._replicas = replicas
+        self._tiled = None
+        if grid.lags & (grid.lags - 1) == 0:
+            lanes, rows = backend.lanes, grid.bins // backend.lanes
+            self._tiled = _tile(self.replica_spectra(replicas), lanes)
+            turns = np.outer(np.arange(lanes), np.arange(rows)).ravel() / grid.bins
+            digits = rows.bit_length() - 1
+            self._tables = (
+                _tile(np.exp(2j * np.pi * turns), lanes),
+                np.exp(2j * np.pi * np.arange(rows) / rows).astype(np.complex64),
+                np.array([int(f"{m:0{digits}b}"[::-1], 2) for m in range(rows // 2)], np.int32),
+            )
+
+    def _on_device(self) -> AbstractContextManager[Any]:
+        return nullcontext()
+
+    def _fft(self, rows: Any, inverse: bool = False) -> Any:
+        transform = scipy.fft.ifft if inverse else scipy.fft.fft
+        return transform(rows, overwrite_x=True, workers=self._backend.threads)
+
+    def _to_host(self, array: Any) -> NDArray[Any]:
+        return np.asarray(array)
+
+    def _replica(self, satellite: int) -> Any:
+        return self.replica_spectra(self._replicas[satellite])
+
+    def _rows(
+        self, spectra: Any, dopplers: NDArray[Any], satellites: NDArray[np.int32], lone: bool
+    ) -> NDArray[Any]:
+        stats = np.empty((len(satellites), len(dopplers)), ROW_STATS)
+        if self._tiled is not None:
+            lanes, threads = self._backend.lanes, self._backend.threads
+            replicas = self._tiled[satellites]
+            _search.search_rows(
+                spectra, replicas, *self._tables, dopplers, lone, stats, lanes, threads
+            )
+            return stats
+        for row, column in np.ndindex(stats.shape):
+            head, tail = self._correlations(spectra, dopplers[column], satellites[row])
+            energy = power = (np.abs(head) ** 2).sum(axis=(0, 1))
+            if lone:
+                energy = energy + (np.abs(tail) ** 2).sum(axis=(0, 1))
+                power = energy + 2 * np.abs((head * tail.conj()).real).sum(axis=(0, 1))
+            moments = (energy.sum(), (power**2).sum())
+            stats[row, column] = (power.argmax(), power.max(), *moments)
+        return stats
+
+
+def _tile(spectra: NDArray[Any], lanes: int) -> NDArray[np.float32]:
+    """Lay the last axis out as search.cc reads it: [tile, vector, part, lane]."""
+    tiles = spectra.reshape(*spectra.shape[:-1], lanes, -1, lanes).swapaxes(-3, -2)
+    return np.ascontiguousarray(np.stack([tiles.real, tiles.imag], axis=-2), np.float32)
+
+
+def correlate_nearby(
+    baseband: Samples,
+    replica: NDArray[np.float32],
+    starts: NDArray[np.int64],
+    cycles_per_sample: float,
+    parts: int,
+) -> Samples:
+    """Return amplitudes [period, part, lag], for the few lags around each period's start.
+
+    This is too little work to send to a GPU, so both back ends use it.
+    """
+    reach = NEARBY_LAGS // 2
+    wrapped = np.concatenate([replica[-reach:], replica, replica[: reach + 65]])
+    sums = np.empty((len(starts), parts, NEARBY_LAGS), np.complex64)
+    _search.correlate_nearby(
+        baseband, wrapped, len(replica), starts, cycles_per_sample, sums, _BEST_LANES
+    )
+    return sums / np.float32(len(replica))

@@ -1,0 +1,43 @@
+"""Which signals fit in a band."""
+
+from collections.abc import Collection
+
+from ..errors import InputError
+from .catalogue import B1C, B1I, Signal
+
+
+def fit_signals(
+    named: tuple[Signal, ...],
+    candidates: Collection[Signal],
+    center_freq: float | None,
+    bandwidth: float,
+    is_real: bool = False,
+) -> tuple[float, tuple[Signal, ...]]:
+    """Return the centre frequency, and the named signals or else the candidates that fit."""
+    if center_freq is None:
+        center_freq = float((B1I if named == (B1I,) else B1C).carrier_hz)
+
+    def problem(signal: Signal) -> str | None:
+        offset = abs(signal.carrier_hz - center_freq)
+        needed = 2 * (offset + signal.half_width_hz)
+        if needed > bandwidth:
+            return f"at this centre it needs a sample rate and bandwidth of {needed / 1e6:g} MHz"
+        if is_real and offset < signal.half_width_hz:
+            return (
+                "real samples need an IF, so give the carrier less the IF as the centre frequency"
+            )
+        return None
+
+    band = f"a band of {bandwidth / 1e6:g} MHz around {center_freq / 1e6:.10g} MHz"
+    fitting = named or tuple(signal for signal in candidates if not problem(signal))
+    nearest = min(candidates, key=lambda s: abs(s.carrier_hz - center_freq) + s.half_width_hz)
+    for signal in fitting or (nearest,):
+        if problem(signal):
+            what = f"{signal.name}, at {signal.carrier_hz / 1e6:.10g} MHz"
+            cause = (
+                f"{what}, does not fit in {band}"
+                if named
+                else f"no signal fits in {band}, not even {what}"
+            )
+            raise InputError(f"{cause}; {problem(signal)}")
+    return center_freq, fitting

@@ -1,0 +1,129 @@
+"""The sink, the recording source and the command."""
+
+import json
+
+import numpy as np
+import pmt
+import pytest
+from gnuradio import blocks, gnsslab, gr
+from gnuradio.gnsslab.acquisition.windows import WindowQueue
+from gnuradio.gnsslab.files.playback import open_recording
+
+from support import commands
+from support.gps import found
+
+SKY = {"samp_rate": 5e6, "signals": "B1I", "satellites": "C23,C59"}
+SEARCH = {**SKY, "satellites": "C01,C23,C59", "dwell_s": 0.01}
+
+
+def results_of(sink, *upstream):
+    graph, store = gr.top_block(), blocks.message_debug()
+    graph.connect(*upstream, sink)
+    graph.msg_connect(sink, "results", store, "store")
+    gnsslab.run_flowgraph(graph)
+    return [pmt.to_python(store.get_message(n)) for n in range(store.num_messages())]
+
+
+@pytest.fixture(scope="module")
+def recording(tmp_path_factory):
+    name = tmp_path_factory.mktemp("acquisition") / "sky"
+    commands.succeed(
+        *("simulate", "-o", name, "--duration", 0.055, "--rate", "5M", "--format", "ci16"),
+        *("--signals", "B1I", "--satellites", "C23,C59"),
+    )
+    return name
+
+
+@pytest.mark.parametrize(
+    ("interval_s", "starts"),
+    [(None, [0]), (0, range(0, 275_000, 50_000)), (0.025, [0, 125_000, 250_000])],
+)
+def test_on_a_file_the_sink_misses_nothing(backend, recording, interval_s, starts):
+    sink = gnsslab.acquisition_sink(**SEARCH, interval_s=interval_s, live=False, backend=backend)
+    results = results_of(sink, gnsslab.recording_source(path=recording))
+    samples = open_recording(recording).read(0, 275_000)
+    acquirer = gnsslab.Acquirer(**SEARCH, backend=backend)
+    expected = [(start, row) for start in starts for row in acquirer.search(samples[start:])]
+    for result, (start, row) in zip(results, expected, strict=True):
+        assert (result.pop("sample"), result.pop("skipped_samples")) == (start, 0)
+        assert result.pop("cn0_dbhz") == pytest.approx(row.pop("cn0_dbhz"), abs=1e-6)
+        assert result == row
+    assert list(found(results)) == ["C23", "C59"]
+
+
+@pytest.mark.parametrize("live", [True, False])
+def test_a_stream_shorter_than_the_dwell_is_reported_before_the_end(backend, live):
+    source = gnsslab.b1_source(**SKY, duration_s=0.02, backend=backend)
+    sink = gnsslab.acquisition_sink(samp_rate=5e6, signals="B1I", live=live, backend=backend)
+    assert list(found(results_of(sink, source))) == ["C23", "C59"]
+
+
+def test_a_live_sink_accounts_for_every_sample_that_it_skips(recording):
+    source = gnsslab.recording_source(path=recording, repeat=True)
+    sink = gnsslab.acquisition_sink(
+        samp_rate=5e6, signals="B1I", dwell_s=0.01, interval_s=0, backend="cpu"
+    )
+    results = results_of(sink, source, blocks.head(8, 10_000_000))
+    searched = len(results) // 63
+    assert searched * 50_000 + results[-1]["skipped_samples"] == 10_000_000
+
+
+def test_a_live_queue_never_waits_and_keeps_the_newest_window():
+    windows = WindowQueue(length=4, spacing=6, shortest_last=4, live=True)
+    for piece in np.array_split(np.arange(25), 7):
+        windows.feed(piece)
+    windows.finish()
+    ((sample, samples, skipped),) = list(windows)
+    assert (sample, list(samples), skipped) == (18, [18, 19, 20, 21], 12)
+
+
+def test_a_dead_stream_and_a_wrong_rate_are_warned_of(caplog, recording):
+    sink = gnsslab.acquisition_sink(**SEARCH, interval_s=0, backend="cpu")
+    assert not results_of(sink, blocks.null_source(8), blocks.head(8, 200_000))
+    assert caplog.text.count("every sample is zero") == 1
+    sink = gnsslab.acquisition_sink(**{**SEARCH, "samp_rate": 4e6}, backend="cpu")
+    results_of(sink, gnsslab.recording_source(path=recording))
+    assert "tagged 5e+06" in caplog.text
+
+
+def test_the_command_prints_a_table_or_json_and_plots(recording, tmp_path):
+    table = commands.succeed(
+        "acquire", f"{recording}.sigmf-meta", "--plot", tmp_path / "a.png"
+    ).stdout
+    assert [line.split()[1] for line in table.splitlines()[1:-1]] == ["C23", "C59"]
+    assert (tmp_path / "a.png").read_bytes().startswith(b"\x89PNG")
+
+    flipped = np.fromfile(f"{recording}.sigmf-data", np.int16) * np.resize([1, -1], 550_000)
+    (tmp_path / "raw").write_bytes(flipped.astype(np.int16).tobytes()[:-1])
+    options = ("--format", "ci16", "--rate", "5M", "--center", "1561.098M", "--conjugate", "--json")
+    result = commands.succeed("acquire", tmp_path / "raw", *options)
+    rows = json.loads(result.stdout)
+    assert len(rows) == 63
+    assert list(rows[0]) == [
+        "signal",
+        "satellite",
+        "detected",
+        "code_offset_s",
+        "doppler_hz",
+        "cn0_dbhz",
+    ]
+    assert found(rows)["C23"]["doppler_hz"] == pytest.approx(2132, abs=5)
+    assert "middle of a sample" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ((), "give its format"),
+        (("--format", "ci8"), "sample rate"),
+        (("--format", "ci8", "--rate", "4M"), "every sample is zero"),
+        (("--format", "ci8", "--rate", "4M", "--center", "1.2G"), "no signal fits"),
+        (("--format", "ci8", "--rate", "4M", "--plot", "no/where.png"), "does not exist"),
+    ],
+)
+def test_bad_input_gets_one_line(tmp_path, options, cause):
+    (tmp_path / "raw").write_bytes(bytes(100_000))
+    result = commands.gnsslab("acquire", tmp_path / "raw", "--backend", "cpu", *options)
+    assert (result.returncode, result.stdout) == (2, "")
+    (line,) = result.stderr.splitlines()
+    assert cause in line

@@ -57,7 +57,7 @@ add_kernel_module(_render
   SOURCES python/gnsslab/bindings/render.cc lib/cpu/render.cc
   INNER_LOOPS lib/cpu/render_tile.cc)
 add_kernel_module(_search
-  SOURCES python/gnsslab/bindings/search.cc
+  SOURCES python/gnsslab/bindings/search.cc lib/cpu/refine.cc
   INNER_LOOPS lib/cpu/search.cc)
 
 install(DIRECTORY python/gnsslab/ DESTINATION "${package_dir}"

@@ -154,7 +154,7 @@ def check_rows_against_surface(backend, count, **settings):
     kernel = search._correlator
     baseband = noise(np.random.default_rng(3), round(count * search.grid.lags))
     order = np.arange(len(search.prns), dtype=np.int32)[::-1].copy()
-    for index, stats in zip(order, kernel.search(baseband, order), strict=True):
+    for index, stats in zip(order, kernel.search(baseband, order)(), strict=True):
         planes = kernel.surfaces(baseband, index).astype(float)
         if len(planes) == 1 or not settings.get("b1c_data"):  # each component picks its own sign
             power = planes.max(axis=0)

@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from ..compute.backends import Backend, CudaBackend
 from ..compute.search import make_correlator
 from ..compute.search.correlator import Samples
+from ..compute.search.peaks import Peak, refine, subtract
 from ..signals.catalogue import Signal
 from . import interference
-from .refine import Peak, refine, subtract
 from .replicas import Replicas
 from .settings import Settings
 from .threshold import Noise, threshold
@@ -47,6 +47,11 @@ class SignalSearch:
         self._correlator = make_correlator(backend, self.grid, self._replicas.weighted(self.prns))
         half = settings.samp_rate / 2
         self._lines = self._replicas.line_powers(-half - self._offset_hz, half - self._offset_hz)
+        in_band, shares = float(self._lines.sum()), self._replicas.shares
+        # What a unit of the first component's power adds to another satellite's floor.
+        self._crosstalk = sum(shares) / shares[0] * float(self._lines @ self._lines) / in_band**2
+        self._cn0_per_snr = 1 / (signal.period_s * shares[0] * in_band)
+        self._names = [signal.satellite_name(prn) for prn in self.prns]
 
     def _baseband(self, window: Window) -> Samples:
         rate = self._settings.samp_rate
@@ -87,11 +92,12 @@ class SignalSearch:
 
     def _decide(self, baseband: Samples, indices: range | list[int]) -> dict[int, Verdict]:
         grid, pfa = self.grid, self._settings.pfa
-        stats = self._correlator.search(baseband, np.array(indices, np.int32))
+        wait_for_stats = self._correlator.search(baseband, np.array(indices, np.int32))
         periods = grid.whole_periods(len(baseband))
         covered = min(len(baseband) / grid.lags, 1)
         noise = self._noise(baseband, periods, covered)
         plain = threshold(noise, pfa)
+        stats = wait_for_stats()
 
         # Each Doppler row has a floor of its own: a spur raises some rows and not others.
         means = np.maximum(stats["sum"] / grid.lags, 1e-30)
@@ -103,14 +109,14 @@ class SignalSearch:
         powers = stats["peak"][best] / (terms * covered**2)
 
         verdicts = {}
-        lists = (ratios[best], stats["lag"][best], columns, powers, floors)
-        for row, (ratio, lag, column, power, floor) in enumerate(
+        lists = (ratios[best], stats["lag"][best], grid.doppler_hz[columns], powers, floors)
+        for row, (ratio, lag, doppler_hz, power, floor) in enumerate(
             zip(*(a.tolist() for a in lists), strict=True)
         ):
-            index, doppler_hz = indices[row], float(grid.doppler_hz[column])
+            index = indices[row]
             detected = above_noise = ratio > plain
             if above_noise and periods > 1:
-                dispersion = interference.dispersion(stats[row], column, grid.lags, noise)
+                dispersion = interference.dispersion(stats[row], columns[row], grid.lags, noise)
                 detected = ratio > threshold(noise, pfa, dispersion)
             if detected:
                 peak = refine(
@@ -138,13 +144,12 @@ class SignalSearch:
         )
 
     def _results(self, verdicts: dict[int, Verdict]) -> list[dict[str, Any]]:
-        grid, shares = self.grid, self._replicas.shares
-        in_band = self._lines.sum()
+        lags, rate = self.grid.lags, self.grid.rate
         # The signals that were found raise every floor by their cross-correlation.
         found = sum(
             v.peak.power - v.floor * v.peak.noise_share for v in verdicts.values() if v.detected
         )
-        crosstalk = found * sum(shares) / shares[0] * (self._lines @ self._lines) / in_band**2
+        crosstalk = found * self._crosstalk
         results = []
         for index, (detected, _, peak, floor) in verdicts.items():
             noise = max(floor - crosstalk, floor / 100)
@@ -152,11 +157,11 @@ class SignalSearch:
             results.append(
                 {
                     "signal": self.signal.name,
-                    "satellite": self.signal.satellite_name(self.prns[index]),
+                    "satellite": self._names[index],
                     "detected": detected,
-                    "code_offset_s": peak.lag % grid.lags / grid.rate,
+                    "code_offset_s": peak.lag % lags / rate,
                     "doppler_hz": peak.doppler_hz,
-                    "cn0_dbhz": 10 * math.log10(snr / (grid.period_s * shares[0] * in_band)),
+                    "cn0_dbhz": 10 * math.log10(snr * self._cn0_per_snr),
                 }
             )
         return results

@@ -29,7 +29,7 @@ def measure(backend: str) -> Iterator[tuple[str, str]]:
         engine = Engine(backend=backend, **settings)
         repeats = 50 if engine.backend.name == "cuda" else 3
         seconds = median_seconds(lambda: engine.search(samples), repeats)
-        return f"{seconds * 1e3:.3g} ms, {sum(r['detected'] for r in engine.search(samples))} found"
+        return f"{seconds * 1e3:.4g} ms, {sum(r['detected'] for r in engine.search(samples))} found"
 
     samples = _gps_sky(6.6e6, 1e-3, satellites=1, cn0_dbhz=50)
     yield "32 GPS, 1 ms, 6600 x 121 cells", timed(samples, signals="L1CA", **_FINE_GRID)
@@ -75,7 +75,7 @@ def _direct_sum_figure(backend: str, samples: NDArray[Any]) -> str:
     )
     error = np.abs(direct_sum(*problem) - ours.power).max() / ours.power.max()
     seconds = median_seconds(lambda: direct_sum(*problem), 1)
-    return f"{seconds * 1e3:.3g} ms; the surfaces differ by {error:.1e} of the peak"
+    return f"{seconds * 1e3:.4g} ms; the surfaces differ by {error:.1e} of the peak"
 
 
 def _stream_speed(backend: str) -> float:

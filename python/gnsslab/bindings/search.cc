@@ -1,8 +1,7 @@
 #include "cpu/search.h"
 #include "arrays.h"
 #include "cpu/dispatch.h"
-
-#include <cmath>
+#include "cpu/refine.h"
 
 using namespace gnsslab;
 
@@ -37,37 +36,19 @@ void search_rows(const py::array& spectra, const py::array& replicas, const py::
     });
 }
 
-// Fills sums[period, part, lag] for the code periods that begin at `starts`.
-void correlate_nearby(const py::array& samples, const py::array& replica, i64 period_samples,
-                      const py::array& starts, double cycles_per_sample, py::array& sums,
-                      int lanes) {
-    if (replica.size() < period_samples + cpu::nearby_lags + 64 || sums.shape(0) != starts.size() ||
-        sums.shape(2) != cpu::nearby_lags)
-        throw py::value_error("the arrays' shapes do not agree");
-    cpu::NearbyKernel* kernel = GNSSLAB_KERNEL(correlate_nearby, lanes);
-    const auto turns = [&](i64 n) {
-        return static_cast<u32>(std::llround(std::fmod(cycles_per_sample * n, 1.0) * 0x1p32));
-    };
+py::tuple refine(const py::array& samples, const py::array& replica, double carrier_cycles,
+                 double lag, double doppler, int lanes) {
     const Complex* in = items<Complex>(samples);
     const float* code = items<float>(replica);
-    const i64* start = items<i64>(starts);
-    Complex* out = mutable_items<Complex>(sums);
-    const i64 count = samples.size(), periods = starts.size(), parts = sums.shape(1);
-    for (i64 period = 0; period < periods; ++period)
-        for (i64 part = 0; part < parts; ++part, out += cpu::nearby_lags) {
-            const auto edge = [&](i64 p) {
-                return std::clamp<i64>(start[period] + p * period_samples / parts, 0, count);
-            };
-            const i64 begin = edge(part), length = edge(part + 1) - begin;
-            kernel(in + begin, length, code + (length ? begin - start[period] : 0), turns(begin),
-                   turns(1), out);
-        }
+    const i64 count = samples.size(), period_samples = replica.size();
+    const cpu::Peak peak = cpu::refine(GNSSLAB_KERNEL(correlate_nearby, lanes), in, count, code,
+                                       period_samples, carrier_cycles, lag, doppler);
+    return py::make_tuple(peak.lag, peak.doppler, peak.power, peak.noise_share);
 }
 
 } // namespace
 
 PYBIND11_MODULE(_search, module) {
-    module.attr("NEARBY_LAGS") = cpu::nearby_lags;
     module.def("search_rows", &search_rows);
-    module.def("correlate_nearby", &correlate_nearby);
+    module.def("refine", &refine);
 }

@@ -2,8 +2,6 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-NEARBY_LAGS: int
-
 def search_rows(
     spectra: NDArray[Any],
     replicas: NDArray[Any],
@@ -17,13 +15,12 @@ def search_rows(
     threads: int,
     /,
 ) -> None: ...
-def correlate_nearby(
+def refine(
     samples: NDArray[Any],
     replica: NDArray[Any],
-    period_samples: int,
-    starts: NDArray[Any],
-    cycles_per_sample: float,
-    sums: NDArray[Any],
+    carrier_cycles: float,
+    lag: float,
+    doppler: float,
     lanes: int,
     /,
-) -> None: ...
+) -> tuple[float, float, float, float]: ...

@@ -45,9 +45,16 @@ def kernel(file: str, name: str) -> Any:
     return _module(file).get_function(name)
 
 
+def to_device(array: NDArray[Any]) -> Any:
+    """Like cupy.asarray, without its detour through pinned memory, which costs 0.1 ms."""
+    copy = cupy.empty(array.shape, array.dtype)
+    copy.set(np.ascontiguousarray(array))
+    return copy
+
+
 def upload(array: NDArray[Any]) -> Any:
     """Return an array's bytes on the device, whatever its type."""
-    return cupy.asarray(np.frombuffer(array.tobytes() or b"\0", np.uint8))
+    return to_device(np.frombuffer(array.tobytes() or b"\0", np.uint8))
 
 
 def download(address: int, source: Any, size: int, stream: Any) -> None:

@@ -2,14 +2,14 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .grid import ROW_STATS, Grid
+from .grid import Grid
 
 Samples = NDArray[np.complex64]
 
@@ -34,6 +34,9 @@ class Correlator(ABC):
         """Transform the last axis, perhaps in place. Only the inverse divides by its length."""
 
     @abstractmethod
+    def _to_device(self, array: NDArray[Any]) -> Any: ...
+
+    @abstractmethod
     def _to_host(self, array: Any) -> NDArray[Any]: ...
 
     @abstractmethod
@@ -43,8 +46,8 @@ class Correlator(ABC):
     @abstractmethod
     def _rows(
         self, spectra: Any, dopplers: NDArray[Any], satellites: NDArray[np.int32], lone: bool
-    ) -> NDArray[Any]:
-        """Return ROW_STATS [satellite, doppler]."""
+    ) -> Callable[[], NDArray[Any]]:
+        """Start on ROW_STATS [satellite, doppler], and return what waits for them."""
 
     def replica_spectra(self, replicas: NDArray[Any]) -> Any:
         """Return the filters that give each replica's amplitude after an unscaled inverse FFT."""
@@ -54,14 +57,25 @@ class Correlator(ABC):
         )
         return self._fft(padded).conj()
 
-    def search(self, baseband: Samples, satellites: NDArray[np.int32]) -> NDArray[Any]:
-        """Return ROW_STATS [satellite, doppler] for some of the replicas."""
-        stats = np.empty((len(satellites), len(self.grid.doppler_hz)), ROW_STATS)
+    def search(
+        self, baseband: Samples, satellites: NDArray[np.int32]
+    ) -> Callable[[], NDArray[Any]]:
+        """Start on some of the replicas. The result waits for ROW_STATS [satellite, doppler]."""
         lone = self.grid.whole_periods(len(baseband)) == 0
         with self._on_device():
-            for columns, dopplers, spectra in self._spectra(baseband):
-                stats[:, columns] = self._rows(spectra, dopplers, satellites, lone)
-        return stats
+            started = [
+                (columns, self._rows(spectra, dopplers, satellites, lone))
+                for columns, dopplers, spectra in self._spectra(baseband)
+            ]
+
+        def finish() -> NDArray[Any]:
+            with self._on_device():
+                parts = [wait() for _, wait in started]
+            if len(parts) == 1:
+                return parts[0]
+            return np.hstack(parts)[:, np.argsort(np.hstack([columns for columns, _ in started]))]
+
+        return finish
 
     def surfaces(self, baseband: Samples, satellite: int) -> NDArray[np.float32]:
         """Return power [doppler, lag]: for a lone period twice, without and with a sign change."""
@@ -92,7 +106,7 @@ class Correlator(ABC):
         periods = np.zeros((count + 1, grid.lags), np.complex64)
         used = baseband[: (whole + 1) * grid.lags]
         periods.ravel()[: len(used)] = used
-        blocks = self._overlapping(self._xp.asarray(periods).ravel(), count, grid.bins, grid.lags)
+        blocks = self._overlapping(self._to_device(periods).ravel(), count, grid.bins, grid.lags)
 
         at_once = max(SPECTRA_BYTES // (8 * count * grid.bins), 1)
         for first in range(0, grid.substeps, at_once):
@@ -149,16 +163,18 @@ class Correlator(ABC):
         target = span[max(-starts[0], 0) :][: len(inside)]
         np.subtract(inside, mean, out=target, casting="unsafe")
         target *= gain * grid.bins / length
-        windows = self._overlapping(xp.asarray(span), len(span) - length + 1, length, 1)
-        spectra = self._fft(windows[xp.asarray(starts - starts[0])])
+        windows = self._overlapping(self._to_device(span), len(span) - length + 1, length, 1)
+        spectra = self._fft(windows[self._to_device(starts - starts[0])])
 
         shift = round(offset_hz / samp_rate * length)
         bins = np.fft.fftfreq(grid.bins, 1 / grid.bins).astype(int) + shift
-        band = spectra[:, xp.asarray(bins % length)]
+        band = spectra[:, self._to_device(bins % length)]
         if (recorded := 2 * np.abs(bins) <= length).sum() < grid.bins:
-            band *= xp.asarray(recorded)
+            band *= self._to_device(recorded)
         if np.abs(late := centres - length / 2 - starts).max() > 1e-6:
-            band *= xp.exp(xp.outer(xp.asarray(2j * np.pi * late), xp.asarray(bins / length)))
+            band *= xp.exp(
+                xp.outer(self._to_device(2j * np.pi * late), self._to_device(bins / length))
+            )
         margin = grid.lags // 2
         kept = self._fft(band, inverse=True)[:, margin : margin + grid.lags]
         if offset_hz:
@@ -166,6 +182,6 @@ class Correlator(ABC):
             at_centres = np.exp(2j * np.pi * (shift / 2 - offset_hz / samp_rate * centres))
             from_centre = (np.arange(grid.lags) - grid.lags / 2) / grid.bins
             across = np.exp(2j * np.pi * (shift - offset_hz / samp_rate * length) * from_centre)
-            kept = kept * xp.asarray(at_centres.astype(np.complex64))[:, None]
-            kept *= xp.asarray(across.astype(np.complex64))
+            kept = kept * self._to_device(at_centres.astype(np.complex64))[:, None]
+            kept *= self._to_device(across.astype(np.complex64))
         return self._to_host(kept)

@@ -1,5 +1,6 @@
 """Searching on the CPU."""
 
+from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
@@ -8,12 +9,9 @@ import scipy.fft
 from numpy.typing import NDArray
 
 from .. import _search
-from ..backends import SIMD_LANES, CpuBackend, available_simd
-from .correlator import Correlator, Samples
+from ..backends import CpuBackend
+from .correlator import Correlator
 from .grid import ROW_STATS, Grid
-
-NEARBY_LAGS = _search.NEARBY_LAGS
-_BEST_LANES = SIMD_LANES[available_simd()[0]]
 
 
 class CpuCorrelator(Correlator):
@@ -42,6 +40,9 @@ class CpuCorrelator(Correlator):
         transform = scipy.fft.ifft if inverse else scipy.fft.fft
         return transform(rows, overwrite_x=True, workers=self._backend.threads)
 
+    def _to_device(self, array: NDArray[Any]) -> Any:
+        return array
+
     def _to_host(self, array: Any) -> NDArray[Any]:
         return np.asarray(array)
 
@@ -50,7 +51,7 @@ class CpuCorrelator(Correlator):
 
     def _rows(
         self, spectra: Any, dopplers: NDArray[Any], satellites: NDArray[np.int32], lone: bool
-    ) -> NDArray[Any]:
+    ) -> Callable[[], NDArray[Any]]:
         stats = np.empty((len(satellites), len(dopplers)), ROW_STATS)
         if self._tiled is not None:
             lanes, threads = self._backend.lanes, self._backend.threads
@@ -58,7 +59,7 @@ class CpuCorrelator(Correlator):
             _search.search_rows(
                 spectra, replicas, *self._tables, dopplers, lone, stats, lanes, threads
             )
-            return stats
+            return lambda: stats
         for row, column in np.ndindex(stats.shape):
             head, tail = self._correlations(spectra, dopplers[column], satellites[row])
             energy = power = (np.abs(head) ** 2).sum(axis=(0, 1))
@@ -67,30 +68,10 @@ class CpuCorrelator(Correlator):
                 power = energy + 2 * np.abs((head * tail.conj()).real).sum(axis=(0, 1))
             moments = (energy.sum(), (power**2).sum())
             stats[row, column] = (power.argmax(), power.max(), *moments)
-        return stats
+        return lambda: stats
 
 
 def _tile(spectra: NDArray[Any], lanes: int) -> NDArray[np.float32]:
     """Lay the last axis out as search.cc reads it: [tile, vector, part, lane]."""
     tiles = spectra.reshape(*spectra.shape[:-1], lanes, -1, lanes).swapaxes(-3, -2)
     return np.ascontiguousarray(np.stack([tiles.real, tiles.imag], axis=-2), np.float32)
-
-
-def correlate_nearby(
-    baseband: Samples,
-    replica: NDArray[np.float32],
-    starts: NDArray[np.int64],
-    cycles_per_sample: float,
-    parts: int,
-) -> Samples:
-    """Return amplitudes [period, part, lag], for the few lags around each period's start.
-
-    This is too little work to send to a GPU, so both back ends use it.
-    """
-    reach = NEARBY_LAGS // 2
-    wrapped = np.concatenate([replica[-reach:], replica, replica[: reach + 65]])
-    sums = np.empty((len(starts), parts, NEARBY_LAGS), np.complex64)
-    _search.correlate_nearby(
-        baseband, wrapped, len(replica), starts, cycles_per_sample, sums, _BEST_LANES
-    )
-    return sums / np.float32(len(replica))

@@ -1,7 +1,7 @@
 """Searching on the GPU."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -57,6 +57,9 @@ class CudaCorrelator(Correlator):
             rows *= np.float32(1 / rows.shape[-1])
         return rows
 
+    def _to_device(self, array: NDArray[Any]) -> Any:
+        return gpu.to_device(array)
+
     def _to_host(self, array: Any) -> NDArray[Any]:
         return np.asarray(array.get())
 
@@ -65,7 +68,7 @@ class CudaCorrelator(Correlator):
 
     def _rows(
         self, spectra: Any, dopplers: NDArray[Any], satellites: NDArray[np.int32], lone: bool
-    ) -> NDArray[Any]:
+    ) -> Callable[[], NDArray[Any]]:
         _, blocks, bins = spectra.shape
         replicas = self._spectra_of_replicas
         shape = np.array([(bins, blocks, replicas.shape[1], len(dopplers), lone)], SHAPE)
@@ -84,4 +87,4 @@ class CudaCorrelator(Correlator):
             self._multiply((count * transforms, tiles), (_THREADS,), (*place, *inputs, products))
             self._transform(products, cufft.CUFFT_INVERSE)
             self._fold((count, math.ceil(tiles / 2)), (_THREADS,), (*place, products, stats))
-        return self._to_host(stats).view(ROW_STATS).reshape(len(satellites), -1)
+        return lambda: self._to_host(stats).view(ROW_STATS).reshape(len(satellites), -1)

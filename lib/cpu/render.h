@@ -18,6 +18,7 @@ struct Pulse {
     i32 phases_log2;
     i32 taps; // the most chips that reach one vector of samples
     i32 code_length;
+    i32 symbol_chips;
 };
 
 // Bounds the chips that reach one tile: chips are never shorter than a sample.

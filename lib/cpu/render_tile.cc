@@ -20,6 +20,10 @@ struct Chips {
     alignas(64) float next_row_weight[max_tile_chips];
 };
 
+int least(int a, int b) {
+    return a < b ? a : b;
+}
+
 void fill_noise(const Job& job, i64 tile_start, Tile& tile) {
     const u32 low = static_cast<u32>(tile_start), high = static_cast<u32>(tile_start >> 32);
     const u64 seed = job.seed;
@@ -32,17 +36,18 @@ void fill_noise(const Job& job, i64 tile_start, Tile& tile) {
     }
 }
 
-void read_chips(const Job& job, const Channel& channel, int code_length, int first, int count,
+void read_chips(const Job& job, const Channel& channel, const Pulse& pulse, int first, int count,
                 u8* __restrict chips) {
-    const u8* overlay = job.overlays + channel.overlay_start + first / code_length;
-    for (int within = first % code_length; count > 0; within = 0) {
+    for (const int end = first + count; first < end;) {
+        const int within = first % pulse.code_length, symbol = first / pulse.symbol_chips;
+        const int run = least(least(end, (symbol + 1) * pulse.symbol_chips) - first,
+                              pulse.code_length - within);
         const u8* code = job.codes + channel.code_start + within;
-        const int run = count < code_length - within ? count : code_length - within;
-        const u8 flip = *overlay++;
+        const u8 flip = job.overlays[channel.overlay_start + symbol];
         for (int k = 0; k < run; ++k)
             chips[k] = code[k] ^ flip;
         chips += run;
-        count -= run;
+        first += run;
     }
 }
 
@@ -114,9 +119,10 @@ void add_chips(const float* table, const Pulse pulse, const Chips& chips, Line o
     }
 }
 
-void add_channel(const Job& job, const Channel& channel, double segment_offset, Tile& tile) {
+void add_channel(const Job& job, const Channel& channel, i64 tile_start, Tile& tile) {
+    const double offset = static_cast<double>(tile_start - channel.first_sample);
     const Pulse& pulse = job.pulses[channel.pulse];
-    const Line code = tile_tangent(channel.code_chips, segment_offset);
+    const Line code = tile_tangent(channel.code_chips, offset);
     const double chip_samples = 1 / code.step;
 
     // Pulses are placed by their centres, so code Doppler, which the table lacks, adds no delay.
@@ -127,14 +133,14 @@ void add_channel(const Job& job, const Channel& channel, double segment_offset, 
 
     u8 values[max_tile_chips];
     Chips chips;
-    read_chips(job, channel, pulse.code_length, first, count, values);
+    read_chips(job, channel, pulse, first, count, values);
     place_chips(pulse, values, count, begin, chips);
 
     const auto add = pulse.imaginary_stride
                          ? (pulse.taps == 2 ? add_chips<true, 2> : add_chips<true, 0>)
                          : (pulse.taps == 2 ? add_chips<false, 2> : add_chips<false, 0>);
     add(job.tables, pulse, chips, {oldest - first, code.step},
-        tile_tangent(channel.carrier_cycles, segment_offset), channel.amplitude, tile);
+        tile_tangent(channel.carrier_cycles, offset), channel.amplitude, tile);
 }
 
 template <typename Part> int write(const Tile& tile, int begin, int end, void* target) {
@@ -165,10 +171,9 @@ int render_tile(const Job& job, i64 tile_start, int begin, int end, void* out) {
 
     const i64 offset = tile_start - job.stretch_start;
     const Channel* channels = job.channels + offset / job.segment_samples * job.channel_count;
-    const double segment_offset = static_cast<double>(offset % job.segment_samples);
     for (int c = 0; c < job.channel_count; ++c)
-        if (channels[c].amplitude != 0)
-            add_channel(job, channels[c], segment_offset, tile);
+        if (touches(channels[c], tile_start))
+            add_channel(job, channels[c], tile_start, tile);
 
     switch (job.format) {
     case Format::ci16:

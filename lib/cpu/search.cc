@@ -11,14 +11,26 @@
 namespace gnsslab::cpu::GNSSLAB_ISA {
 namespace {
 
+// Memory that a thread keeps between tasks, since fresh pages cost as much as the transforms.
 // Not std::vector, whose code the linker would share between instruction sets.
-template <typename T> struct Scratch {
-    explicit Scratch(i64 count) : items(new T[count]()) {}
-    Scratch(const Scratch&) = delete;
+class Scratch {
+  public:
     ~Scratch() {
         delete[] items;
     }
-    T* const items;
+    Complexes* reserve(i64 count) {
+        if (count > size) {
+            Complexes* larger = new Complexes[count];
+            delete[] items;
+            items = larger;
+            size = count;
+        }
+        return items;
+    }
+
+  private:
+    Complexes* items = nullptr;
+    i64 size = 0;
 };
 
 void shift_and_tile(const Complex* spectrum, int bins, int shift, u32 ramp, Complexes* tiled) {
@@ -117,23 +129,26 @@ RowStats summarise(const Floats* power, int rows, Floats gains) {
 void search_rows(const Search& search, const DopplerBin& doppler, int first, int count,
                  RowStats* stats, int stride) {
     const i64 bins = search.bins, rows = bins / lanes;
-    Scratch<Complexes> spectrum(rows), correlation(rows);
-    Scratch<Floats> power(count * rows / 2), gains(count);
+    thread_local Scratch scratch;
+    Complexes* spectrum = scratch.reserve(2 * rows + count * (rows / 4 + 1));
+    Complexes* correlation = spectrum + rows;
+    Floats* power = &correlation[rows].re;
+    Floats* gains = power + count * rows / 2;
+    __builtin_memset(power, 0, count * (rows / 2 + 1) * sizeof(Floats));
     for (i64 block = 0; block < search.blocks; ++block) {
         shift_and_tile(search.spectra + (doppler.spectrum * search.blocks + block) * bins,
                        search.bins, doppler.shift,
-                       to_turns(static_cast<double>(doppler.drift) * block), spectrum.items);
+                       to_turns(static_cast<double>(doppler.drift) * block), spectrum);
         for (i64 replica = 0; replica < count * search.components; ++replica) {
             const i64 satellite = replica / search.components;
-            correlate(search, spectrum.items,
+            correlate(search, spectrum,
                       search.replicas + (first * search.components + replica) * 2 * bins,
-                      correlation.items);
-            gains.items[satellite] +=
-                add_power(search, correlation.items, power.items + satellite * rows / 2);
+                      correlation);
+            gains[satellite] += add_power(search, correlation, power + satellite * rows / 2);
         }
     }
     for (i64 s = 0; s < count; ++s)
-        stats[s * stride] = summarise(power.items + s * rows / 2, rows / 2, gains.items[s]);
+        stats[s * stride] = summarise(power + s * rows / 2, rows / 2, gains[s]);
 }
 
 void correlate_nearby(const Complex* samples, int count, const float* replica, u32 phase,

@@ -23,6 +23,7 @@ struct Pulse {
     i32 phases_log2;
     i32 taps; // the most chips that reach one sample
     i32 code_length;
+    i32 symbol_chips;
 };
 
 // Mirrored by JOB in compute/render/cuda.py.
@@ -49,7 +50,7 @@ struct Track {
     u32 phase, phase_step;
     float2 turn; // of the carrier, between one thread's samples
     float amplitude;
-    i32 code_start, code_within, overlay_start, chip_count;
+    i32 code_start, code_within, overlay_start, symbol_within, chip_count;
 };
 
 GNSSLAB_INLINE float2 phasor(u32 turns, float amplitude) {
@@ -58,15 +59,16 @@ GNSSLAB_INLINE float2 phasor(u32 turns, float amplitude) {
     return make_float2(amplitude * cosine, amplitude * sine);
 }
 
-GNSSLAB_INLINE void start_track(const Job& job, const Channel& channel, double segment_offset,
+GNSSLAB_INLINE void start_track(const Job& job, const Channel& channel, i64 tile_start,
                                 Track& track) {
-    track.amplitude = channel.amplitude;
     track.chip_count = 0;
-    if (channel.amplitude == 0)
+    if (!touches(channel, tile_start))
         return;
+    const double offset = tile_start - channel.first_sample;
+    track.amplitude = channel.amplitude;
     const Pulse pulse = job.pulses[channel.pulse];
-    const Line code = tile_tangent(channel.code_chips, segment_offset);
-    const Line carrier = tile_tangent(channel.carrier_cycles, segment_offset);
+    const Line code = tile_tangent(channel.code_chips, offset);
+    const Line carrier = tile_tangent(channel.carrier_cycles, offset);
     const double newest = code.start + pulse.lead_chips;
     const int first = static_cast<int>(newest) - (pulse.taps - 1);
     track.pulse = pulse;
@@ -79,7 +81,8 @@ GNSSLAB_INLINE void start_track(const Job& job, const Channel& channel, double s
     sincospif(half_turns, &track.turn.y, &track.turn.x);
     track.code_start = channel.code_start;
     track.code_within = first % pulse.code_length;
-    track.overlay_start = channel.overlay_start + first / pulse.code_length;
+    track.overlay_start = channel.overlay_start + first / pulse.symbol_chips;
+    track.symbol_within = first % pulse.symbol_chips;
     track.chip_count = ((track.chip + (tile_samples - 1) * track.chip_step) >> 32) + 1;
 }
 
@@ -87,10 +90,11 @@ GNSSLAB_INLINE void start_track(const Job& job, const Channel& channel, double s
 GNSSLAB_INLINE void stage_chips(const Job& job, const Track& track, u32* chips) {
     const Pulse& pulse = track.pulse;
     for (int k = threadIdx.x % 32; k < track.chip_count; k += 32) {
-        int within = track.code_within + k, overlay = track.overlay_start;
-        for (; within >= pulse.code_length; within -= pulse.code_length)
-            ++overlay;
-        const u32 value = job.codes[track.code_start + within] ^ job.overlays[overlay];
+        const u32 within = static_cast<u32>(track.code_within + k) % pulse.code_length;
+        const int overlay =
+            track.overlay_start + static_cast<u32>(track.symbol_within + k) / pulse.symbol_chips;
+        const u32 value =
+            job.codes[track.code_start + static_cast<int>(within)] ^ job.overlays[overlay];
         const u32 shape_stride = pulse.taps * pulse.columns << pulse.phases_log2;
         chips[k] = (pulse.origin + value / chip_second_shape * shape_stride) |
                    (value & chip_negative) << 31;
@@ -161,7 +165,6 @@ extern "C" __global__ void __launch_bounds__(block_threads)
     const i64 tile_start = (first / tile_samples + blockIdx.x) * tile_samples;
     const int tile = (tile_start - job.stretch_start) / tile_samples;
     const Channel* channels = job.channels + tile / job.segment_tiles * job.channel_count;
-    const double segment_offset = tile % job.segment_tiles * static_cast<double>(tile_samples);
 
     float2 sums[thread_samples];
 #pragma unroll
@@ -173,15 +176,18 @@ extern "C" __global__ void __launch_bounds__(block_threads)
         const int batch = min(job.batch, job.channel_count - done);
         __syncthreads();
         if (static_cast<int>(threadIdx.x) < batch)
-            start_track(job, channels[done + threadIdx.x], segment_offset, tracks[threadIdx.x]);
+            start_track(job, channels[done + threadIdx.x], tile_start, tracks[threadIdx.x]);
         __syncthreads();
         for (int c = threadIdx.x / 32; c < batch; c += block_threads / 32)
             stage_chips(job, tracks[c], chips + c * job.tile_chips);
         __syncthreads();
         for (int c = 0; c < batch; ++c) {
-            if (tracks[c].amplitude == 0)
+            if (tracks[c].chip_count == 0)
                 continue;
-            if (tracks[c].pulse.taps == 2)
+            // B1 at 75 MS/s and RDSS at 25 MS/s get unrolled loops.
+            if (tracks[c].pulse.taps == 5)
+                add_track<5>(job.tables, tracks[c], chips + c * job.tile_chips, sums);
+            else if (tracks[c].pulse.taps == 2)
                 add_track<2>(job.tables, tracks[c], chips + c * job.tile_chips, sums);
             else
                 add_track<0>(job.tables, tracks[c], chips + c * job.tile_chips, sums);

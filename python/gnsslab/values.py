@@ -22,13 +22,16 @@ def is_blank(value: Any) -> bool:
     return value is None or (isinstance(value, str | list | tuple) and len(value) == 0)
 
 
+def check_names(names: Iterable[str], known: Collection[str], kind: str) -> None:
+    for name in names:
+        if name not in known:
+            nearest = difflib.get_close_matches(str(name), list(known), n=1, cutoff=0)[0]
+            raise InputError(f"there is no {kind} '{name}'; the nearest is '{nearest}'")
+
+
 def from_keywords(make: Callable[..., T], keywords: dict[str, Any]) -> T:
     """Call `make` with the keywords that are not blank, after checking their spelling."""
-    known = list(inspect.signature(make).parameters)
-    for name in keywords:
-        if name not in known:
-            nearest = difflib.get_close_matches(name, known, n=1, cutoff=0)[0]
-            raise InputError(f"there is no setting '{name}'; the nearest is '{nearest}'")
+    check_names(keywords, inspect.signature(make).parameters, "setting")
     return make(**{name: value for name, value in keywords.items() if not is_blank(value)})
 
 

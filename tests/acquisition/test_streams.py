@@ -6,7 +6,7 @@ import numpy as np
 import pmt
 import pytest
 from gnuradio import blocks, gnsslab, gr
-from gnuradio.gnsslab.acquisition.windows import WindowQueue
+from gnuradio.gnsslab.blocks.windows import WindowQueue
 from gnuradio.gnsslab.files.playback import open_recording
 
 from support import commands

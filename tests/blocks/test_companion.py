@@ -7,11 +7,14 @@ import numpy as np
 import pytest
 import yaml
 from gnuradio import gnsslab
-from gnuradio.gnsslab import acquisition, simulator
+from gnuradio.gnsslab.acquisition import engine as acquisition
+from gnuradio.gnsslab.rdss import engine as rdss
+from gnuradio.gnsslab.rdss import receiver, traffic
+from gnuradio.gnsslab.simulator import engine as simulator
 
 from support import gps
 from support.commands import metadata, read_csv
-from support.companion import ROOT, run_example
+from support.companion import ROOT, first_output, run_example
 
 
 def detected(output):
@@ -39,19 +42,34 @@ def test_the_usrp_example_acquires_from_a_stand_in(tmp_path):
     assert detected(run_example("acquire_from_uhd", tmp_path)) == ["G12"]
 
 
+def test_the_gated_example_sends_to_a_stand_in(tmp_path):
+    run_example("rdss_gated_uhd", tmp_path, "-d", "0.3")
+    samples = np.fromfile(tmp_path / "radio.out", np.complex64)
+    assert len(samples) > 750_000
+    assert 0.05 < np.abs(samples).max() < 1
+
+
+def test_the_loopback_example_decodes_its_own_traffic(tmp_path):
+    assert "(crc_ok . #t)" in first_output("rdss_loopback", tmp_path, "crc_ok")
+
+
 @pytest.mark.parametrize(
-    ("name", "engine"),
+    ("name", "takers"),
     [
-        ("b1_source", simulator),
-        ("acquisition_sink", acquisition),
-        ("recording_sink", None),
-        ("recording_source", None),
+        ("b1_source", [simulator.Engine, simulator.Settings]),
+        ("acquisition_sink", [acquisition.Engine, acquisition.Settings]),
+        ("rdss_source", [rdss.Engine, rdss.Settings]),
+        ("rdss_traffic", [traffic.poisson_traffic]),
+        ("rdss_receiver", [receiver.Receiver]),
+        ("recording_sink", []),
+        ("recording_source", []),
     ],
 )
-def test_companion_offers_every_setting_under_its_own_name(name, engine):
-    settings = set(inspect.signature(getattr(gnsslab, name)).parameters) - {"settings"}
-    if engine:
-        settings |= {*inspect.signature(engine.settings.Settings).parameters, "backend", "threads"}
+def test_companion_offers_every_setting_under_its_own_name(name, takers):
+    signatures = [inspect.signature(taker) for taker in (getattr(gnsslab, name), *takers)]
+    settings = {
+        p.name for s in signatures for p in s.parameters.values() if p.kind is p.KEYWORD_ONLY
+    }
     block = yaml.safe_load((ROOT / "grc" / f"gnsslab_{name}.block.yml").read_text())
     assert {parameter["id"] for parameter in block["parameters"]} == settings
     assert all(f"    {setting}=" in block["templates"]["make"] for setting in settings)

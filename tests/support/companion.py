@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import subprocess
 import sys
 from pathlib import Path
 
@@ -53,3 +54,15 @@ def run_example(name, folder, *arguments):
     result = run([sys.executable, "-c", _WITH_STAND_IN_RADIO, script, *arguments], cwd=folder)
     assert result.returncode == 0, result.stderr
     return result.stdout
+
+
+def first_output(name, folder, wanted):
+    """Run an endless Qt example offscreen until it prints a line with that text, and return it."""
+    pytest.importorskip("PyQt5")
+    command = ["timeout", "120", "stdbuf", "-oL", sys.executable, compile_example(name, folder)]
+    environment = {**os.environ, "QT_QPA_PLATFORM": "offscreen", "HOME": str(folder)}
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=environment) as process:
+        line = next((line for line in process.stdout if wanted in line), "")
+        process.terminate()
+        process.communicate()
+    return line

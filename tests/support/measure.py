@@ -92,24 +92,28 @@ class Capture:
         return C * 1e-10 * (early - late) / (2 * (early - 2 * prompt + late))
 
     def edges_s(self, count, near=None):
-        """Return the times of sign changes, after a low-pass inside the flat band."""
         part = self.samples.imag if self.signal == "B1C" else self.samples.real
-        cutoff = 0.85 * self.flat_hz / self.rate
-        half = int(14 / cutoff)
+        return zero_crossings(part, self.rate, self.flat_hz, count, near)
 
-        def value(position):
-            index = np.round(position).astype(int)[:, None] + np.arange(-half, half + 1)
-            x = position[:, None] - index
-            window = i0(12 * np.sqrt(1 - (x / (half + 1)) ** 2))
-            return (part[index] * np.sinc(2 * cutoff * x) * window).sum(axis=1)
 
-        if near is None:
-            changes = np.flatnonzero(part[:-1] * part[1:] < 0)
-            position = changes[changes > 2 * half][:count] + 0.5
-        else:
-            position = near * self.rate
-        assert len(position) == count
-        for _ in range(8):
-            slope = (value(position + 0.01) - value(position - 0.01)) / 0.02
-            position = position - np.clip(value(position) / slope, -0.3, 0.3)
-        return position / self.rate
+def zero_crossings(part, rate, flat_hz, count, near=None):
+    """Return the times of sign changes, after a low-pass inside the flat band."""
+    cutoff = 0.85 * flat_hz / rate
+    half = int(14 / cutoff)
+
+    def value(position):
+        index = np.round(position).astype(int)[:, None] + np.arange(-half, half + 1)
+        x = position[:, None] - index
+        window = i0(12 * np.sqrt(1 - (x / (half + 1)) ** 2))
+        return (part[index] * np.sinc(2 * cutoff * x) * window).sum(axis=1)
+
+    if near is None:
+        changes = np.flatnonzero(part[:-1] * part[1:] < 0)
+        position = changes[changes > 2 * half][:count] + 0.5
+    else:
+        position = near * rate
+    assert len(position) == count
+    for _ in range(8):
+        slope = (value(position + 0.01) - value(position - 0.01)) / 0.02
+        position = position - np.clip(value(position) / slope, -0.3, 0.3)
+    return position / rate

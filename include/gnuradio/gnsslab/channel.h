@@ -1,4 +1,4 @@
-// One satellite's signal over one segment of time, and its straight-line form within a tile.
+// One spread-spectrum signal over a span of samples, and its straight-line form within a tile.
 #ifndef GNSSLAB_CHANNEL_H
 #define GNSSLAB_CHANNEL_H
 
@@ -9,26 +9,33 @@ namespace gnsslab {
 // Kernels work on whole tiles at fixed sample indices, so no bit depends on how a run is cut up.
 constexpr int tile_samples = 2048;
 
-// A chip is a code byte XOR its code period's overlay byte.
+// A chip is a code byte XOR its symbol's overlay byte.
 constexpr int chip_negative = 1;
 constexpr int chip_second_shape = 2;
 
 // Mirrored by CHANNEL in compute/render/plan.py.
 struct Channel {
-    double code_chips[4];     // cubic in samples since the segment began, constant term first
+    i64 first_sample;         // tiles wholly before this are skipped
+    i64 end_sample;           // and those from this on
+    double code_chips[4];     // cubic in samples since `first_sample`, constant term first
     double carrier_cycles[4]; // likewise
     float amplitude;          // zero while off the air
     i32 pulse;                // index of the signal's pulse table
     i32 code_start;           // index of the code's first chip
-    i32 overlay_start;        // index of the overlay byte of the period that begins at chip 0
+    i32 overlay_start;        // index of the overlay byte of the symbol that begins at chip 0
 };
+
+GNSSLAB_INLINE bool touches(const Channel& channel, i64 tile_start) {
+    return channel.amplitude != 0 && channel.first_sample < tile_start + tile_samples &&
+           tile_start < channel.end_sample;
+}
 
 struct Line {
     double start;
     double step;
 };
 
-// The tangent at the middle of a tile that begins `first` samples into the segment.
+// The tangent at the middle of a tile that begins `first` samples into the span.
 GNSSLAB_INLINE Line tile_tangent(const double (&cubic)[4], double first) {
     const double half = tile_samples / 2;
     const double n = first + half;

@@ -1,15 +1,12 @@
 """The B1 source's speed: 12 satellites with all five components at 75 MS/s."""
 
-import resource
 import statistics
 import time
 from collections.abc import Iterator
 from typing import Any
 
-import numpy as np
-
 from ..simulator.engine import Engine
-from .timing import median_seconds
+from .timing import cpu_kernel_rate, gpu_kernel_rate, peak_memory
 
 SATELLITES = 12
 CASE: dict[str, Any] = {"satellites": range(19, 19 + SATELLITES), "mask_deg": -90}
@@ -20,10 +17,11 @@ def measure(backend: str) -> Iterator[tuple[str, str]]:
     for noise in (False, True):
         engine = Engine(**CASE, noise=noise, backend=backend, threads=1, duration_s=1)
         name = f"kernel, noise {'on' if noise else 'off'}"
+        job = (engine.renderer, engine.prepared(0).stretch, 1 << 26)
         if engine.backend.name == "cuda":
-            yield name, f"{_gpu_kernel_rate(engine) * SATELLITES / 1e9:.0f} G satellite-samples/s"
+            yield name, f"{gpu_kernel_rate(*job) * SATELLITES / 1e9:.0f} G satellite-samples/s"
         else:
-            rate = _cpu_kernel_rate(engine) * SATELLITES
+            rate = cpu_kernel_rate(*job) * SATELLITES
             yield name, f"{rate / 1e6:.0f} M satellite-samples per CPU second"
 
     engine = Engine(**CASE, backend=backend)
@@ -34,25 +32,7 @@ def measure(backend: str) -> Iterator[tuple[str, str]]:
         "block into a null sink, noise on",
         f"{rate / 1e6:.0f} MS/s, {real_time:.2f} times real time",
     )
-    yield "peak host memory", f"{resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024:.0f} MiB"
-
-
-def _cpu_kernel_rate(engine: Engine) -> float:
-    out = np.empty(1 << 21, np.complex64)
-    return len(out) / median_seconds(lambda: engine.render_into(0, out), 15, time.process_time)
-
-
-def _gpu_kernel_rate(engine: Engine) -> float:
-    import cupy
-
-    out = cupy.empty(1 << 26, np.complex64)
-    renderer: Any = engine.renderer
-    stretch = engine.prepared(0).stretch
-
-    def step() -> None:
-        renderer.launch(stretch, 0, len(out), out, out.itemsize).synchronize()
-
-    return len(out) / median_seconds(step, 15)
+    yield "peak host memory", peak_memory()
 
 
 def _flowgraph_rate(backend: str, duration_s: float) -> float:

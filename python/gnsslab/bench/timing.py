@@ -1,8 +1,14 @@
 """Repeated timing."""
 
+import resource
 import statistics
 import time
 from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from ..compute.render.plan import Renderer, Stretch
 
 
 def median_seconds(
@@ -15,3 +21,25 @@ def median_seconds(
         step()
         times.append(clock() - began)
     return statistics.median(times[1:])
+
+
+def cpu_kernel_rate(renderer: Renderer, stretch: Stretch, count: int) -> float:
+    """Return samples a CPU second, over the start of a stretch."""
+    out = np.empty(min(count, 1 << 21), np.complex64)
+    return len(out) / median_seconds(
+        lambda: renderer.render(stretch, 0, out), 15, time.process_time
+    )
+
+
+def gpu_kernel_rate(renderer: Any, stretch: Stretch, count: int) -> float:
+    """Return samples a second into device memory, launch included."""
+    import cupy
+
+    out = cupy.empty(count, np.complex64)
+    return count / median_seconds(
+        lambda: renderer.launch(stretch, 0, count, out, 8).synchronize(), 15
+    )
+
+
+def peak_memory() -> str:
+    return f"{resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024:.0f} MiB"

@@ -1,22 +1,21 @@
 """The acquisition sink block."""
 
 import math
+from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
-import pmt
-from gnuradio import gr
 
 from ..acquisition.engine import Engine, NoSignalError
-from ..acquisition.windows import WindowQueue
 from ..errors import InputError
 from ..values import flag, optional_number
-from .base import WORK_DONE, Block
+from .messages import to_pmt
+from .reporting_sink import ReportingSink
+from .windows import WindowQueue
 
-_NAME = "acquisition_sink"
 
-
-class acquisition_sink(gr.hier_block2):
+class acquisition_sink(ReportingSink):
     """Searches a stream for GPS L1 C/A, BeiDou B1I and B1C satellites.
 
     Input: `complex`, or `float` at an IF. Output on `results`: a dictionary for each signal and
@@ -35,12 +34,11 @@ class acquisition_sink(gr.hier_block2):
             engine, optional_number("interval_s", interval_s, 0), flag("live", live)
         )
         item = np.dtype(np.complex64 if engine.settings.input_type == "complex" else np.float32)
-        super().__init__(_NAME, gr.io_signature(1, 1, item.itemsize), gr.io_signature(0, 0, 0))
-        collector, searcher = _Collector(engine, windows, item), _Searcher(engine, windows)
-        self.message_port_register_hier_out("results")
-        self.connect(self, collector)
-        self.msg_connect(collector, "windows", searcher, "windows")
-        self.msg_connect(searcher, "results", self, "results")
+        engine.warm_up()
+        report = partial(_search_all, engine, windows)
+        super().__init__(
+            "acquisition_sink", item, engine.settings.samp_rate, windows, "results", report
+        )
 
 
 def _window_queue(engine: Engine, interval_s: float | None, live: bool) -> WindowQueue:
@@ -57,63 +55,13 @@ def _window_queue(engine: Engine, interval_s: float | None, live: bool) -> Windo
     return WindowQueue(settings.window_samples, spacing, period, live)
 
 
-class _Collector(Block):
-    def __init__(self, engine: Engine, windows: WindowQueue, item: np.dtype[Any]) -> None:
-        super().__init__(_NAME, [item], None)
-        self._engine, self._windows = engine, windows
-        self._enlarge_input()
-        self.message_port_register_out(pmt.intern("windows"))
-
-    def _process(self, inputs: list[Any], outputs: list[Any]) -> int:
-        if self.nitems_read(0) == 0:
-            self._check_tags()
-        self._windows.feed(inputs[0])
-        return WORK_DONE if self._windows.abandoned else len(inputs[0])
-
-    def _end(self) -> None:
-        self._windows.finish()
-
-    def _check_tags(self) -> None:
-        rate = self._engine.settings.samp_rate
-        tagged = self._first_tags("rx_rate").get("rx_rate")
-        if isinstance(tagged, float) and not math.isclose(tagged, rate, rel_tol=1e-6):
-            self._engine.warn_once(
-                f"the stream is tagged {tagged:g} samples a second, but samp_rate is {rate:g}"
-            )
-
-
-class _Searcher(Block):
-    """Searches inside one long message handler, on a thread of the flowgraph's own.
-
-    The flowgraph therefore cannot end before the last result is out, which it would if a plain
-    block searched in `stop`.
-    """
-
-    def __init__(self, engine: Engine, windows: WindowQueue) -> None:
-        super().__init__(_NAME, None, None)
-        self._engine, self._windows = engine, windows
-        self._listen("windows", self._search_all)
-        self.message_port_register_out(pmt.intern("results"))
-        engine.warm_up()
-
-    def _begin(self) -> None:
-        self.to_basic_block()._post(pmt.intern("windows"), pmt.PMT_T)
-
-    def _search_all(self, _: Any) -> None:
+def _search_all(engine: Engine, windows: WindowQueue) -> Iterator[Any]:
+    for sample, samples, skipped_samples in windows:
         try:
-            for sample, samples, skipped_samples in self._windows:
-                try:
-                    results = self._engine.search(samples)
-                except NoSignalError as error:
-                    self._engine.warn_once(f"a window was not searched: {error}")
-                    continue
-                for result in results:
-                    self._publish(
-                        "results", result | {"sample": sample, "skipped_samples": skipped_samples}
-                    )
-        except BaseException:
-            self._windows.abandon()
-            raise
-
-    def _end(self) -> None:
-        self._engine.release()
+            results = engine.search(samples)
+        except NoSignalError as error:
+            engine.warn_once(f"a window was not searched: {error}")
+            continue
+        for result in results:
+            yield to_pmt(result | {"sample": sample, "skipped_samples": skipped_samples})
+    engine.release()

@@ -1,19 +1,15 @@
 """The BeiDou B1 source block."""
 
-import json
 from typing import Any
 
 import pmt
 
-from ..errors import log
-from ..files.formats import clipping_warning
 from ..simulator.engine import Engine
-from ..values import choice
-from .base import METADATA_TAG, STREAM_ITEMS, WORK_DONE, Block
-from .ring import RingLock
+from .base import WORK_DONE
+from .rendering_source import RenderingSource
 
 
-class b1_source(Block):
+class b1_source(RenderingSource):
     """BeiDou B1I, B1C and a B1A stand-in, as an antenna at one place receives them.
 
     Output: I + jQ with `center_freq` at 0 Hz, as `complex` or `sc16`. Message outputs: `truth`,
@@ -25,14 +21,11 @@ class b1_source(Block):
     """
 
     def __init__(self, *, output_type: str = "complex", **settings: Any) -> None:
-        item = STREAM_ITEMS[choice("output_type", output_type, STREAM_ITEMS)]
-        self._engine = Engine(**settings)
-        super().__init__("b1_source", None, [item])
+        self._engine: Engine = Engine(**settings)
+        super().__init__("b1_source", self._engine, output_type)
         self._sample = 0  # GNU Radio's own count restarts with the flowgraph
-        self._lock: RingLock | None = None
         for port in ("truth", "status"):
             self.message_port_register_out(pmt.intern(port))
-        self._enlarge_output(self._engine.settings.samp_rate)
 
     def _begin(self) -> None:
         self._engine.warm_up(self._sample)
@@ -44,9 +37,10 @@ class b1_source(Block):
         if len(out) == 0:
             self._status("finished")
             return WORK_DONE
-        self._lock = self._lock or RingLock(engine.backend, out)
+        self._prepare_output(out)
         if self._sample == 0:
-            self._announce()
+            self._tag_description()
+            self._status("started")
 
         clipped_before = engine.clipped_samples
         engine.render_into(self._sample, out)
@@ -58,24 +52,6 @@ class b1_source(Block):
         if engine.clipped_samples > clipped_before:
             self._status("clipping")
         return len(out)
-
-    def _end(self) -> None:
-        lock, self._lock = self._lock, None
-        if lock:
-            lock.release()
-        self._engine.release()
-        if self._engine.clipped_samples:
-            log.warning("%s", clipping_warning(self._engine.clipped_samples))
-
-    def _announce(self) -> None:
-        settings = self._engine.settings
-        tags = {
-            "rx_rate": settings.samp_rate,
-            "rx_freq": settings.center_freq,
-            METADATA_TAG: json.dumps(self._engine.metadata()),
-        }
-        self._tag_next(tags)
-        self._status("started")
 
     def _status(self, event: str) -> None:
         self._publish(

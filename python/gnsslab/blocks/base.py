@@ -8,7 +8,7 @@ import numpy as np
 import pmt
 from gnuradio import gr
 
-from ..errors import describe
+from ..errors import describe, log
 from .lifecycle import report_fault
 from .messages import to_pmt
 
@@ -32,6 +32,7 @@ class Block(gr.sync_block):
         gr.sync_block.__init__(self, name=name, in_sig=in_sig, out_sig=out_sig)
         self._name = name
         self._failed = False
+        self._warned: set[str] = set()
         self._padding = 0
         self._has_large_output = False
         _blocks.append(self)
@@ -107,6 +108,17 @@ class Block(gr.sync_block):
 
     def _publish(self, port: str, message: dict[str, Any]) -> None:
         self.message_port_pub(pmt.intern(port), to_pmt(message))
+
+    def _warn_once(self, text: str, kind: str | None = None) -> None:
+        if (kind or text) not in self._warned:
+            self._warned.add(kind or text)
+            log.warning("%s", text)
+
+    def _listeners(self, port: str) -> list["Block"]:
+        """Return the blocks of this module that a message output feeds."""
+        subscribers = self.message_subscribers(pmt.intern(port))
+        names = {str(pmt.car(pmt.nth(n, subscribers))) for n in range(pmt.length(subscribers))}
+        return [block for block in _blocks if {block.alias(), block.symbol_name()} & names]
 
     def _has_listeners(self, port: str) -> bool:
         return not pmt.is_null(self.message_subscribers(pmt.intern(port)))

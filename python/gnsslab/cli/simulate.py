@@ -1,15 +1,11 @@
 """gnsslab simulate."""
 
-import time
 from typing import Any
 
 import click
 
-from ..errors import log
 from ..values import choice
 from . import options
-
-_CHUNK_SAMPLES = 1 << 21
 
 
 @click.command()
@@ -52,10 +48,7 @@ _CHUNK_SAMPLES = 1 << 21
 @click.option("--bandwidth", metavar="HZ", help="The signals' band.  [default: the sample rate]")
 @click.option("--cn0", "cn0_dbhz", metavar="DBHZ", help="C/N0 of each signal.  [default: 45]")
 @click.option("--b1a-cn0", "b1a_cn0_dbhz", metavar="DBHZ", help="C/N0 of B1A, if it differs.")
-@click.option("--no-noise", is_flag=True, help="Leave the noise out; levels stay as they are.")
-@click.option("--noise-dbfs", metavar="DB", help="Noise power.  [default: a total of -15 dBFS]")
-@click.option("--seed", metavar="N", help="Of the noise.  [default: 0]")
-@click.option("--format", "format_name", default="cf32", metavar="cf32|ci16|ci8", show_default=True)
+@options.noise_and_format
 @click.option("--ionosphere", metavar="off|broadcast", help="[default: broadcast]")
 @click.option("--troposphere", metavar="off|saastamoinen", help="[default: saastamoinen]")
 @click.option(
@@ -74,12 +67,10 @@ def simulate(
 ) -> None:
     """Write BeiDou B1 samples to NAME.sigmf-data, with NAME.sigmf-meta and NAME.truth.csv."""
     # Imported here so that --help is quick.
-    from tqdm import tqdm
-    from tqdm.contrib.logging import logging_redirect_tqdm
-
-    from ..files.formats import FORMATS, clipping_warning
+    from ..files.formats import FORMATS
     from ..files.recording import RecordingWriter
     from ..simulator.engine import Engine
+    from .recorder import record
 
     if more_nav and not nav:
         raise click.UsageError(
@@ -88,33 +79,10 @@ def simulate(
     options.refuse_empty(*nav, *settings.values())
     writer = RecordingWriter(output, FORMATS[choice("format", format_name, FORMATS)])
     engine = Engine(nav=nav + more_nav, noise=not no_noise, **settings)
-    total = engine.scenario.sample_count or 0
-    writer.check_space(total)
-    writer.describe(engine.metadata())
 
-    began = time.perf_counter()
-    buffer = writer.format.empty(min(total, _CHUNK_SAMPLES))
-    progress = tqdm(total=total, unit="S", unit_scale=True, delay=0.5, leave=False, disable=None)
-    writer.open()
-    try:
-        with progress, logging_redirect_tqdm([log]):
-            for first in range(0, total, len(buffer)):
-                chunk = buffer[: total - first]
-                engine.render_into(first, chunk)
-                for _, rows in engine.epochs(first, len(chunk)):
-                    writer.add_truth(rows)
-                writer.write(chunk)
-                progress.update(len(chunk))
-    finally:
-        writer.global_fields["gnsslab:clipped_samples"] = engine.clipped_samples
-        writer.close()
+    def fill(first: int, chunk: Any) -> None:
+        engine.render_into(first, chunk)
+        for _, rows in engine.epochs(first, len(chunk)):
+            writer.add_truth(rows)
 
-    if engine.clipped_samples:
-        log.warning("%s", clipping_warning(engine.clipped_samples))
-    seconds = total / engine.settings.samp_rate
-    click.echo(
-        f"{writer.data_path}: {seconds:g} s at {engine.settings.samp_rate / 1e6:.10g} MS/s, "
-        f"centred on {engine.settings.center_freq / 1e6:.10g} MHz.\n"
-        f"{engine.scenario.description()} Made on {engine.backend.description} at "
-        f"{seconds / (time.perf_counter() - began):.3g} times real time."
-    )
+    record(writer, engine, engine.scenario.sample_count or 0, fill)

@@ -57,6 +57,7 @@ class RecordingWriter:
         self.samples_written = 0
         self.global_fields: dict[str, Any] = {}
         self.capture_fields: dict[str, Any] = {}
+        self.annotations: list[dict[str, Any]] = []  # those not wholly recorded are left out
         self._data: FileIO | None = None
         self._truth: FileIO | None = None
         self._begun = False
@@ -140,7 +141,11 @@ class RecordingWriter:
                 **self.global_fields,
             },
             "captures": [{"core:sample_start": 0, **self.capture_fields}],
-            "annotations": [],
+            "annotations": [
+                note
+                for note in self.annotations
+                if note["core:sample_start"] + note["core:sample_count"] <= self.samples_written
+            ],
         }
         draft = self.meta_path.with_name(f".gnsslab-{os.getpid()}-{id(self)}.part")
         with self._explained():

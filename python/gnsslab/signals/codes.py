@@ -1,9 +1,10 @@
 """Ranging and overlay codes, as logic values: 0 is level +1 and 1 is level -1."""
 
 import hashlib
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from ..tables import read_table
@@ -18,28 +19,27 @@ def _rows_by_prn(table: str) -> dict[int, dict[str, str]]:
     return {int(row["prn"]): row for row in read_table(__file__, table)}
 
 
-@cache
-def _register_states(start: str, feedback: tuple[int, ...], chips: int) -> Bits:
-    """Return a shift register's states as [stage - 1, chip]."""
-    state = [int(bit) for bit in start]
-    states = []
-    for _ in range(chips):
-        states.append(state)
-        state = [sum(state[stage - 1] for stage in feedback) % 2, *state[:-1]]
-    return np.array(states, np.uint8).T
+@lru_cache(maxsize=8)
+def register_states(start: str, feedback: tuple[int, ...], chips: int) -> Bits:
+    """Return a shift register's states as [stage - 1, chip]. `start` gives stage 1 first."""
+    # Every stage shows the same sequence, each a chip later than the one before.
+    entered = [int(bit) for bit in reversed(start)]
+    for _ in range(chips - 1):
+        entered.append(sum([entered[-stage] for stage in feedback]) % 2)
+    return sliding_window_view(np.array(entered, np.uint8), chips)[::-1]
 
 
 def b1i(prn: int) -> Bits:
-    g1 = _register_states("01010101010", (1, 7, 8, 9, 10, 11), 2046)
-    g2 = _register_states("01010101010", (1, 2, 3, 4, 5, 8, 9, 11), 2046)
+    g1 = register_states("01010101010", (1, 7, 8, 9, 10, 11), 2046)
+    g2 = register_states("01010101010", (1, 2, 3, 4, 5, 8, 9, 11), 2046)
     row = _rows_by_prn("b1i_g2_taps")[prn]
     stages = [int(row[tap]) - 1 for tap in ("tap1", "tap2", "tap3") if row[tap]]
     return g1[10] ^ np.bitwise_xor.reduce(g2[stages])
 
 
 def gps_ca(prn: int) -> Bits:
-    g1 = _register_states("1" * 10, (3, 10), 1023)
-    g2 = _register_states("1" * 10, (2, 3, 6, 8, 9, 10), 1023)
+    g1 = register_states("1" * 10, (3, 10), 1023)
+    g2 = register_states("1" * 10, (2, 3, 6, 8, 9, 10), 1023)
     row = _rows_by_prn("gps_ca_taps")[prn]
     return g1[9] ^ g2[int(row["tap1"]) - 1] ^ g2[int(row["tap2"]) - 1]
 

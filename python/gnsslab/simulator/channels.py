@@ -7,7 +7,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..compute.render.plan import CHANNEL, MARGIN_CHIPS, Stretch, Waveforms, chip_bytes, chip_shapes
+from ..compute.render.plan import (
+    CHANNEL,
+    MARGIN_CHIPS,
+    Spreading,
+    Stretch,
+    Waveforms,
+    chip_bytes,
+    chip_shapes,
+)
 from ..messages.overlays import Overlays
 from ..signals.catalogue import PRNS, Signal
 from ..signals.codes import Bits
@@ -27,19 +35,17 @@ def _codes(signal: Signal) -> Bits:
 
 def waveforms(scenario: Scenario) -> Waveforms:
     settings = scenario.settings
-    pulses = [
-        BandLimitedPulse(
-            chip_shapes([part.slots for part in signal.components]),
-            signal.chip_rate_hz,
-            settings.samp_rate,
-            settings.bandwidth,
-            signal.carrier_hz - settings.center_freq,
+
+    def spreading(signal: Signal) -> Spreading:
+        shapes = chip_shapes([part.slots for part in signal.components])
+        offset_hz = signal.carrier_hz - settings.center_freq
+        pulse = BandLimitedPulse(
+            shapes, signal.chip_rate_hz, settings.samp_rate, settings.bandwidth, offset_hz
         )
-        for signal in settings.signals
-    ]
+        return Spreading(pulse, signal.code_length, signal.code_length)
+
     return Waveforms(
-        pulses=pulses,
-        code_lengths=[signal.code_length for signal in settings.signals],
+        spreadings=[spreading(signal) for signal in settings.signals],
         codes=np.concatenate([_codes(signal) for signal in settings.signals]),
         noise_rms=10 ** (scenario.noise_dbfs / 20) if settings.noise else 0.0,
         seed=settings.seed,
@@ -66,6 +72,8 @@ def plan_stretch(scenario: Scenario, overlays: Overlays, geometry: Geometry) -> 
             column = np.zeros(STRETCH_SEGMENTS, CHANNEL)
             column["code_chips"], column["carrier_cycles"] = chips[row], cycles[row]
             column["amplitude"] = scenario.amplitude(signal) * on_air
+            column["first_sample"] = geometry.first_sample + _SEGMENTS * geometry.segment_samples
+            column["end_sample"] = column["first_sample"] + geometry.segment_samples
             column["pulse"] = pulse
             column["code_start"] = codes_before + PRNS.index(prn) * signal.code_length
             column["overlay_start"] = symbols_before + first_periods[row] - first

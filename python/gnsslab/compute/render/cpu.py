@@ -21,6 +21,7 @@ PULSE = np.dtype(
         ("phases_log2", "i4"),
         ("taps", "i4"),
         ("code_length", "i4"),
+        ("symbol_chips", "i4"),
     ],
     align=True,
 )
@@ -53,7 +54,7 @@ def _lay_out_tables(waveforms: Waveforms, lanes: int) -> tuple[NDArray[Any], NDA
     """Return PULSE records, and their tables as [shape, part, row, sample]."""
     records, tables = [], []
     size = 0
-    for pulse, code_length in zip(waveforms.pulses, waveforms.code_lengths, strict=True):
+    for pulse, *lengths in waveforms.spreadings:
         taps = math.ceil((pulse.length + lanes - 1) / pulse.chip_samples)
         # Every vector reads all its taps, so zeros lie wherever one can fall outside the pulse.
         # The zeros before one row are also those after the last.
@@ -64,7 +65,7 @@ def _lay_out_tables(waveforms: Waveforms, lanes: int) -> tuple[NDArray[Any], NDA
         parts = np.stack([rows.real] if pulse.is_real else [rows.real, rows.imag], axis=1)
         imaginary_stride = 0 if pulse.is_real else parts[0, 0].size
         strides = (len(samples), parts[0].size, imaginary_stride)
-        records.append((pulse.length, size + gap, *strides, pulse.phases_log2, taps, code_length))
+        records.append((pulse.length, size + gap, *strides, pulse.phases_log2, taps, *lengths))
         tables += [parts.ravel(), np.zeros(gap)]
         size += parts.size + gap
     return np.array(records, PULSE), np.concatenate(tables).astype(np.float32)

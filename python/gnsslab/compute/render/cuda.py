@@ -24,7 +24,8 @@ _STAGED_CHIPS = 4096
 # These mirror Pulse and Job in lib/cuda/render.cu.
 PULSE = np.dtype(
     [("lead_chips", "f8"), ("chip_steps", "u4"), ("last_tap_end", "u4")]
-    + [(name, "i4") for name in ("origin", "columns", "phases_log2", "taps", "code_length")],
+    + [(name, "i4") for name in ("origin", "columns", "phases_log2", "taps")]
+    + [("code_length", "i4"), ("symbol_chips", "i4")],
     align=True,
 )
 JOB = np.dtype(
@@ -52,7 +53,7 @@ class CudaRenderer(Renderer):
         self._arrays: dict[str, Any] = {}
 
         pulses, tables = _lay_out_tables(waveforms)
-        shortest_chip = min(pulse.chip_samples for pulse in waveforms.pulses)
+        shortest_chip = min(one.pulse.chip_samples for one in waveforms.spreadings)
         tile_chips = math.ceil(TILE_SAMPLES / shortest_chip) + int(pulses["taps"].max()) + 1
         batch = min(_BATCH, _STAGED_CHIPS // tile_chips)
         self._shared_bytes = 4 * batch * tile_chips
@@ -120,7 +121,7 @@ def _lay_out_tables(waveforms: Waveforms) -> tuple[NDArray[Any], NDArray[np.comp
     """Return PULSE records, and their tables as [shape, tap, phase, column, value or slope]."""
     records, tables = [], []
     size = 0
-    for pulse, code_length in zip(waveforms.pulses, waveforms.code_lengths, strict=True):
+    for pulse, *lengths in waveforms.spreadings:
         chip, phases = pulse.chip_samples, 1 << pulse.phases_log2
         taps, columns = math.ceil(pulse.length / chip), math.ceil(chip)
         tap, phase, column = np.ogrid[:taps, : phases + 1, :columns]
@@ -128,7 +129,7 @@ def _lay_out_tables(waveforms: Waveforms) -> tuple[NDArray[Any], NDArray[np.comp
         table = np.stack([nodes[:, :, :-1], np.diff(nodes, axis=2)], axis=-1)
         steps = [round(x * phases * 65536) for x in (chip, pulse.length - (taps - 1) * chip)]
         lead_chips = pulse.filter_samples / 2 / chip
-        records.append((lead_chips, *steps, size, columns, pulse.phases_log2, taps, code_length))
+        records.append((lead_chips, *steps, size, columns, pulse.phases_log2, taps, *lengths))
         tables.append(table.ravel())
         size += table.size // 2
     return np.array(records, PULSE), np.concatenate(tables).astype(np.complex64)

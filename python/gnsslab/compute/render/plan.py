@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +14,8 @@ from ...signals.pulses import BandLimitedPulse
 # Mirrors Channel in channel.h.
 CHANNEL = np.dtype(
     [
+        ("first_sample", "i8"),
+        ("end_sample", "i8"),
         ("code_chips", "f8", 4),
         ("carrier_cycles", "f8", 4),
         ("amplitude", "f4"),
@@ -38,12 +40,17 @@ def chip_bytes(bits: Bits) -> Bits:
     return bits[0] | (bits[0] ^ bits[-1]) << 1
 
 
+class Spreading(NamedTuple):
+    pulse: BandLimitedPulse
+    code_length: int
+    symbol_chips: int
+
+
 @dataclass(frozen=True)
 class Waveforms:
     """What stays the same through a run."""
 
-    pulses: Sequence[BandLimitedPulse]
-    code_lengths: Sequence[int]  # one for each pulse
+    spreadings: Sequence[Spreading]
     codes: Bits
     noise_rms: float
     seed: int

@@ -133,24 +133,25 @@ class Correlator(ABC):
         count = math.ceil(len(samples) * grid.rate / samp_rate - 1e-6)
         periods = np.arange(math.ceil(count / grid.lags))
         at_once = max(int(SPECTRA_BYTES / (32 * grid.period_s * max(samp_rate, grid.rate))), 1)
-        with self._on_device():
-            pieces = [
-                self._resample(samples, periods[n : n + at_once], samp_rate, offset_hz, mean, gain)
-                for n in range(0, len(periods), at_once)
-            ]
+        pieces = [
+            self.resample(samples, 0, periods[n : n + at_once], samp_rate, offset_hz, mean, gain)
+            for n in range(0, len(periods), at_once)
+        ]
         return np.concatenate(pieces).ravel()[:count]
 
-    def _resample(
+    def resample(
         self,
         samples: NDArray[Any],
+        origin: int,
         periods: NDArray[Any],
         samp_rate: float,
         offset_hz: float,
-        mean: complex,
-        gain: float,
+        mean: complex = 0,
+        gain: float = 1,
     ) -> Samples:
-        """Cut the band out of two periods' spectrum, and keep the middle period of the result.
+        """Return baseband [period, sample] from samples that begin at index `origin` of a stream.
 
+        The band is cut out of two periods' spectrum, and the middle period of the result is kept.
         Where two periods are no whole number of samples, time is exact at each period's centre and
         within an eighth of an input sample at its ends.
         """
@@ -159,29 +160,30 @@ class Correlator(ABC):
         centres = (periods + 0.5) * grid.period_s * samp_rate
         starts = np.round(centres - length / 2).astype(int)
         span = np.zeros(starts[-1] + length - starts[0], np.complex64)
-        inside = samples[max(starts[0], 0) : starts[-1] + length]
-        target = span[max(-starts[0], 0) :][: len(inside)]
+        inside = samples[max(starts[0] - origin, 0) : starts[-1] + length - origin]
+        target = span[max(origin - starts[0], 0) :][: len(inside)]
         np.subtract(inside, mean, out=target, casting="unsafe")
         target *= gain * grid.bins / length
-        windows = self._overlapping(self._to_device(span), len(span) - length + 1, length, 1)
-        spectra = self._fft(windows[self._to_device(starts - starts[0])])
+        with self._on_device():
+            windows = self._overlapping(self._to_device(span), len(span) - length + 1, length, 1)
+            spectra = self._fft(windows[self._to_device(starts - starts[0])])
 
-        shift = round(offset_hz / samp_rate * length)
-        bins = np.fft.fftfreq(grid.bins, 1 / grid.bins).astype(int) + shift
-        band = spectra[:, self._to_device(bins % length)]
-        if (recorded := 2 * np.abs(bins) <= length).sum() < grid.bins:
-            band *= self._to_device(recorded)
-        if np.abs(late := centres - length / 2 - starts).max() > 1e-6:
-            band *= xp.exp(
-                xp.outer(self._to_device(2j * np.pi * late), self._to_device(bins / length))
-            )
-        margin = grid.lags // 2
-        kept = self._fft(band, inverse=True)[:, margin : margin + grid.lags]
-        if offset_hz:
-            # The shift turned each block from its own start, and only by whole bins.
-            at_centres = np.exp(2j * np.pi * (shift / 2 - offset_hz / samp_rate * centres))
-            from_centre = (np.arange(grid.lags) - grid.lags / 2) / grid.bins
-            across = np.exp(2j * np.pi * (shift - offset_hz / samp_rate * length) * from_centre)
-            kept = kept * self._to_device(at_centres.astype(np.complex64))[:, None]
-            kept *= self._to_device(across.astype(np.complex64))
-        return self._to_host(kept)
+            shift = round(offset_hz / samp_rate * length)
+            bins = np.fft.fftfreq(grid.bins, 1 / grid.bins).astype(int) + shift
+            band = spectra[:, self._to_device(bins % length)]
+            if (recorded := 2 * np.abs(bins) <= length).sum() < grid.bins:
+                band *= self._to_device(recorded)
+            if np.abs(late := centres - length / 2 - starts).max() > 1e-6:
+                band *= xp.exp(
+                    xp.outer(self._to_device(2j * np.pi * late), self._to_device(bins / length))
+                )
+            margin = grid.lags // 2
+            kept = self._fft(band, inverse=True)[:, margin : margin + grid.lags]
+            if offset_hz:
+                # The shift turned each block from its own start, and only by whole bins.
+                at_centres = np.exp(2j * np.pi * (shift / 2 - offset_hz / samp_rate * centres))
+                from_centre = (np.arange(grid.lags) - grid.lags / 2) / grid.bins
+                across = np.exp(2j * np.pi * (shift - offset_hz / samp_rate * length) * from_centre)
+                kept = kept * self._to_device(at_centres.astype(np.complex64))[:, None]
+                kept *= self._to_device(across.astype(np.complex64))
+            return self._to_host(kept)

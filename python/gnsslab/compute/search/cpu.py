@@ -55,7 +55,8 @@ class CpuCorrelator(Correlator):
         stats = np.empty((len(satellites), len(dopplers)), ROW_STATS)
         if self._tiled is not None:
             lanes, threads = self._backend.lanes, self._backend.threads
-            replicas = self._tiled[satellites]
+            everyone = np.array_equal(satellites, np.arange(len(self._tiled)))
+            replicas = self._tiled if everyone else self._tiled[satellites]
             _search.search_rows(
                 spectra, replicas, *self._tables, dopplers, lone, stats, lanes, threads
             )

@@ -1,0 +1,46 @@
+id: gnsslab_rdss_receiver
+label: RDSS Receiver
+category: '[GNSS Lab]'
+flags: [python]
+
+parameters:
+- {id: samp_rate, label: Sample Rate (Hz), dtype: real, default: samp_rate}
+- {id: burst_format, label: Burst Format, dtype: file_open, default: '', hide: part}
+- {id: codes, label: Codes, dtype: string, default: ''}
+- {id: subcarriers, label: Subcarriers, dtype: string, default: '', hide: part}
+- {id: frequency_max_hz, label: Frequency Range (+- Hz), dtype: real, default: '2000'}
+- {id: backend, label: Back End, category: Advanced, dtype: enum, default: auto,
+   options: [auto, cuda, cpu], option_labels: [Automatic, GPU (CUDA), CPU], hide: part}
+- {id: threads, label: CPU Threads, category: Advanced, dtype: raw, default: None, hide: part}
+
+inputs:
+- {domain: stream, dtype: complex}
+
+outputs:
+- {domain: message, id: bursts, optional: true}
+
+asserts:
+- ${ 1e5 <= samp_rate <= 1e9 }
+- ${ 0 <= frequency_max_hz <= 1e5 }
+
+templates:
+  imports: from gnuradio import gnsslab
+  make: |-
+    gnsslab.rdss_receiver(
+        samp_rate=${samp_rate},
+        burst_format=${burst_format},
+        codes=${codes},
+        subcarriers=${subcarriers},
+        frequency_max_hz=${frequency_max_hz},
+        backend='${backend}',
+        threads=${threads},
+    )
+
+documentation: |-
+    A reference receiver for the RDSS Burst Source's stand-in air interface. It does not receive the real service.
+
+    bursts: a PDU of the payload, with time_s, subcarrier, code, frequency_offset_hz, cn0_dbhz and crc_ok.
+
+    It misses nothing, so it holds a fast stream back. Codes and subcarriers are lists such as 0,1,2; empty means all, and fewer are faster.
+
+file_format: 1

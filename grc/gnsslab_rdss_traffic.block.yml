@@ -1,0 +1,48 @@
+id: gnsslab_rdss_traffic
+label: RDSS Traffic
+category: '[GNSS Lab]'
+flags: [python]
+
+parameters:
+- {id: samp_rate, label: Sample Rate (Hz), dtype: real, default: samp_rate}
+- {id: burst_format, label: Burst Format, dtype: file_open, default: '', hide: part}
+- {id: schedule, label: Schedule, dtype: file_open, default: '', hide: part}
+- {id: duration_s, label: Duration (s), dtype: raw, default: None}
+- {id: bursts_per_s, label: Bursts a Second, dtype: real, default: '20'}
+- {id: terminals, label: Terminals, dtype: int, default: '100'}
+- {id: payload_bytes, label: Payload Range (bytes), dtype: int_vector, default: '(20, 100)'}
+- {id: cn0_dbhz, label: C/N0 Range (dB-Hz), dtype: real_vector, default: '(52, 55)'}
+- {id: frequency_max_hz, label: Frequency Offsets (+- Hz), category: Advanced, dtype: real, default: '2000', hide: part}
+- {id: seed, label: Seed, category: Advanced, dtype: int, default: '0', hide: part}
+
+outputs:
+- {domain: message, id: bursts}
+
+asserts:
+- ${ 0 < bursts_per_s <= 1e5 }
+- ${ terminals >= 1 }
+- ${ len(payload_bytes) in (1, 2) and min(payload_bytes) >= 1 }
+- ${ len(cn0_dbhz) in (1, 2) }
+
+templates:
+  imports: from gnuradio import gnsslab
+  make: |-
+    gnsslab.rdss_traffic(
+        samp_rate=${samp_rate},
+        burst_format=${burst_format},
+        schedule=${schedule},
+        duration_s=${duration_s},
+        bursts_per_s=${bursts_per_s},
+        terminals=${terminals},
+        payload_bytes=${payload_bytes},
+        cn0_dbhz=${cn0_dbhz},
+        frequency_max_hz=${frequency_max_hz},
+        seed=${seed},
+    )
+
+documentation: |-
+    Timed PDUs for the RDSS Burst Source: seeded Poisson traffic or, if a schedule is given, the rows of that CSV file.
+
+    Give it the source's sample rate and burst format, and turn on the source's Wait for Sender. Each terminal keeps one code, subcarrier, frequency offset and level. With a duration of None, random traffic has no end.
+
+file_format: 1

@@ -1,0 +1,42 @@
+"""The RDSS reference receiver block."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from ..rdss.receiver import Decoded, Receiver
+from ..values import from_keywords
+from .messages import to_pdu
+from .reporting_sink import ReportingSink
+from .windows import WindowQueue
+
+_WINDOW_S = 0.02
+
+
+class rdss_receiver(ReportingSink):
+    """Finds and decodes RDSS-style bursts. It misses nothing, so it holds a fast stream back.
+
+    Output on `bursts`: a PDU of the payload, with time_s, subcarrier, code, frequency_offset_hz,
+    cn0_dbhz and crc_ok. Settings: samp_rate, burst_format, codes, subcarriers, frequency_max_hz,
+    backend, threads. See docs/rdss.md.
+    """
+
+    def __init__(self, **settings: Any) -> None:
+        receiver = from_keywords(Receiver, settings)
+        length = round(_WINDOW_S * receiver.samp_rate)
+        windows = WindowQueue(length, length, shortest_last=1, live=False)
+
+        def report() -> Iterator[Any]:
+            for window in windows:
+                yield from map(_to_pdu, receiver.feed(window.samples))
+            yield from map(_to_pdu, receiver.finish())
+
+        super().__init__(
+            "rdss_receiver", np.dtype(np.complex64), receiver.samp_rate, windows, "bursts", report
+        )
+
+
+def _to_pdu(burst: Decoded) -> Any:
+    payload = burst.pop("payload")
+    return to_pdu(burst, payload)

@@ -1,0 +1,138 @@
+"""The RDSS burst source block."""
+
+import time
+from fractions import Fraction
+from typing import Any
+
+import pmt
+
+from .. import values
+from ..errors import InputError
+from ..rdss.engine import Engine
+from ..rdss.flow import Flow, Piece
+from .base import WORK_DONE
+from .messages import from_dict
+from .rendering_source import RenderingSource
+
+_PATIENCE_S = 10
+_BURSTS = pmt.intern("bursts")
+
+
+class rdss_source(RenderingSource):
+    """Sends a burst for each PDU on `bursts`, and answers each on `status`.
+
+    The air interface is a stand-in: the real one is not public. The output is a continuous stream
+    or, if `gated`, only the transmissions, tagged tx_sob, tx_time and tx_eob for a UHD sink.
+
+    Settings: samp_rate, center_freq, burst_format, duration_s, cn0_dbhz, noise, noise_dbfs, seed,
+    late, backend, threads. See docs/rdss.md.
+    """
+
+    def __init__(
+        self,
+        *,
+        output_type: str = "complex",
+        gated: bool = False,
+        wait_for_sender: bool = False,
+        tx_time_s: float | str = 0,
+        **settings: Any,
+    ) -> None:
+        self._engine: Engine = Engine(**settings)
+        self._gated, self._waits = (
+            values.flag("gated", gated),
+            values.flag("wait_for_sender", wait_for_sender),
+        )
+        self._flow = Flow(self._engine, self._gated, self._waits)
+        self._tx_time = Fraction(values.number("tx_time_s", tx_time_s, 0))
+        super().__init__("rdss_source", self._engine, output_type)
+        self._began = 0.0
+        self._heard = self._has_stopped = False
+        self._listen("bursts", self._take)
+        self.message_port_register_out(pmt.intern("status"))
+
+    def _begin(self) -> None:
+        self._began, self._has_stopped = time.monotonic(), False
+        self._engine.warm_up()
+
+    def _end(self) -> None:
+        self._has_stopped = True
+        super()._end()
+
+    def _is_ready_for(self, time_s: float) -> bool:
+        """Tell a sender whether bursts of that time are near enough to be worth queueing."""
+        engine = self._engine
+        is_starved = not engine.queued and self.empty_p(_BURSTS)
+        return is_starved or time_s < engine.cursor / engine.settings.samp_rate + 1
+
+    def _take(self, message: Any) -> None:
+        self._heard = True
+        try:
+            if pmt.is_pair(message) and pmt.is_uniform_vector(payload := pmt.cdr(message)):
+                keys = from_dict(pmt.car(message))
+                if pmt.is_u8vector(payload):
+                    answer = self._flow.request(bytes(pmt.u8vector_elements(payload)), keys)
+                else:
+                    answer = self._engine.reject(
+                        "the payload is not bytes (a u8vector)", keys.get("id")
+                    )
+            else:
+                self._control(from_dict(message))
+                return
+        except InputError as error:
+            answer = self._engine.reject(str(error))
+        if answer:
+            self._answer(answer)
+
+    def _control(self, keys: dict[str, Any]) -> None:
+        if not keys or keys.keys() - {"until_s", "end"}:
+            raise InputError("it is no PDU, nor a dictionary with until_s or end")
+        ends = values.flag("end", keys.get("end", False))
+        self._flow.promise(values.number("until_s", keys.get("until_s", 0), 0, 1e9))
+        if ends:
+            self._flow.end()
+
+    def _answer(self, answer: dict[str, Any]) -> None:
+        if self._has_listeners("status"):
+            self._publish("status", answer)
+        elif answer["event"] != "sent":
+            event, reason = answer["event"], answer.get("reason", "it was sent at once")
+            text = f"burst {answer['id']} was {event}: {reason}; connect `status` to hear of others"
+            self._warn_once(text, event)
+
+    def _process(self, inputs: list[Any], outputs: list[Any]) -> int:
+        if self.finished():
+            # The sender has gone, and GNU Radio ends this block at its next empty return.
+            while not self.empty_p(_BURSTS):
+                self._take(self.delete_head_nowait(_BURSTS))
+            if self._waits or self._gated:
+                self._flow.end()
+        self._prepare_output(outputs[0])
+        piece = self._flow.fill(outputs[0])
+        self._tag(piece)
+        for answer in piece.answers:
+            self._answer(answer)
+        if piece.length == 0 and (self._flow.finished or self._has_idled_out()):
+            return WORK_DONE
+        return piece.length
+
+    def _has_idled_out(self) -> bool:
+        """An idle gate has no samples to count, so its duration runs by the clock."""
+        idle_s, duration_s = time.monotonic() - self._began, self._engine.settings.duration_s
+        if self._waits and not self._heard and idle_s > _PATIENCE_S:
+            self._warn_once("rdss_source is waiting for its sender's first until_s or end message")
+        return not self._waits and duration_s is not None and idle_s > duration_s
+
+    def _tag(self, piece: Piece) -> None:
+        if piece.opens:
+            tags: dict[str, Any] = {"tx_sob": True}
+            if piece.timed_start is not None:
+                rate = Fraction(self._engine.settings.samp_rate)
+                whole, fraction = divmod(self._tx_time + piece.timed_start / rate, 1)
+                tags["tx_time"] = pmt.make_tuple(
+                    pmt.from_uint64(whole), pmt.from_double(float(fraction))
+                )
+            self._tag_next(tags)
+        if piece.closes:
+            self._tag_next({"tx_eob": True}, after=piece.length - 1)
+        if piece.length and self.nitems_written(0) == 0:
+            self._tag_description()

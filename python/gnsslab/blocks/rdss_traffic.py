@@ -1,0 +1,114 @@
+"""The RDSS traffic block."""
+
+import math
+import os
+import threading
+import time
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import pmt
+
+from .. import values
+from ..rdss.bursts import read_schedule
+from ..rdss.settings import Settings
+from ..rdss.traffic import Request, poisson_traffic
+from .base import Block
+from .messages import to_pdu
+from .rdss_source import rdss_source
+
+_BURSTS = pmt.intern("bursts")
+_STEP_S = 0.05  # of traffic between promises
+_POLL_S = 0.005
+_GRACE_S = 0.3  # in which a stopped source shows whether the whole flowgraph is pausing
+
+
+class rdss_traffic(Block):
+    """Sends timed PDUs on `bursts`: seeded Poisson traffic, or the rows of a `schedule` file.
+
+    It also sends the until_s and end messages for `wait_for_sender`, and keeps about a second
+    ahead of the `rdss_source` that it feeds. No burst starts after `duration_s`.
+
+    Random traffic's settings: bursts_per_s, terminals, payload_bytes, cn0_dbhz, frequency_max_hz,
+    seed. Give it the source's `samp_rate` and `burst_format`. See docs/rdss.md.
+    """
+
+    def __init__(
+        self,
+        *,
+        samp_rate: float | str = 25e6,
+        burst_format: str | os.PathLike[str] | None = None,
+        schedule: str | os.PathLike[str] | None = None,
+        duration_s: float | str | None = None,
+        **settings: Any,
+    ) -> None:
+        source = Settings(samp_rate=samp_rate, burst_format=burst_format)
+        self._duration_s = values.optional_number("duration_s", duration_s, 0, 1e9)
+        self._requests: Iterator[Request]
+        if schedule:
+            rows = read_schedule(Path(schedule).expanduser(), source)
+            self._requests = (
+                Request(b.sample / source.samp_rate, b.payload, keys) for b, _, keys in rows
+            )
+        else:
+            self._requests = values.from_keywords(partial(poisson_traffic, source), settings)
+        self._is_endless = not schedule and self._duration_s is None
+        super().__init__("rdss_traffic", None, None)
+        self.message_port_register_out(_BURSTS)
+        self._next = self._following()
+        self._stopping = threading.Event()
+        self._thread: threading.Thread | None = None
+
+    def _following(self) -> Request | None:
+        request = next(self._requests, None)
+        limit_s = math.inf if self._duration_s is None else self._duration_s
+        return request if request and request.time_s < limit_s else None
+
+    def _begin(self) -> None:
+        self._stopping.clear()
+        self._thread = threading.Thread(target=self._run, name="gnsslab-traffic", daemon=True)
+        self._thread.start()
+
+    def _end(self) -> None:
+        self._stopping.set()
+        if self._thread:
+            self._thread.join()
+
+    def _run(self) -> None:
+        self._guarded(self._send_all)
+        if not self._stopping.is_set():
+            # A block with only message ports keeps its flowgraph alive until it is told this.
+            self.to_basic_block()._post(
+                pmt.intern("system"), pmt.cons(pmt.intern("done"), pmt.from_long(1))
+            )
+
+    def _send_all(self) -> None:
+        sources = [block for block in self._listeners("bursts") if isinstance(block, rdss_source)]
+        clock_origin = time.monotonic() - (self._next.time_s if self._next else 0)
+
+        def is_due(time_s: float) -> bool:
+            if not sources:
+                return not self._is_endless or time_s < time.monotonic() - clock_origin + 1
+            return all(source._has_stopped or source._is_ready_for(time_s) for source in sources)
+
+        def sources_ended() -> bool:
+            return bool(sources) and all(source._has_stopped for source in sources)
+
+        while self._next and not self._stopping.is_set():
+            if sources_ended():
+                if self._stopping.wait(_GRACE_S) or sources_ended():
+                    return
+            elif not is_due(self._next.time_s):
+                self._stopping.wait(_POLL_S)
+            else:
+                self._send_step(self._next.time_s + _STEP_S)
+        if not self._next:
+            self._publish("bursts", {"end": True})
+
+    def _send_step(self, until_s: float) -> None:
+        while self._next and self._next.time_s < until_s:
+            self.message_port_pub(_BURSTS, to_pdu(self._next.keys, self._next.payload))
+            self._next = self._following()
+        self._publish("bursts", {"until_s": self._next.time_s if self._next else until_s})

@@ -1,0 +1,171 @@
+"""Reads burst formats from TOML, and spreading codes from text."""
+
+import math
+import os
+import re
+import sys
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..errors import InputError
+from ..messages.burst_frames import BurstFormat, ConvolutionalCode, Crc
+from ..signals.codes import Bits, register_states
+from ..values import check_names, number, whole_number
+from .text import read_lines
+
+if sys.version_info >= (3, 11):
+    import tomllib
+else:
+    import tomli as tomllib
+
+FORMAT_VERSION = 1
+DEFAULT_PATH = Path(__file__).with_name("default_burst_format.toml")
+_MOST_CODE_CHIPS = 1 << 26  # in all the codes together
+
+
+def read_burst_format(name: str | os.PathLike[str] | None = None) -> BurstFormat:
+    """Return the format in that file, or the default. Keys left out keep the default's values."""
+    keys = tomllib.loads(DEFAULT_PATH.read_text())
+    keys["codes"] |= {"length": None, "file": None}
+    path = Path(name).expanduser() if name else DEFAULT_PATH
+    text = "\n".join(read_lines(path, "burst format", 1 << 20))
+    try:
+        given = tomllib.loads(text)
+        if (
+            whole_number("format_version", given.get("format_version", 1), 1, 2**31)
+            > FORMAT_VERSION
+        ):
+            raise InputError("it is for a newer gr-gnsslab; upgrade to read it")
+        _override(keys, given)
+        if keys["codes"]["file"] is not None and len(given["codes"]) > 1:
+            raise InputError("[codes] has a file, so leave its other keys out")
+        return _make_format(keys, path.parent)
+    except (InputError, tomllib.TOMLDecodeError, RecursionError) as error:
+        raise InputError(f"burst format '{path}': {error}") from None
+
+
+def _override(keys: dict[str, Any], given: dict[str, Any]) -> None:
+    check_names(given, keys, "key")
+    for name, value in given.items():
+        if not isinstance(keys[name], dict):
+            keys[name] = value
+        elif isinstance(value, dict):
+            _override(keys[name], value)
+        else:
+            raise InputError(f"{name} must be a table, written [{name}]")
+
+
+def _make_format(keys: dict[str, Any], folder: Path) -> BurstFormat:
+    chip_rate = number("chip_rate_hz", keys["chip_rate_hz"], 1e5, 1e8)
+    symbol_rate = number("symbol_rate_hz", keys["symbol_rate_hz"], 10, chip_rate)
+    symbol_chips = round(chip_rate / symbol_rate)
+    if not math.isclose(symbol_chips, chip_rate / symbol_rate, rel_tol=1e-6):
+        raise InputError(
+            f"a symbol would be {chip_rate / symbol_rate:g} chips; make symbol_rate_hz divide "
+            "chip_rate_hz"
+        )
+    longest_s = number("longest_burst_s", keys["longest_burst_s"], 0, 10)
+    shortest_s = number("shortest_burst_s", keys["shortest_burst_s"], 0, longest_s)
+    if not isinstance(keys["sync"], str):
+        raise InputError('sync must be text in quotes, such as "0010"')
+    burst_format = BurstFormat(
+        chip_rate_hz=chip_rate,
+        symbol_chips=symbol_chips,
+        subcarrier_spacing_hz=number(
+            "subcarrier_spacing_hz", keys["subcarrier_spacing_hz"], 1, 1e8
+        ),
+        fewest_symbols=math.ceil(shortest_s * symbol_rate - 1e-6),
+        most_symbols=math.floor(longest_s * symbol_rate + 1e-6),
+        sync=_bits("sync", keys["sync"]),
+        length_bits=whole_number("length_bits", keys["length_bits"], 1, 24),
+        codes=_codes(keys["codes"], folder),
+        coding=_coding(keys["coding"]),
+        crc=_crc(keys["crc"]),
+    )
+    if burst_format.most_payload_bytes < 1:
+        raise InputError("not one byte of payload fits in a burst; raise longest_burst_s")
+    return burst_format
+
+
+def _list(name: str, value: Any, most: int) -> list[Any]:
+    if not isinstance(value, list) or len(value) > most:
+        raise InputError(f"{name} must be a list in square brackets, of {most} at most")
+    return value
+
+
+def _coding(keys: dict[str, Any]) -> ConvolutionalCode:
+    length = whole_number("constraint_length", keys["constraint_length"], 1, 10)
+    polynomials = [
+        whole_number("a coding polynomial (octal is written 0o171)", value, 1, (1 << length) - 1)
+        for value in _list("[coding] polynomials", keys["polynomials"], 8)
+    ]
+    return (
+        ConvolutionalCode(length - 1, tuple(polynomials))
+        if polynomials
+        else ConvolutionalCode(0, (1,))
+    )
+
+
+def _crc(keys: dict[str, Any]) -> Crc:
+    bits = whole_number("[crc] bits", keys["bits"], 0, 64)
+    if bits == 0:
+        return Crc(0, 0, 0)
+    if bits < 8:
+        raise InputError(f"[crc] bits is {bits}; give 8 or more, or 0 for no CRC")
+    # The polynomial may be written with or without its top term.
+    polynomial = whole_number("[crc] polynomial", keys["polynomial"], 1, (2 << bits) - 1)
+    initial = whole_number("[crc] initial", keys["initial"], 0, (1 << bits) - 1)
+    return Crc(bits, polynomial % (1 << bits), initial)
+
+
+def _codes(keys: dict[str, Any], folder: Path) -> Bits:
+    if keys["file"] is not None:
+        return _read_codes(folder / Path(str(keys["file"])).expanduser())
+    registers = [
+        tuple(
+            whole_number("a feedback stage", stage, 1, 64)
+            for stage in _list("each polynomial", stages, 64)
+        )
+        for stages in _list("[codes] polynomials", keys["polynomials"], 2)
+    ]
+    if not registers or not all(registers):
+        raise InputError("[codes] needs one or two polynomials, such as [[3, 10]], or a file")
+    cycle = (1 << max(map(max, registers))) - 1
+    length = whole_number(
+        "[codes] length", cycle if keys["length"] is None else keys["length"], 1, 1 << 22
+    )
+    count = 1
+    if len(registers) == 2:
+        most = min((1 << max(registers[1])) - 1, _MOST_CODE_CHIPS // length)
+        count = whole_number("[codes] count", keys["count"], 1, most)
+    first, *second = (register_states("1" * max(r), r, length + count)[-1] for r in registers)
+    return np.array(
+        [first[:length] ^ (second[0][n : n + length] if second else 0) for n in range(count)]
+    )
+
+
+def _bits(name: str, text: str) -> Bits:
+    """Read logic values 0 and 1, or levels +1 and -1."""
+    digits = re.sub(r"[\s,;]", "", text)
+    if "-" in digits or "+" in digits:
+        digits = re.sub(r"\+?1", "0", digits.replace("-1", "x").replace("0", "?")).replace("x", "1")
+    if not re.fullmatch("[01]+", digits):
+        raise InputError(f"{name} must hold only 0 and 1, or only +1 and -1")
+    return np.frombuffer(digits.encode(), np.uint8) - np.uint8(ord("0"))
+
+
+def _read_codes(path: Path) -> Bits:
+    codes: list[Bits] = []
+    for line_number, line in enumerate(read_lines(path, "code file", 4 * _MOST_CODE_CHIPS), 1):
+        if text := line.partition("#")[0].replace('"', "").strip(" \t,;"):
+            place = f"line {line_number} of '{path}'"
+            codes.append(_bits(place, text))
+            if len(codes[-1]) != len(codes[0]):
+                raise InputError(
+                    f"{place} has {len(codes[-1])} chips, but the first code {len(codes[0])}"
+                )
+    if not codes or len(codes[0]) < 2:
+        raise InputError(f"'{path}' holds no codes; write each along one line")
+    return np.array(codes)

@@ -1,0 +1,1 @@
+"""RDSS-style bursts: their source, traffic and a reference receiver."""

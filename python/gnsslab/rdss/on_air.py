@@ -1,0 +1,108 @@
+"""The bursts that are on the air, as the kernels read them."""
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..compute._render import TILE_SAMPLES
+from ..compute.render.plan import CHANNEL, MARGIN_CHIPS, Spreading, Stretch, Waveforms
+from ..signals.codes import Bits
+from ..signals.pulses import FILTER_SPAN, BandLimitedPulse
+from .bursts import Burst
+from .settings import Settings
+
+# A burst's pulses reach this far beyond its first and last chip.
+RINGING_SAMPLES = math.ceil(FILTER_SPAN / 2) + 1
+# The gate: a burst's chips have a second shape, of zeros, which these symbols select.
+_SHAPES = np.array([[1], [0]], complex)
+_SILENT = 2
+
+
+class OnAir:
+    def __init__(self, settings: Settings) -> None:
+        self._settings, self._format = settings, settings.format
+        self._chip_step = self._format.chip_rate_hz / settings.samp_rate
+        # A tile that a burst only touches still reads symbols along its whole length.
+        reach_chips = (TILE_SAMPLES + RINGING_SAMPLES) * self._chip_step + MARGIN_CHIPS
+        self._silence = np.full(
+            math.ceil(reach_chips / self._format.symbol_chips), _SILENT, np.uint8
+        )
+        self._silent_chips = len(self._silence) * self._format.symbol_chips
+        self._channels = np.zeros(0, CHANNEL)
+        self._symbols: list[Bits] = []
+
+    def waveforms(self) -> Waveforms:
+        settings, burst_format = self._settings, self._format
+
+        def spreading(subcarrier: int) -> Spreading:
+            rate, offset_hz = settings.samp_rate, subcarrier * burst_format.subcarrier_spacing_hz
+            pulse = BandLimitedPulse(_SHAPES, burst_format.chip_rate_hz, rate, rate, offset_hz)
+            return Spreading(pulse, burst_format.codes.shape[1], burst_format.symbol_chips)
+
+        return Waveforms(
+            spreadings=[spreading(subcarrier) for subcarrier in settings.subcarriers],
+            codes=np.roll(burst_format.codes, self._silent_chips, axis=1).ravel(),
+            noise_rms=10 ** (settings.noise_dbfs / 20) if settings.noise else 0.0,
+            seed=settings.seed,
+        )
+
+    def length(self, burst: Burst) -> float:
+        """Return a burst's length in samples, from its first chip to its last."""
+        return burst.symbol_count * self._format.symbol_chips / self._chip_step
+
+    def end_sample(self, burst: Burst) -> int:
+        return burst.sample + math.ceil(burst.fraction + self.length(burst)) + RINGING_SAMPLES
+
+    def add(self, bursts: list[Burst]) -> None:
+        if not bursts:
+            return
+        self._channels = np.concatenate(
+            [self._channels, np.array([self._channel(b) for b in bursts], CHANNEL)]
+        )
+        for burst in bursts:
+            raw = np.frombuffer(burst.payload, np.uint8)
+            symbols = raw if burst.raw_symbols else self._format.encode(burst.payload)
+            self._symbols.append(np.concatenate([self._silence, symbols, self._silence]))
+
+    def _channel(self, burst: Burst) -> tuple[Any, ...]:
+        settings = self._settings
+        rate, early = settings.samp_rate, RINGING_SAMPLES + burst.fraction
+        hertz = burst.subcarrier * self._format.subcarrier_spacing_hz + burst.frequency_offset_hz
+        step, curve = hertz / rate, burst.frequency_drift_hz_s / rate**2 / 2
+        cycles = burst.phase_rad / math.tau - early * (step - curve * early)
+        return (
+            burst.sample - RINGING_SAMPLES,
+            self.end_sample(burst),
+            (self._silent_chips - early * self._chip_step, self._chip_step, 0, 0),
+            (cycles, step - 2 * curve * early, curve, 0),
+            math.sqrt(10 ** ((settings.noise_dbfs + burst.cn0_dbhz) / 10) / rate),
+            settings.subcarriers.index(burst.subcarrier),
+            burst.code * self._format.codes.shape[1],
+            0,
+        )
+
+    def stretch(self, first: int, count: int) -> Stretch:
+        """Return those samples' channels, with the symbols that they need. Earlier bursts go."""
+        alive = np.flatnonzero(self._channels["end_sample"] > first - first % TILE_SAMPLES)
+        if len(alive) < len(self._symbols):
+            self._channels = self._channels[alive]
+            self._symbols = [self._symbols[index] for index in alive.tolist()]
+        begin = first - first % TILE_SAMPLES
+        end = math.ceil((first + count) / TILE_SAMPLES) * TILE_SAMPLES
+        channels = self._channels.copy()
+
+        def symbol_at(sample: int, margin_chips: int) -> NDArray[Any]:
+            chips = (
+                channels["code_chips"][:, 0] + (sample - channels["first_sample"]) * self._chip_step
+            )
+            return np.maximum((chips + margin_chips) // self._format.symbol_chips, 0).astype(int)
+
+        lows, highs = symbol_at(begin, -MARGIN_CHIPS), symbol_at(end, MARGIN_CHIPS) + 1
+        pieces = [
+            symbols[low:high]
+            for symbols, low, high in zip(self._symbols, lows.tolist(), highs.tolist(), strict=True)
+        ]
+        channels["overlay_start"] = np.cumsum([0, *map(len, pieces)])[:-1] - lows
+        return Stretch(begin, end - begin, channels[None], np.concatenate([*pieces, self._silence]))

@@ -1,0 +1,251 @@
+"""A reference receiver for any burst format."""
+
+import math
+import os
+from collections import deque
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from .. import values
+from ..compute.backends import select_backend
+from ..errors import InputError, log
+from ..files.burst_format import read_burst_format
+from ..values import Names, Number
+from .demodulator import LEAD_CHIPS, Demodulator, cn0_dbhz, track_phase
+from .detector import Candidate, Detector
+from .ghosts import Ghosts
+from .settings import fitting_subcarriers
+
+Decoded = dict[str, Any]
+
+_PERIODS_AT_ONCE = 8
+# Of the detection threshold: what a start must keep on a second look, and what it must reach to
+# be reported without a good CRC.
+_PLAUSIBLE, _CERTAIN = 0.7, 1.8
+_LEAST_SYMBOL_SNR = 0.3  # below which nothing decodes
+
+
+class Receiver:
+    """Takes a stream piece by piece, and returns bursts in the order in which they start."""
+
+    def __init__(
+        self,
+        *,
+        samp_rate: Number = 25e6,
+        burst_format: str | os.PathLike[str] | None = None,
+        codes: Names = None,
+        subcarriers: Names = None,
+        frequency_max_hz: Number = 2000,
+        backend: str = "auto",
+        threads: int | None = None,
+    ) -> None:
+        self.samp_rate = values.number("samp_rate", samp_rate, 1e5, 1e9)
+        self._format = read_burst_format(burst_format)
+        fitting = fitting_subcarriers(self._format, self.samp_rate)
+        self._subcarriers = _chosen("subcarriers", subcarriers, fitting)
+        self._detector = Detector(
+            self._format,
+            _chosen("codes", codes, tuple(range(len(self._format.codes)))),
+            values.number("frequency_max_hz", frequency_max_hz, 0, 1e5),
+            select_backend(backend, threads),
+        )
+        self._grid = self._detector.grid
+        self._sync_levels = 1.0 - 2.0 * self._format.sync
+        self._pieces: list[NDArray[Any]] = []
+        self._origin = self._seen = 0  # sample indices of the pieces' start and end
+        # Baseband, a period to an item, beginning with one of silence.
+        self._first_period, self._periods_made = -1, 0
+        self._baseband = {
+            n: deque([np.zeros(self._grid.lags, np.complex64)]) for n in self._subcarriers
+        }
+        self._pending: deque[tuple[Candidate, int]] = deque()  # with the symbols to wait for
+        self._ghosts = Ghosts(self._format)
+        self._warned = False
+
+    def feed(self, samples: NDArray[Any]) -> list[Decoded]:
+        samples = np.array(samples, np.complex64)
+        if not (finite := np.isfinite(samples)).all():
+            samples[~finite] = 0
+            if not self._warned:
+                log.warning("some samples are NaN or infinite and were left out; check the format")
+            self._warned = True
+        self._pieces.append(samples)
+        self._seen += len(samples)
+        decoded = []
+        while self._seen > self._samples_in(self._periods_made + _PERIODS_AT_ONCE + 1):
+            decoded += self._advance(_PERIODS_AT_ONCE, ended=False)
+        return decoded
+
+    def finish(self) -> list[Decoded]:
+        """Return what is left at the end of the stream."""
+        count = math.ceil(self._seen / self._samples_in(1)) + 1 - self._periods_made
+        return self._advance(count, ended=True) if self._seen and count > 0 else []
+
+    @property
+    def _chips_made(self) -> int:
+        return self._periods_made * self._detector.period_chips
+
+    def _samples_in(self, periods: float) -> float:
+        return periods * self._grid.period_s * self.samp_rate
+
+    def _advance(self, count: int, ended: bool) -> list[Decoded]:
+        samples = self._pieces[0] if len(self._pieces) == 1 else np.concatenate(self._pieces)
+        periods = np.arange(self._periods_made, self._periods_made + count)
+        found: list[Candidate] = []
+        for subcarrier, rows in self._baseband.items():
+            offset_hz = subcarrier * self._format.subcarrier_spacing_hz
+            made = self._detector.correlator.resample(
+                samples, self._origin, periods, self.samp_rate, offset_hz
+            )
+            for period, row in zip(periods.tolist(), made, strict=True):
+                found += self._detector.starts(
+                    np.concatenate([rows[-1], row]), period - 1, subcarrier
+                )
+                rows.append(row)
+        self._periods_made += count
+        spent = max(math.floor(self._samples_in(self._periods_made - 1)) - self._origin, 0)
+        self._pieces, self._origin = [samples[spent:]], self._origin + spent
+
+        opening = max(
+            self._format.header_symbols, self._format.symbol_count(1), 2 * len(self._sync_levels)
+        )
+        self._pending.extend((candidate, opening) for candidate in sorted(found))
+        for candidate in found:
+            self._ghosts.add(candidate)
+        decoded = self._work_off(ended)
+        oldest = self._pending[0][0].chips if self._pending else math.inf
+        while (
+            self._first_period < min(oldest / self._detector.period_chips, self._periods_made) - 2
+        ):
+            for rows in self._baseband.values():
+                rows.popleft()
+            self._first_period += 1
+        return decoded
+
+    def _work_off(self, ended: bool) -> list[Decoded]:
+        decoded = []
+        while self._pending:
+            candidate, symbol_count = self._pending[0]
+            end_chips = candidate.chips + symbol_count * self._format.symbol_chips
+            if (
+                not ended
+                and end_chips + LEAD_CHIPS > self._chips_made - self._detector.period_chips
+            ):
+                break
+            self._pending.popleft()
+            outcome = (
+                None
+                if self._ghosts.explain(candidate)
+                else self._decode(candidate, symbol_count, ended)
+            )
+            if isinstance(outcome, int):
+                self._pending.appendleft((candidate, outcome))
+            elif outcome:
+                decoded.append(outcome)
+        return decoded
+
+    def _demodulator(self, candidate: Candidate, symbol_count: int) -> tuple[Demodulator, float]:
+        """Return a demodulator for so many symbols, and the chip at which its baseband begins."""
+        lags, period_chips = self._grid.lags, self._detector.period_chips
+        first = max(math.floor((candidate.chips - LEAD_CHIPS) * lags / period_chips), -lags)
+        periods = math.ceil(
+            (symbol_count * self._format.symbol_chips + 2 * LEAD_CHIPS) / period_chips
+        )
+        rows = list(self._baseband[candidate.subcarrier])[first // lags - self._first_period :]
+        held = np.concatenate(rows[: periods + 1])[first % lags :][: periods * lags]
+        baseband = np.pad(held, (0, periods * lags - len(held)))
+        origin = first / lags * period_chips
+        code = self._format.codes[candidate.code]
+        return Demodulator(
+            self._format,
+            self._grid,
+            baseband,
+            code,
+            candidate.chips - origin,
+            candidate.frequency_hz,
+        ), origin
+
+    def _confirm(self, candidate: Candidate) -> tuple[Candidate, float]:
+        """Return the candidate refined on its sync head, and its strength over the threshold."""
+        demodulator, origin = self._demodulator(candidate, len(self._sync_levels))
+        demodulator.refine_frequency(
+            demodulator.despread(len(self._sync_levels)).symbols * self._sync_levels
+        )
+        demodulator.refine_time(self._sync_levels)
+        head, chip_energy = demodulator.despread(len(self._sync_levels))
+        coherent = abs(head @ self._sync_levels) ** 2
+        # The right code under other symbols has energy in them that the sync pattern leaves over.
+        signal_energy = np.vdot(head, head).real - chip_energy
+        matches = coherent / len(head) > 0.4 * signal_energy - 4 * chip_energy / math.sqrt(
+            len(head)
+        )
+        strength = matches * coherent / max(chip_energy, 1e-30) / self._detector.threshold
+        return candidate._replace(
+            chips=origin + demodulator.offset_chips, frequency_hz=demodulator.frequency_hz
+        ), strength
+
+    def _decode(self, rough: Candidate, symbol_count: int, ended: bool) -> Decoded | int | None:
+        """Return the burst, or the symbols that it has if those are more, or None if it is none."""
+        burst_format = self._format
+        candidate, strength = self._confirm(rough)
+        if strength < _PLAUSIBLE:
+            return None
+        demodulator, origin = self._demodulator(candidate, symbol_count)
+        symbols, chip_energy = demodulator.despread(symbol_count)
+        if (
+            strength < _CERTAIN
+            and np.vdot(symbols, symbols).real < (1 + _LEAST_SYMBOL_SNR) * chip_energy
+        ):
+            return None
+        phases = track_phase(symbols, self._sync_levels)
+        turned = symbols * np.exp(-1j * phases)
+        size = burst_format.decode_length(turned.real)
+        length = burst_format.symbol_count(size or 1)
+        end_chips = candidate.chips + length * burst_format.symbol_chips
+        if length > symbol_count and not (ended and end_chips > self._chips_made):
+            return length
+        size = size if length <= symbol_count else None  # the stream ends inside it
+        payload, crc_ok = burst_format.decode(turned.real, size) if size else (b"", False)
+        if strength < _CERTAIN and not (crc_ok and burst_format.crc.bits):
+            return None
+        if crc_ok or length > symbol_count:
+            self._ghosts.add(candidate, end_chips)
+
+        levels = 1.0 - 2.0 * burst_format.encode(payload) if crc_ok else self._sync_levels
+        if crc_ok:
+            demodulator.refine_time(levels * np.exp(1j * phases[: len(levels)]))
+        opening = phases[: min(len(levels), 512)]
+        slope = np.polyfit(np.arange(len(opening)), opening, 1)[0] if crc_ok else 0.0
+        return {
+            "time_s": float(origin + demodulator.offset_chips) / burst_format.chip_rate_hz,
+            "subcarrier": candidate.subcarrier,
+            "code": candidate.code,
+            "frequency_offset_hz": float(
+                candidate.frequency_hz + slope / math.tau / burst_format.symbol_s
+            ),
+            "cn0_dbhz": cn0_dbhz(turned[: len(levels)] * levels, burst_format.symbol_s),
+            "crc_ok": crc_ok,
+            "payload": payload,
+        }
+
+
+def _chosen(name: str, named: Any, options: tuple[int, ...]) -> tuple[int, ...]:
+    chosen = {
+        values.whole_number(f"one of the {name}", n, options[0], options[-1])
+        for n in values.items(named)
+    }
+    return tuple(sorted(chosen)) or options
+
+
+def decode_rdss(samples: ArrayLike, **settings: Any) -> list[Decoded]:
+    """Return the bursts in an array. Takes the settings of `rdss_receiver`.
+
+    Each has time_s, subcarrier, code, frequency_offset_hz, cn0_dbhz, crc_ok and payload (bytes).
+    """
+    array = np.asarray(samples)
+    if array.ndim != 1 or array.dtype.kind != "c":
+        raise InputError("the samples must be one row of complex numbers")
+    receiver = values.from_keywords(Receiver, settings)
+    return receiver.feed(array) + receiver.finish()

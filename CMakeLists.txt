@@ -59,6 +59,9 @@ add_kernel_module(_render
 add_kernel_module(_search
   SOURCES python/gnsslab/bindings/search.cc lib/cpu/refine.cc
   INNER_LOOPS lib/cpu/search.cc)
+add_kernel_module(_predistort
+  SOURCES python/gnsslab/bindings/predistort.cc
+  INNER_LOOPS lib/cpu/predistort.cc)
 
 install(DIRECTORY python/gnsslab/ DESTINATION "${package_dir}"
   PATTERN bindings EXCLUDE PATTERN __pycache__ EXCLUDE)

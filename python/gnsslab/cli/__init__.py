@@ -13,12 +13,13 @@ from ..version import VERSION
 from .acquire import acquire
 from .bench import bench
 from .demo import demo
+from .dpd import dpd
 from .rdss import rdss
 from .simulate import simulate
 
 
 @click.group(
-    commands=[simulate, acquire, rdss, demo, bench],
+    commands=[simulate, acquire, rdss, dpd, demo, bench],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(VERSION, prog_name="gnsslab")

@@ -1,0 +1,1 @@
+"""Digital predistortion: the model, its training, and amplifiers to try it on."""

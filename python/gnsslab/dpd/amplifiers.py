@@ -1,0 +1,70 @@
+"""Models of a transmitter, each as the stages of a cascade."""
+
+import numbers
+import os
+from dataclasses import replace
+
+import numpy as np
+
+from ..errors import InputError
+from ..files.captures import common_rate, open_capture, training_samples
+from ..files.coefficients import PASS_THROUGH, Branch, Coefficients
+from ..values import flag, is_blank, number
+from .alignment import align
+from .fitting import Signal, fit
+from .scores import gain_between
+from .shape import Shape, coefficient_count, model_shape
+
+# The WARP v3 board's amplifier, by order: Li et al., "Mobile GPU Accelerated Digital Predistortion
+# on a Software-defined Mobile Transmitter", section III.C.
+_WARP = {1: 0.9490 - 0.0197j, 3: 0.4885 + 0.1071j, 5: -1.0156 - 0.0474j}
+_MEMORY_BEFORE = np.array([0.9, 0.15 - 0.05j, -0.05])
+_MEMORY_AFTER = np.array([0.95, 0.1j])
+# For measured amplifiers, largest first.
+FITTED_SHAPES = (
+    model_shape((7, 1), [31] * 7 + [1], 8, gmp=(4, 3, 9, 3)),
+    model_shape((7, 3), 9, 2),
+    model_shape((5, 1), 3, 1),
+)
+# Enough to keep a fitted model tame on signals wider than those it has seen.
+_FITTED_RIDGE = 1e-5
+
+
+def warp_amplifier(
+    iq_gain: float, iq_phase_deg: float, lo_leakage: complex, memory: bool
+) -> list[Coefficients]:
+    """Return a modulator and the polynomial; with `memory`, a short filter either side of it."""
+    phase = np.radians(number("iq_phase_deg", iq_phase_deg, -90, 90))
+    imbalance = number("iq_gain", iq_gain, 0.1, 10) * np.exp(1j * phase)
+    if not (isinstance(lo_leakage, numbers.Complex) and abs(lo_leakage) <= 1):
+        raise InputError(f"lo_leakage is {lo_leakage!r}; give a complex amplitude, like 0.01+0.02j")
+    memory = flag("memory", memory)
+    before, after = (_MEMORY_BEFORE, _MEMORY_AFTER) if memory else (np.ones(1), np.ones(1))
+    modulator = (
+        Branch(1, before * (1 + imbalance) / 2),
+        Branch(1, before * (1 - imbalance) / 2, conjugate=True),
+    )
+    polynomial = tuple(Branch(order, after * value) for order, value in _WARP.items())
+    return [Coefficients(modulator, lo_leakage * before.sum()), Coefficients(polynomial)]
+
+
+def fit_amplifier(shape: Shape, sent: Signal, received: Signal) -> list[Coefficients]:
+    """Return a model of aligned captures. It saturates beyond the largest input that they show."""
+    limiter = replace(PASS_THROUGH, limit=float(np.abs(sent).max()))
+    return [limiter, fit(shape, sent, received, memory_ridge=_FITTED_RIDGE)]
+
+
+def amplifier_from_files(
+    sent_file: str | os.PathLike[str], received_file: str | os.PathLike[str]
+) -> list[Coefficients]:
+    """Return the largest model that the captures support, with no delay and a mean gain of 1."""
+    if is_blank(sent_file) or is_blank(received_file):
+        raise InputError("a fitted amplifier needs two captures; give both sent and received")
+    captures = [open_capture(name) for name in (sent_file, received_file)]
+    common_rate(captures)
+    sent, received = (training_samples(capture).astype(complex) for capture in captures)
+    alignment = align(sent, received)
+    sent = sent[alignment.span]
+    fitting = (shape for shape in FITTED_SHAPES if 40 * coefficient_count(shape) <= len(sent))
+    shape = next(fitting, FITTED_SHAPES[-1])
+    return fit_amplifier(shape, sent, alignment.received / gain_between(sent, alignment.received))

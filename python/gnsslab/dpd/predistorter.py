@@ -1,0 +1,50 @@
+"""The predistorter, on arrays."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..compute.backends import select_backend
+from ..compute.predistort import make_evaluator
+from ..compute.predistort.plan import Samples
+from ..files.captures import as_complex
+from ..files.coefficients import CoefficientSource, load_coefficients
+from .cascade import Cascade
+
+
+class Predistorter:
+    """Applies coefficients from a file, a dictionary or `train_dpd`. None passes samples through.
+
+    Output n belongs to input n, with lead taps too: they add `latency_samples` of waiting, and no
+    shift. `limited_samples` counts the outputs that the limiter has held down.
+    """
+
+    def __init__(
+        self,
+        coefficients: CoefficientSource = None,
+        *,
+        backend: str = "auto",
+        threads: int | str | None = None,
+    ) -> None:
+        self._cascade = Cascade([load_coefficients(coefficients)])
+        self._evaluator = make_evaluator(select_backend(backend, threads))
+        self.latency_samples = self._cascade.future
+        self.limited_samples = 0
+        self._kept = np.empty(0, np.complex64)  # inputs that later outputs depend on
+        self._waiting = 0  # the last of them, whose own outputs are still to come
+
+    def process(self, samples: ArrayLike, *, more: bool = False) -> Samples:
+        """Return the predistorted signal, as complex64. Silence is assumed before and after it.
+
+        For a signal in pieces, give `more=True` with all but the last. The outputs then join into
+        the same samples, though `latency_samples` of them come one call late.
+        """
+        window = np.ascontiguousarray(as_complex("the signal", samples), np.complex64)
+        if len(self._kept):
+            window = np.concatenate([self._kept, window])
+        first = len(self._kept) - self._waiting
+        end = max(len(window) - self.latency_samples, first) if more else len(window)
+        out = np.empty(end - first, np.complex64)
+        self.limited_samples += self._cascade.apply_into(self._evaluator, window, first, out)
+        self._kept = window[max(end - self._cascade.past, 0) if more else end :].copy()
+        self._waiting = len(window) - end
+        return out

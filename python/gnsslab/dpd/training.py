@@ -1,0 +1,228 @@
+"""One iteration of training: align the captures, judge what is in use, and try to better it."""
+
+import inspect
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..compute.backends import select_backend
+from ..compute.predistort import make_evaluator
+from ..errors import InputError
+from ..files.captures import as_complex
+from ..files.coefficients import (
+    LIMIT_RANGE,
+    PASS_THROUGH,
+    Coefficients,
+    CoefficientSource,
+    Score,
+    load_coefficients,
+)
+from ..values import choice, is_blank, optional_number
+from .acceptance import SMALLEST_STEP, objection_to, review
+from .alignment import align
+from .cascade import Cascade
+from .fitting import Signal, fit, values_of, with_values
+from .observation import Observation, limited
+from .refusals import MIN_SAMPLES, check_samples
+from .scores import INNER
+from .shape import coefficient_count, model_shape
+
+Counts = int | str | Sequence[int]
+_SAMPLES_PER_COEFFICIENT = 8
+
+
+class Signals(NamedTuple):
+    """Aligned, and scaled so that a perfect output equals the original."""
+
+    original: Signal
+    before: Signal
+    after: Signal | None
+
+
+@dataclass(frozen=True, eq=False)
+class Training:
+    """The result of an iteration. `coefficients` are the ones to use next, accepted or not.
+
+    `before` is measured on the capture. `after` is predicted, through a model fitted to the
+    capture and with its noise; it is None where no update was accepted, and `reason` says why.
+    """
+
+    coefficients: Coefficients
+    accepted: bool
+    reason: str
+    before: Score
+    after: Score | None
+    delay_samples: float
+    gain: complex
+    frequency_offset_hz: float | None  # None without a sample rate
+    drift_deg: float  # the frequency offset's turn over the samples used
+    signals: Signals = field(repr=False)
+
+
+class Trainer:
+    """Checked settings, for any number of iterations. `train_dpd` describes them."""
+
+    def __init__(
+        self,
+        *,
+        method: str = "indirect",
+        orders: Counts = (5, 3),
+        taps: Counts = 5,
+        lead: int | str = 0,
+        gmp: Counts | None = None,
+        limit: float | str | None = None,
+        delay_samples: float | str | None = None,
+        samp_rate: float | str | None = None,
+        backend: str = "auto",
+    ) -> None:
+        self._method = choice("method", method, ("indirect", "direct"))
+        self._shape = model_shape(orders, taps, lead, gmp)
+        self._limit = optional_number("limit", limit, *LIMIT_RANGE)
+        self._delay = optional_number("delay_samples", delay_samples)
+        self._samp_rate = optional_number("samp_rate", samp_rate, 1)
+        self._evaluator = make_evaluator(select_backend(backend))
+        self.min_samples = max(
+            _SAMPLES_PER_COEFFICIENT * coefficient_count(self._shape), MIN_SAMPLES
+        )
+
+    @classmethod
+    def from_keywords(cls, keywords: dict[str, Any]) -> "Trainer":
+        """A value of None, or empty text, takes the default."""
+        known = inspect.signature(cls).parameters
+        if unknown := keywords.keys() - known.keys():
+            raise InputError(f"there is no setting '{min(unknown)}'; there are {', '.join(known)}")
+        return cls(**{name: value for name, value in keywords.items() if not is_blank(value)})
+
+    def iterate(
+        self,
+        original: Signal,
+        sent: Signal,
+        received: Signal,
+        previous: Coefficients | None,
+        *,
+        update: bool = True,
+    ) -> Training:
+        """Without `update`, only check `previous`, and go back if they have made things worse."""
+        for role, samples in {"sent": sent, "original": original}.items():
+            check_samples(f"the {role} capture", samples)
+        alignment = align(sent[: len(original)], received, self._delay)
+        original, sent = original[alignment.span], sent[alignment.span]
+        self._check_length(len(sent))
+        seen = Observation(self._evaluator, self._shape, original, sent, alignment.received)
+        seen.check_made_by(previous)
+
+        in_use = previous or PASS_THROUGH
+        limit = self._limit or min(filter(None, (in_use.limit, seen.safe_limit())), default=None)
+        scorer = seen.scorer(in_use.limit)
+        before = scorer.score(seen.output)
+        progress, reason = review(previous, before)
+        chosen, after = progress.last_good if reason else in_use, None
+        if update and not reason:
+            try:
+                chosen, after = self._improve(seen, limit, progress.step)
+            except _NoImprovement as failure:
+                reason = str(failure)
+        if after is None and self._limit:
+            chosen = replace(chosen, limit=self._limit)
+
+        rate = self._samp_rate or in_use.samp_rate
+        return Training(
+            coefficients=replace(chosen, samp_rate=rate, progress=progress),
+            accepted=not reason,
+            reason=reason,
+            before=before,
+            after=None if after is None else scorer.score(after),
+            delay_samples=alignment.delay_samples,
+            gain=seen.gain,
+            frequency_offset_hz=rate and alignment.cycles_per_sample * rate,
+            drift_deg=360 * alignment.cycles_per_sample * len(sent),
+            signals=Signals(
+                original[INNER], seen.output[INNER], None if after is None else after[INNER]
+            ),
+        )
+
+    def _check_length(self, count: int) -> None:
+        size = coefficient_count(self._shape)
+        if count < _SAMPLES_PER_COEFFICIENT * size:
+            raise InputError(
+                f"the captures share {count} usable samples, and {size} coefficients need "
+                f"{_SAMPLES_PER_COEFFICIENT * size}; capture more, or choose a smaller model"
+            )
+
+    def _solve(self, seen: Observation, limit: float | None) -> Coefficients:
+        # Past its peak the amplifier has no inverse, and those samples would spoil the rest.
+        usable = np.abs(seen.sent) <= 1.001 * (limit or np.inf)
+        # Nothing is known of the inverse beyond the largest output, where a polynomial runs wild.
+        reached = float(np.abs(seen.output[usable]).max(initial=LIMIT_RANGE[0]))
+        ceiling = reached if np.abs(seen.original).max() > 1.02 * reached else None
+        if self._method == "indirect":
+            source, target, ridge = seen.output, seen.sent, 0.0
+        else:
+            source, target, ridge = seen.original, seen.sent + seen.original - seen.output, 1e-5
+            usable &= np.abs(source) <= reached
+        return fit(
+            self._shape, source, target, memory_ridge=ridge, usable=usable, envelope_limit=ceiling
+        )
+
+    def _improve(
+        self, seen: Observation, limit: float | None, step: float
+    ) -> tuple[Coefficients, Signal]:
+        """Return the largest share of an update that is predicted to help, and its output."""
+        shape, scorer = self._shape, seen.scorer(limit)
+        new = self._solve(seen, limit)
+        # A limit that is new must not count against the update.
+        baseline = scorer.score(seen.predict(limited(seen.sent, limit)))
+        current, objections = None, []
+        while step >= SMALLEST_STEP:
+            values = values_of(new)
+            if step < 1:
+                current = current or fit(
+                    shape, seen.original, seen.sent, envelope_limit=new.envelope_limit
+                )
+                values = step * values + (1 - step) * values_of(current)
+            candidate = replace(
+                with_values(shape, values), limit=limit, envelope_limit=new.envelope_limit
+            )
+            output = seen.predict(Cascade([candidate]).apply(self._evaluator, seen.original))
+            objection = objection_to(scorer.score(output), baseline)
+            if not objection:
+                return candidate, output
+            objections.append(objection)
+            step /= 2
+        raise _NoImprovement(f"the update is predicted to make things worse: {objections[0]}")
+
+
+class _NoImprovement(Exception):
+    pass
+
+
+def train_dpd(
+    sent: ArrayLike,
+    received: ArrayLike,
+    *,
+    original: ArrayLike | None = None,
+    previous: CoefficientSource = None,
+    **settings: Any,
+) -> Training:
+    """Train a predistorter on what was `sent` into an amplifier and what was `received` from it.
+
+    The feedback may have any delay, gain, phase, frequency offset and length. For a further
+    iteration, also give the `previous` coefficients and the `original` signal that went into them.
+    A capture that is clipped, unrelated or has dropped samples raises InputError.
+
+    Settings: method (`indirect`, or `direct` for noisy feedback), orders, taps, lead, gmp, limit,
+    delay_samples, samp_rate, backend. See docs/predistortion.md.
+    """
+    trainer = Trainer.from_keywords(settings)
+    in_use = None if is_blank(previous) else load_coefficients(previous)
+    if in_use and original is None:
+        raise InputError("previous coefficients need the original signal that went into them")
+    given = {"original": sent if original is None else original, "sent": sent, "received": received}
+    before, into, out_of = (
+        as_complex(f"the {name} capture", samples).astype(np.complex128)
+        for name, samples in given.items()
+    )
+    return trainer.iterate(before, into, out_of, in_use)

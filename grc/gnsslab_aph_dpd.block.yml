@@ -1,0 +1,40 @@
+id: gnsslab_aph_dpd
+label: APH Predistorter
+category: '[GNSS Lab]'
+flags: [python]
+
+parameters:
+- {id: coefficients, label: Coefficient File, dtype: file_open, default: ''}
+- {id: backend, label: Back End, category: Advanced, dtype: enum, default: auto,
+   options: [auto, cuda, cpu], option_labels: [Automatic, GPU (CUDA), CPU], hide: part}
+- {id: threads, label: CPU Threads, category: Advanced, dtype: raw, default: None, hide: part}
+
+inputs:
+- {domain: stream, dtype: complex}
+- {domain: message, id: coefficients, optional: true}
+
+outputs:
+- {domain: stream, dtype: complex}
+
+asserts:
+- ${ threads is None or threads >= 0 }
+
+templates:
+  imports: from gnuradio import gnsslab
+  make: |-
+    gnsslab.aph_dpd(
+        coefficients=${coefficients},
+        backend='${backend}',
+        threads=${threads},
+    )
+  callbacks:
+  - set_coefficients(${coefficients}, strict=False)
+
+documentation: |-
+    Cancels a transmitter's distortion, I/Q imbalance and LO leakage, with coefficients from "gnsslab dpd train" or a DPD Trainer. With none it passes samples through.
+
+    Input and output: I + jQ, at the scale of the captures that it was trained on. Output n belongs to input n and tags keep their places. Lead taps add latency, never a shift. History restarts at tx_sob.
+
+    coefficients: a file's path, its contents as a dictionary, or a dictionary with either under "coefficients" and, under "sample", the sample from which they apply. The first sample of a new set is tagged dpd_coefficients. Bad ones are refused with a warning, and the old stay in use.
+
+file_format: 1

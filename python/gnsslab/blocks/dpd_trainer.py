@@ -1,0 +1,72 @@
+"""The predistortion trainer block."""
+
+import os
+from typing import Any
+
+import numpy as np
+import pmt
+
+from ..dpd.live import LiveTrainer
+from ..dpd.training import Trainer
+from ..files.coefficients import Coefficients, CoefficientSource, load_coefficients, writable_path
+from ..values import is_blank, whole_number
+from .base import Block
+from .polynomial import CHANGE_TAG
+
+# As for the predistorter, this is to enlarge the buffers upstream. They also let the transmit side
+# run ahead of the feedback.
+_HISTORY = 1 << 20
+
+
+class dpd_trainer(Block):
+    """Trains an `aph_dpd` while the flowgraph runs. Inputs: original, sent and received.
+
+    Connect the `coefficients` output to the predistorter, and give its file, if it has one, as
+    `previous`. Each result is also saved to `path`, if that is given. `status` reports every
+    capture. With `iterations` 0, training never ends.
+
+    Settings, as for `train_dpd`: method, orders, taps, lead, gmp, limit, delay_samples, samp_rate,
+    backend. See docs/predistortion.md.
+    """
+
+    def __init__(
+        self,
+        *,
+        iterations: int = 3,
+        capture_samples: int = 1 << 16,
+        previous: CoefficientSource = None,
+        path: str | os.PathLike[str] = "",
+        **settings: Any,
+    ) -> None:
+        self._path = None if is_blank(path) else writable_path(path)
+        trainer = Trainer.from_keywords(settings)
+        self._live = LiveTrainer(
+            trainer,
+            None if is_blank(previous) else load_coefficients(previous),
+            whole_number("capture_samples", capture_samples, 2 * trainer.min_samples, 1 << 24),
+            whole_number("iterations", iterations, 0, 2**31),
+            self._report,
+        )
+        super().__init__("dpd_trainer", [np.complex64] * 3, None)
+        self.set_history(_HISTORY + 1)
+        for port in ("coefficients", "status"):
+            self.message_port_register_out(pmt.intern(port))
+
+    def _begin(self) -> None:
+        pass
+
+    def _process(self, inputs: list[Any], outputs: list[Any]) -> int:
+        streams, read = [stream[_HISTORY:] for stream in inputs], self.nitems_read(1)
+        tags = self.get_tags_in_range(1, read, read + len(streams[1]), CHANGE_TAG)
+        self._live.feed(streams, [tag.offset - read for tag in tags])
+        return len(streams[0])
+
+    def _end(self) -> None:
+        self._live.wait()
+
+    def _report(self, status: dict[str, Any], coefficients: Coefficients | None) -> None:
+        if coefficients:
+            self._publish("coefficients", coefficients.to_dict())
+            if self._path:
+                coefficients.save(self._path)
+        self._publish("status", status)

@@ -1,0 +1,108 @@
+"""What the predistorter and the amplifier model share: a cascade run over a stream."""
+
+import time
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pmt
+from gnuradio import gr
+
+from ..compute.backends import select_backend
+from ..compute.predistort import make_evaluator
+from ..compute.predistort.plan import Evaluator
+from ..dpd.cascade import Cascade
+from ..dpd.schedule import Schedule
+from ..errors import log
+from ..files.coefficients import Coefficients
+from .base import Block
+from .ring import RingLock
+
+CHANGE_TAG = pmt.intern("dpd_coefficients")
+# A call into Python costs 0.1 ms, so calls must be long. The block upstream owns our input buffer,
+# and only a long history makes it allocate a large one.
+_CALL_SAMPLES = {"cpu": 1 << 19, "cuda": 1 << 21}
+_BURST_EDGES = ((pmt.intern("tx_sob"), 0), (pmt.intern("tx_eob"), 1))
+# GNU Radio does not tell a Python block that its input has ended. Samples that wait for later ones
+# are put out once none has come for this long.
+_END_OF_INPUT_S = 0.5
+
+
+class PolynomialBlock(Block):
+    """Output n belongs to input n, so tags keep their places."""
+
+    def __init__(
+        self, name: str, stages: Sequence[Coefficients], backend: str, threads: int | None
+    ) -> None:
+        self._backend = select_backend(backend, threads)
+        self._schedule = Schedule(Cascade(stages))
+        self._evaluator: Evaluator | None = make_evaluator(self._backend)
+        super().__init__(name, [np.complex64], [np.complex64])
+        # Lead taps need to see input that is not yet consumed, which a sync block cannot.
+        self._block_type = gr.GW_BLOCK_GENERAL
+        self._past = _CALL_SAMPLES[self._backend.name]
+        self.set_history(self._past + 1)
+        self.set_min_output_buffer(0, 2 * self._past)
+        self._locks: list[RingLock] = []
+        self._starved_since: float | None = None
+        self._flushed_at: int | None = None
+
+    def forecast(self, noutput_items: int, ninputs: int) -> list[int]:
+        return [self._past + 1]
+
+    def general_work(self, input_items: list[Any], output_items: list[Any]) -> int:
+        return self.work(input_items, output_items)
+
+    def _begin(self) -> None:
+        self._starved_since = None
+        self._evaluator = self._evaluator or make_evaluator(self._backend)
+        self._schedule.cascade.apply(self._evaluator, np.zeros(1, np.complex64))  # a warm-up
+
+    def _process(self, inputs: list[Any], outputs: list[Any]) -> int:
+        assert self._evaluator is not None
+        window, out, read = inputs[0], outputs[0], self.nitems_read(0)
+        self._locks = self._locks or [RingLock(self._backend, ring) for ring in (window, out)]
+        available = len(window) - self._past
+        edges = [
+            tag.offset - read + shift
+            for key, shift in _BURST_EDGES
+            for tag in self.get_tags_in_range(0, read, read + available, key)
+            if not pmt.is_false(tag.value)
+        ]
+        advance = partial(self._schedule.advance, self._evaluator, window, self._past, edges, out)
+        count, changes = advance()
+        if count:
+            self._note_progress()
+        elif self._input_has_ended():
+            count, changes = advance(is_last=True)
+            self._flushed_at = self._schedule.sample
+        for index, latency in changes:
+            self.add_item_tag(0, read + index, CHANGE_TAG, pmt.to_pmt({"latency_samples": latency}))
+        self.consume_each(count)
+        return count
+
+    def _input_has_ended(self) -> bool:
+        """Wait a little for input. The scheduler would end the block if it did the waiting."""
+        now = time.monotonic()
+        self._starved_since = self._starved_since or now
+        waited = now - self._starved_since
+        time.sleep(min(max(waited / 2, 2e-4), 5e-3))
+        return waited > _END_OF_INPUT_S
+
+    def _note_progress(self) -> None:
+        if self._flushed_at is not None:
+            log.warning(
+                "%s: the input paused at sample %d, and lead taps took that for its end; mark the "
+                "ends of bursts with tx_eob",
+                self._name,
+                self._flushed_at,
+            )
+        self._starved_since = self._flushed_at = None
+
+    def _end(self) -> None:
+        locks, self._locks = self._locks, []
+        for lock in locks:
+            lock.release()
+        self._evaluator = None
+        self.set_max_output_buffer(0, -1)  # or GNU Radio 3.10.5 shrinks the buffer on restart

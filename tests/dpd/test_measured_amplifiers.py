@@ -1,0 +1,75 @@
+"""Models fitted to two real amplifiers (the OpenDPD data sets), scored on their test sets."""
+
+from functools import cache
+
+import numpy as np
+import pytest
+from gnuradio import gnsslab
+from gnuradio.gnsslab.dpd.amplifiers import FITTED_SHAPES, fit_amplifier
+from gnuradio.gnsslab.dpd.fitting import fit
+from gnuradio.gnsslab.dpd.shape import model_shape
+from gnuradio.gnsslab.files.captures import open_capture
+
+from support.measure import error_db
+
+# Forward and post-inverse NMSE in dB from independent float64 code, on the DPA and then the APA.
+TABLE = {
+    "APH(5,3)": ({}, (-29.9, -29.9), (-31.1, -31.4)),
+    "APH(5,3), lead 2": ({"lead": 2}, (-28.9, -29.3), (-30.8, -30.8)),
+    "APH(9,3)": ({"orders": (9, 3), "taps": 31}, (-35.0, -35.7), (-37.0, -39.1)),
+    "APH(9,3), lead 8": ({"orders": (9, 3), "taps": 31, "lead": 8}, (-35.1, -38.5), (-37.1, -43.8)),
+    "small GMP": (
+        {"orders": (7, 1), "taps": [15] * 7 + [1], "gmp": (3, 2, 5, 0)},
+        (-33.8, -34.1),
+        (-37.4, -33.3),
+    ),
+    "large GMP": (
+        {"orders": (7, 1), "taps": [31] * 7 + [1], "lead": 8, "gmp": (4, 3, 9, 3)},
+        (-35.4, -38.8),
+        (-38.9, -44.2),
+    ),
+}
+NAMES = ("DPA_200MHz", "APA_200MHz")
+
+
+@cache
+def read(folder):
+    parts = ("train_input", "train_output", "test_input", "test_output")
+    return [open_capture(folder / f"{part}.csv").samples for part in parts]
+
+
+def nmse(stages, source, target):
+    for stage in stages:
+        source = gnsslab.Predistorter(stage, backend="cpu").process(source)
+    return float(error_db(source[50:-50], target[50:-50]))
+
+
+@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("model", TABLE)
+def test_fits_agree_with_the_reference_figures(outside, name, model, record_property):
+    x, y, test_x, test_y = read(outside(f"data/amplifiers/{name}"))
+    settings, *expected = TABLE[model]
+    shape, gain = model_shape(**settings), np.vdot(x, y) / np.vdot(x, x)
+    forward = nmse([fit(shape, x, y)], test_x, test_y)
+    inverse = nmse([fit(shape, y / gain, x)], test_y / gain, test_x)
+    record_property("figures", f"{forward:.2f} {inverse:.2f}")
+    assert (forward, inverse) == pytest.approx(expected[NAMES.index(name)], abs=0.3)
+
+
+def test_the_fitted_amplifier_beats_the_published_gmp(outside, record_property):
+    x, y, test_x, test_y = read(outside("data/amplifiers/APA_200MHz"))
+    figure = nmse(fit_amplifier(FITTED_SHAPES[0], x, y), test_x, test_y)
+    record_property("figures", f"{figure:.2f}")
+    assert figure < -38.66
+
+
+@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("model", ["APH(5,3)", "APH(9,3), lead 8"])
+def test_training_takes_real_captures_and_finds_their_inverse(outside, name, model):
+    x, y, test_x, test_y = read(outside(f"data/amplifiers/{name}"))
+    settings, *expected = TABLE[model]
+    # The reference has no limiter, and takes the captures as aligned.
+    result = gnsslab.train_dpd(x, y, delay_samples=0, limit=10, backend="cpu", **settings)
+    assert result.accepted
+    inverse = nmse([result.coefficients], test_y / result.gain, test_x)
+    assert inverse == pytest.approx(expected[NAMES.index(name)][1], abs=0.3)

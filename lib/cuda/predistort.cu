@@ -5,14 +5,18 @@
 namespace gnsslab {
 
 // These two are also stated in compute/predistort/cuda.py.
-constexpr int block_threads = 128;
-constexpr int thread_samples = 9; // odd, so that the threads' runs fall in different banks
+constexpr int block_threads = 32;  // one warp, so that no warp waits for another
+constexpr int thread_samples = 11; // odd, so that the threads' runs fall in different banks
 constexpr int tile = block_threads * thread_samples;
 constexpr int window = thread_samples + group_taps - 1;
-static_assert(max_reach <= block_threads);
+constexpr int resident_threads = 640; // on a multiprocessor; this caps the registers of each
 
 GNSSLAB_INLINE float2 input_at(const float2* in, int begin, int end, int n) {
     return n >= begin && n < end ? in[n] : make_float2(0, 0);
+}
+
+GNSSLAB_INLINE float envelope_power(const Model& model, float2 x) {
+    return fminf(fmaf(x.x, x.x, x.y * x.y), model.max_power);
 }
 
 // `x` points at the input of this thread's first output.
@@ -26,9 +30,12 @@ GNSSLAB_INLINE void add_groups(const Model& model, const float2* x, float2 (&sum
 #pragma unroll
             for (int n = 0; n < window; ++n) {
                 u[n] = oldest[n];
-                const float2 envelope = group.lag ? oldest[n - group.lag] : u[n];
-                power[n] =
-                    fminf(fmaf(envelope.x, envelope.x, envelope.y * envelope.y), model.max_power);
+                power[n] = envelope_power(model, u[n]);
+            }
+            if (group.lag) {
+#pragma unroll
+                for (int n = 0; n < window; ++n)
+                    power[n] = envelope_power(model, oldest[n - group.lag]);
             }
         }
 #pragma unroll 1
@@ -57,7 +64,7 @@ GNSSLAB_INLINE void add_groups(const Model& model, const float2* x, float2 (&sum
 }
 
 // Writes the outputs for in[0] to in[count - 1]. The input is zero outside [begin, end).
-extern "C" __global__ void __launch_bounds__(block_threads)
+extern "C" __global__ void __launch_bounds__(block_threads, resident_threads / block_threads)
     predistort(const Model model, const float2* __restrict__ in, int begin, int end, int count,
                float2* __restrict__ out, u64* limited_total) {
     __shared__ float2 staged[max_reach + tile + max_reach];
@@ -78,6 +85,10 @@ extern "C" __global__ void __launch_bounds__(block_threads)
     if (thread < max_reach) {
         x[-1 - thread] = before;
         x[tile + thread] = after;
+    }
+    for (int n = thread + block_threads; n < max(model.past, model.future); n += block_threads) {
+        x[-1 - n] = input_at(in, begin, end, start - 1 - n);
+        x[tile + n] = input_at(in, 0, end, start + tile + n);
     }
     __syncthreads();
 

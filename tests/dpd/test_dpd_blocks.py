@@ -1,6 +1,7 @@
 """The three blocks in running flowgraphs."""
 
 import json
+import threading
 import time
 from contextlib import contextmanager
 
@@ -8,6 +9,7 @@ import numpy as np
 import pmt
 import pytest
 from gnuradio import blocks, gnsslab, gr
+from gnuradio.gnsslab.dpd.training import Trainer
 from gnuradio.gnsslab.files.coefficients import load_coefficients
 
 from support.measure import error_db
@@ -50,10 +52,10 @@ def running(graph):
         graph.wait()
 
 
-def wait_for(condition):
-    deadline = time.monotonic() + 60
+def wait_for(condition, explain=str):
+    deadline = time.monotonic() + 30
     while not condition():
-        assert time.monotonic() < deadline
+        assert time.monotonic() < deadline, explain()
         time.sleep(0.005)
 
 
@@ -171,9 +173,12 @@ def live_loop(backend, source, received=None, **settings):
     trainer = gnsslab.dpd_trainer(samp_rate=RATE, backend=backend, **settings)
     throttle, noisy = blocks.throttle(8, 2e6), blocks.add_cc()
     graph.connect(source, throttle, predistorter, amplifier, noisy)
-    graph.connect(blocks.vector_source_c(noise(200_003, 0.22 * 10**-2.5), True), (noisy, 1))
-    turning = blocks.rotator_cc(2 * np.pi * 200 / RATE)
-    graph.connect(noisy, blocks.delay(8, 137), turning, *received or [], (trainer, 2))
+    hiss = blocks.vector_source_c(noise(200_003, 0.22 * 10**-2.5), True)
+    late, turning = blocks.delay(8, 137), blocks.rotator_cc(2 * np.pi * 200 / RATE)
+    for block in (hiss, noisy, late):  # or on a busy machine the feedback falls far behind
+        block.set_min_output_buffer(1 << 18)
+    graph.connect(hiss, (noisy, 1))
+    graph.connect(noisy, late, turning, *received or [], (trainer, 2))
     graph.connect(throttle, (trainer, 0))
     graph.connect(predistorter, (trainer, 1))
     graph.msg_connect(trainer, "coefficients", predistorter, "coefficients")
@@ -189,7 +194,7 @@ def test_the_live_loop_converges_in_three_iterations(backend, tmp_path, record_p
     source = blocks.vector_source_c(lte(), True)
     graph, messages = live_loop(backend, source, path=tmp_path / "dpd.json")
     with running(graph):
-        wait_for(lambda: len(messages()) >= 4)
+        wait_for(lambda: len(messages()) >= 4, messages)
     events = [(message["event"], message["iteration"]) for message in messages()]
     assert events == [("accepted", 1), ("accepted", 2), ("accepted", 3), ("finished", 3)]
     assert messages()[-1]["nmse_db"] < -49  # the feedback's noise is at -50
@@ -199,6 +204,24 @@ def test_the_live_loop_converges_in_three_iterations(backend, tmp_path, record_p
     assert figures.spurious <= -70
     assert figures.nmse <= -62
     assert max(figures.image, figures.lo) <= -80
+
+
+def test_samples_keep_flowing_while_training_takes_its_time(monkeypatch):
+    began, release, iterate = threading.Event(), threading.Event(), Trainer.iterate
+
+    def slow(*arguments, **options):
+        began.set()
+        release.wait(60)
+        return iterate(*arguments, **options)
+
+    monkeypatch.setattr(Trainer, "iterate", slow)
+    graph, source = gr.top_block(), blocks.vector_source_c(lte(), True)
+    trainer = gnsslab.dpd_trainer(backend="cpu")
+    for port in range(3):
+        graph.connect(source, (trainer, port))
+    with running(graph):
+        wait_for(lambda: began.is_set() and source.nitems_written(0) > 20_000_000)
+        release.set()
 
 
 def test_a_live_trainer_reports_bad_feedback_and_lets_the_graph_end(tmp_path, caplog):

@@ -10,15 +10,15 @@ from ..dpd.live import LiveTrainer
 from ..dpd.training import Trainer
 from ..files.coefficients import Coefficients, CoefficientSource, load_coefficients, writable_path
 from ..values import is_blank, whole_number
-from .base import Block
+from .general import GeneralBlock
 from .polynomial import CHANGE_TAG
 
-# As for the predistorter, this is to enlarge the buffers upstream. They also let the transmit side
-# run ahead of the feedback.
+# A long history makes the blocks upstream allocate large buffers. Those keep calls long, and let the
+# transmit side run ahead of the feedback.
 _HISTORY = 1 << 20
 
 
-class dpd_trainer(Block):
+class dpd_trainer(GeneralBlock):
     """Trains an `aph_dpd` while the flowgraph runs. Inputs: original, sent and received.
 
     Connect the `coefficients` output to the predistorter, and give its file, if it has one, as
@@ -47,8 +47,8 @@ class dpd_trainer(Block):
             whole_number("iterations", iterations, 0, 2**31),
             self._report,
         )
-        super().__init__("dpd_trainer", [np.complex64] * 3, None)
-        self.set_history(_HISTORY + 1)
+        super().__init__("dpd_trainer", [np.complex64] * 3, None, _HISTORY)
+        self.set_max_noutput_items(1)  # or the scheduler asks for a forecast at each power of two
         for port in ("coefficients", "status"):
             self.message_port_register_out(pmt.intern(port))
 
@@ -56,10 +56,11 @@ class dpd_trainer(Block):
         pass
 
     def _process(self, inputs: list[Any], outputs: list[Any]) -> int:
-        streams, read = [stream[_HISTORY:] for stream in inputs], self.nitems_read(1)
-        tags = self.get_tags_in_range(1, read, read + len(streams[1]), CHANGE_TAG)
+        count, read = min(map(len, inputs)) - _HISTORY, self.nitems_read(1)
+        streams = [stream[_HISTORY : _HISTORY + count] for stream in inputs]
+        tags = self.get_tags_in_range(1, read, read + count, CHANGE_TAG)
         self._live.feed(streams, [tag.offset - read for tag in tags])
-        return len(streams[0])
+        return count
 
     def _end(self) -> None:
         self._live.wait()

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 import pmt
-from gnuradio import gr
 
 from ..compute.backends import select_backend
 from ..compute.predistort import make_evaluator
@@ -16,20 +15,21 @@ from ..dpd.cascade import Cascade
 from ..dpd.schedule import Schedule
 from ..errors import log
 from ..files.coefficients import Coefficients
-from .base import Block
+from .general import GeneralBlock
 from .ring import RingLock
 
 CHANGE_TAG = pmt.intern("dpd_coefficients")
-# A call into Python costs 0.1 ms, so calls must be long. The block upstream owns our input buffer,
-# and only a long history makes it allocate a large one.
+# A call into Python costs 0.1 ms, so calls must be long. As the output multiple, this also makes
+# the block upstream allocate a large buffer. Our forecast ignores it, so no tail is dropped.
 _CALL_SAMPLES = {"cpu": 1 << 19, "cuda": 1 << 21}
+_PAST = 256  # more than any cascade reads
 _BURST_EDGES = ((pmt.intern("tx_sob"), 0), (pmt.intern("tx_eob"), 1))
 # GNU Radio does not tell a Python block that its input has ended. Samples that wait for later ones
 # are put out once none has come for this long.
 _END_OF_INPUT_S = 0.5
 
 
-class PolynomialBlock(Block):
+class PolynomialBlock(GeneralBlock):
     """Output n belongs to input n, so tags keep their places."""
 
     def __init__(
@@ -38,21 +38,17 @@ class PolynomialBlock(Block):
         self._backend = select_backend(backend, threads)
         self._schedule = Schedule(Cascade(stages))
         self._evaluator: Evaluator | None = make_evaluator(self._backend)
-        super().__init__(name, [np.complex64], [np.complex64])
-        # Lead taps need to see input that is not yet consumed, which a sync block cannot.
-        self._block_type = gr.GW_BLOCK_GENERAL
-        self._past = _CALL_SAMPLES[self._backend.name]
-        self.set_history(self._past + 1)
-        self.set_min_output_buffer(0, 2 * self._past)
+        super().__init__(name, [np.complex64], [np.complex64], _PAST)
+        self.set_max_noutput_items(_CALL_SAMPLES[self._backend.name])
+        self.set_min_output_buffer(0, 3 * self.output_multiple())
         self._locks: list[RingLock] = []
         self._starved_since: float | None = None
         self._flushed_at: int | None = None
 
-    def forecast(self, noutput_items: int, ninputs: int) -> list[int]:
-        return [self._past + 1]
-
-    def general_work(self, input_items: list[Any], output_items: list[Any]) -> int:
-        return self.work(input_items, output_items)
+    def set_max_noutput_items(self, count: int) -> None:
+        # The scheduler rounds the maximum down to the multiple, and would hang at zero.
+        self.set_output_multiple(count)
+        self.gateway.set_max_noutput_items(count)
 
     def _begin(self) -> None:
         self._starved_since = None
@@ -63,14 +59,14 @@ class PolynomialBlock(Block):
         assert self._evaluator is not None
         window, out, read = inputs[0], outputs[0], self.nitems_read(0)
         self._locks = self._locks or [RingLock(self._backend, ring) for ring in (window, out)]
-        available = len(window) - self._past
+        available = len(window) - _PAST
         edges = [
             tag.offset - read + shift
             for key, shift in _BURST_EDGES
             for tag in self.get_tags_in_range(0, read, read + available, key)
             if not pmt.is_false(tag.value)
         ]
-        advance = partial(self._schedule.advance, self._evaluator, window, self._past, edges, out)
+        advance = partial(self._schedule.advance, self._evaluator, window, _PAST, edges, out)
         count, changes = advance()
         if count:
             self._note_progress()
@@ -79,7 +75,6 @@ class PolynomialBlock(Block):
             self._flushed_at = self._schedule.sample
         for index, latency in changes:
             self.add_item_tag(0, read + index, CHANGE_TAG, pmt.to_pmt({"latency_samples": latency}))
-        self.consume_each(count)
         return count
 
     def _input_has_ended(self) -> bool:

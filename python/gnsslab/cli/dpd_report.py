@@ -17,7 +17,7 @@ _ROWS = {
     "lo_db": "LO leakage",
     "power_db": "output power",
 }
-_MAX_POINTS = 20_000
+_POINTS_A_LEVEL = 250
 
 
 def summary(result: Training) -> str:
@@ -103,10 +103,10 @@ def _spectra(axes: Any, result: Training) -> None:
 
 def _scatter(axes: Any, result: Training, measure: Any) -> None:
     original = result.signals.original
-    # The peaks are rare and matter most, so every one of them is drawn.
-    by_size = np.argsort(np.abs(original))
-    shown = np.r_[by_size[:: -(-len(by_size) // _MAX_POINTS)], by_size[-500:]]
-    shown = shown[original[shown] != 0]
+    # Common amplitudes are thinned out. The peaks are rare and matter most, so all are drawn.
+    levels = (100 * np.abs(original) / np.abs(original).max()).astype(int)
+    lots = np.random.default_rng(0).random(len(levels)) * np.bincount(levels)[levels]
+    shown = (lots < _POINTS_A_LEVEL) & (original != 0)
     for label, colour, signal in _outputs(result):
         values = measure(signal[shown], original[shown])
         axes.plot(

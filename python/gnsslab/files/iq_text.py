@@ -15,7 +15,8 @@ from .text import read_lines
 
 _MAX_BYTES = 256 << 20
 _PART_NAMES = (r"i|re|real|in[-_ ]?phase", r"q|im|imag|imaginary|quadrature")
-_COMMENT_MARKS = ("#", "%", "//")
+_COMMENT = re.compile(r"#(?![A-Z/0]+[!?]|N/A)|%|//")  # but #DIV/0! is a damaged sample
+_DAMAGED_NUMBER = re.compile(r"^(#|n/?a$|$)|\d[.,\N{FULLWIDTH FULL STOP}]\d", re.IGNORECASE)
 
 
 def read_iq_text(path: Path) -> NDArray[np.complex128]:
@@ -29,7 +30,7 @@ def read_iq_text(path: Path) -> NDArray[np.complex128]:
 
     for line_number, line in enumerate(lines, 1):
         text = line.strip()
-        is_comment = text.startswith(_COMMENT_MARKS)
+        is_comment = _COMMENT.match(text)
         cells = _cells(text.lstrip("#%/ ") if is_comment else line, separator)
         if not parts and (named := _named_columns(cells)):
             columns, width = named, len(cells)
@@ -99,7 +100,7 @@ def _begins_data(cells: list[str], columns: tuple[int, int] | None, separator: s
         return any(is_number)
     if separator == " " or len(cells) == 1:
         return len(cells) > 1 and all(is_number)
-    return is_number[0] or (not cells[0] and any(is_number))
+    return is_number[0] or (any(is_number) and bool(_DAMAGED_NUMBER.search(cells[0])))
 
 
 def _value(cell: str) -> float | None:

@@ -14,13 +14,13 @@ from ..backends import CudaBackend
 from .plan import Evaluator, Plan, Samples
 
 # These two are also stated in lib/cuda/predistort.cu.
-_THREADS = 128
-_TILE_SAMPLES = 9 * _THREADS
+_THREADS = 32
+_TILE_SAMPLES = 11 * _THREADS
 # Room either side of a piece for the inputs that its ends reach. It keeps the piece aligned.
 _MARGIN = 128
 _SAMPLE_BYTES = 8
 # While one piece is computed, the next is copied in and the last is copied out.
-PIECE_SAMPLES = 1 << 18
+PIECE_SAMPLES = 1 << 19
 STREAMS = 3
 
 

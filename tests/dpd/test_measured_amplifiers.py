@@ -1,16 +1,17 @@
 """Models fitted to two real amplifiers (the OpenDPD data sets), scored on their test sets."""
 
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 import pytest
 from gnuradio import gnsslab
-from gnuradio.gnsslab.dpd.amplifiers import FITTED_SHAPES, fit_amplifier
+from gnuradio.gnsslab.dpd.amplifiers import FITTED_SHAPES, amplifier_from_files, fit_amplifier
 from gnuradio.gnsslab.dpd.fitting import fit
 from gnuradio.gnsslab.dpd.shape import model_shape
 from gnuradio.gnsslab.files.captures import open_capture
 
 from support.measure import error_db
+from support.predistortion import closed_loop, score
 
 # Forward and post-inverse NMSE in dB from independent float64 code, on the DPA and then the APA.
 TABLE = {
@@ -38,10 +39,14 @@ def read(folder):
     return [open_capture(folder / f"{part}.csv").samples for part in parts]
 
 
-def nmse(stages, source, target):
+def through(stages, signal):
     for stage in stages:
-        source = gnsslab.Predistorter(stage, backend="cpu").process(source)
-    return float(error_db(source[50:-50], target[50:-50]))
+        signal = gnsslab.Predistorter(stage, backend="cpu").process(signal)
+    return signal.astype(complex)
+
+
+def nmse(stages, source, target):
+    return float(error_db(through(stages, source)[50:-50], target[50:-50]))
 
 
 @pytest.mark.parametrize("name", NAMES)
@@ -73,3 +78,19 @@ def test_training_takes_real_captures_and_finds_their_inverse(outside, name, mod
     assert result.accepted
     inverse = nmse([result.coefficients], test_y / result.gain, test_x)
     assert inverse == pytest.approx(expected[NAMES.index(name)][1], abs=0.3)
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_the_loop_linearises_a_fitted_amplifier(outside, name, record_property):
+    folder = outside(f"data/amplifiers/{name}")
+    x, _, test_x, _ = (0.75 * part for part in read(folder))  # so that the peaks stay in reach
+    stages = amplifier_from_files(folder / "train_input.csv", folder / "train_output.csv")
+    amplifier = partial(through, stages)
+    models = [
+        closed_loop(x, amplifier=amplifier, delay_samples=0, **settings)[-1].coefficients
+        for settings in ({}, TABLE["APH(9,3), lead 8"][0] | {"method": "direct"})
+    ]
+    without, short, long = (score(m, test_x, amplifier=amplifier).nmse for m in (None, *models))
+    record_property("figures", f"{without:.1f} {short:.1f} {long:.1f}")
+    assert short < without - 9
+    assert long < without - 22

@@ -51,6 +51,12 @@ def test_a_damaged_capture_is_refused_with_the_reason(name, carriers):
         gnsslab.train_dpd(sent, damage(received), backend="cpu")
 
 
+def test_a_tone_is_refused():
+    tone = 0.3 * np.exp(0.1j * np.arange(COUNT))
+    with pytest.raises(gnsslab.InputError, match="constant envelope"):
+        gnsslab.train_dpd(tone, feedback(transmit(tone)), backend="cpu")
+
+
 def test_sound_captures_that_look_odd_are_accepted():
     sent, received = captures()
     burst = np.pad(sent, 20_000)

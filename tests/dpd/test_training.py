@@ -54,14 +54,17 @@ def test_the_default_model_linearises_through_any_feedback(carriers, spurious, r
 
 
 @pytest.mark.parametrize("channel", [None, AWKWARD])
-def test_higher_orders_go_further(channel):
-    assert final_score(closed_loop(lte(), channel=channel, orders=(9, 5))).spurious <= -85
+def test_higher_orders_go_further(channel, record_property):
+    figures = final_score(closed_loop(lte(), channel=channel, orders=(9, 5)))
+    record_property("figures", str(figures))
+    assert figures.spurious <= -85
 
 
 @pytest.mark.parametrize("rms", [0.30, 0.34, 0.40])
-def test_overdrive_stays_better_than_no_predistortion(rms):
+def test_overdrive_stays_better_than_no_predistortion(rms, record_property):
     results, x = closed_loop(lte(rms=rms), 10), lte(rms=rms, seed=1)
     figures, without = score(results[-1].coefficients, x), score(None, x)
+    record_property("figures", str((without, figures)))
     assert figures.spurious <= without.spurious - 1.5
     assert figures.nmse < without.nmse
     assert 0.7 < results[-1].coefficients.limit < 0.775  # the amplifier's output peaks at 0.775

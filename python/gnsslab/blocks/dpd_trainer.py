@@ -13,8 +13,8 @@ from ..values import is_blank, whole_number
 from .general import GeneralBlock
 from .polynomial import CHANGE_TAG
 
-# A long history makes the blocks upstream allocate large buffers. Those keep calls long, and let the
-# transmit side run ahead of the feedback.
+# A long history makes the blocks upstream allocate large buffers. Those keep calls long, and let
+# the transmit side run ahead of the feedback.
 _HISTORY = 1 << 20
 
 

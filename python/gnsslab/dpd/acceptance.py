@@ -12,6 +12,7 @@ _ACLR_TOLERANCE_DB = 1.0
 # Of NMSE. Two captures differ in noise and signal; a capture and a prediction from it do not.
 _MEASURED_TOLERANCE_DB = 1.0
 _PREDICTED_TOLERANCE_DB = 0.25
+_PERFECT_DB = -100.0  # below this, differences are rounding
 SMALLEST_STEP = 1 / 16
 _IN_USE_FAILED = "the coefficients in use have made things worse: "
 
@@ -45,9 +46,13 @@ def objection_to(
     """Return what speaks against a score. Each test is written so that NaN fails it."""
     if not abs(score.power_db) <= _POWER_TOLERANCE_DB:
         return f"output power moves by {score.power_db:+.1f} dB"
-    if not score.nmse_db <= baseline.nmse_db + tolerance_db:
+    if not score.nmse_db <= max(baseline.nmse_db, _PERFECT_DB) + tolerance_db:
         return f"NMSE goes from {baseline.nmse_db:.1f} to {score.nmse_db:.1f} dB"
     was, now = baseline.aclr_db, score.aclr_db
-    if was is not None and now is not None and not now <= was + _ACLR_TOLERANCE_DB:
+    if (
+        was is not None
+        and now is not None
+        and not now <= max(was, _PERFECT_DB) + _ACLR_TOLERANCE_DB
+    ):
         return f"ACLR goes from {was:.1f} to {now:.1f} dB"
     return ""

@@ -34,6 +34,7 @@ def align(sent: Signal, received: Signal, known_delay: float | None = None) -> A
     """
     refusals.check_samples("the sent capture", sent)
     refusals.check_samples("the received capture", received)
+    refusals.check_modulated(sent)
     lag = _envelope_lag(sent, received)
     span = _overlap(sent, len(received), lag)
     reference, feedback = sent[span], received[span.start + lag : span.stop + lag]

@@ -31,6 +31,15 @@ def check_finite(name: str, samples: NDArray[Any], first: int = 0) -> None:
         )
 
 
+def check_modulated(sent: Signal) -> None:
+    envelope = np.abs(sent)
+    if envelope.std() < 0.01 * envelope.mean():
+        raise InputError(
+            "the sent capture has a constant envelope, which shows one point of the amplifier's "
+            "curve; send a band-limited signal such as dpd_test_signal()"
+        )
+
+
 def check_unclipped(sent: Signal, received: Signal) -> None:
     """Refuse feedback whose values pile up at their extreme, as no amplifier's do."""
     rails = [sign * part for part in (received.real, received.imag) for sign in (1, -1)]

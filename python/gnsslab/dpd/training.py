@@ -153,8 +153,8 @@ class Trainer:
             )
 
     def _solve(self, seen: Observation, limit: float | None) -> Coefficients:
-        # Past its peak the amplifier has no inverse, and those samples would spoil the rest.
-        usable = np.abs(seen.sent) <= 1.001 * (limit or np.inf)
+        # From the limit on the amplifier has no inverse, and those samples would spoil the rest.
+        usable = np.abs(seen.sent) < 0.999 * (limit or np.inf)
         # Nothing is known of the inverse beyond the largest output, where a polynomial runs wild.
         reached = float(np.abs(seen.output[usable]).max(initial=LIMIT_RANGE[0]))
         ceiling = reached if np.abs(seen.original).max() > 1.02 * reached else None

@@ -9,7 +9,8 @@ constexpr int block_threads = 32;  // one warp, so that no warp waits for anothe
 constexpr int thread_samples = 11; // odd, so that the threads' runs fall in different banks
 constexpr int tile = block_threads * thread_samples;
 constexpr int window = thread_samples + group_taps - 1;
-constexpr int resident_threads = 640; // on a multiprocessor; this caps the registers of each
+// On a multiprocessor. This caps the registers of each; some older cards hold only 16 blocks.
+constexpr int resident_threads = __CUDA_ARCH__ >= 900 ? 640 : 512;
 
 GNSSLAB_INLINE float2 input_at(const float2* in, int begin, int end, int n) {
     return n >= begin && n < end ? in[n] : make_float2(0, 0);

@@ -110,6 +110,18 @@ def test_a_narrow_front_end_hides_no_satellite(backend, cn0_dbhz):
     assert list(found(Acquirer(satellites="G02,G03", backend=backend).search(narrow))) == ["G03"]
 
 
+@pytest.mark.parametrize(("length", "gain"), [(2000, 10), (8000, 3), (40_000, 0), (50_000, 1.3)])
+@pytest.mark.parametrize("dwell_s", [0.02, 0.1])
+def test_a_change_of_level_is_no_satellite(backend, length, gain, dwell_s):
+    settings = {"samp_rate": 4e6, "signals": "B1C", "backend": backend}
+    samples = B1Simulator(**settings, satellites="C41").render(0, 400_000)
+    samples[:length] *= gain
+    acquirer = Acquirer(
+        **settings, satellites="C19,C20,C21,C41", dwell_s=dwell_s, doppler_max_hz=1000
+    )
+    assert list(found(acquirer.search(samples))) == ["C41"]
+
+
 def test_a_carrier_in_the_band_is_no_satellite(backend):
     generator = np.random.default_rng(8)
     tone = 0.5 * np.exp(2j * np.pi * 123_456 / 4e6 * np.arange(400_000))

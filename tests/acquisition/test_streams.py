@@ -83,7 +83,16 @@ def test_a_dead_stream_and_a_wrong_rate_are_warned_of(caplog, recording):
     assert caplog.text.count("every sample is zero") == 1
     sink = gnsslab.acquisition_sink(**{**SEARCH, "samp_rate": 4e6}, backend="cpu")
     results_of(sink, gnsslab.recording_source(path=recording))
-    assert "tagged 5e+06" in caplog.text
+    assert "tagged rx_rate 5000000" in caplog.text
+
+
+def test_a_single_search_waits_for_a_radio_that_starts_with_zeros(recording):
+    sink = gnsslab.acquisition_sink(**SEARCH, backend="cpu")
+    results = results_of(sink, gnsslab.recording_source(path=recording), blocks.delay(8, 100_000))
+    assert [(row["sample"], row["detected"]) for row in results] == [
+        (100_000, False),
+        *[(100_000, True)] * 2,
+    ]
 
 
 def test_the_command_prints_a_table_or_json_and_plots(recording, tmp_path):

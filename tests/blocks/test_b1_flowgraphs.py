@@ -48,7 +48,7 @@ def test_the_stream_is_right_through_many_turns_of_the_buffer(backend, tmp_path)
 
 
 def test_a_restart_continues_the_signal_and_the_recording(backend, tmp_path):
-    source = gnsslab.b1_source(**SMALL, backend=backend)
+    source = gnsslab.b1_source(**SMALL, truth_rate_hz=100, backend=backend)
     graph = recording_graph(source, gnsslab.recording_sink(path=tmp_path / "run"))
     data = tmp_path / "run.sigmf-data"
     sizes = [0]
@@ -64,13 +64,29 @@ def test_a_restart_continues_the_signal_and_the_recording(backend, tmp_path):
         sizes.append(data.stat().st_size)
 
     samples = np.fromfile(data, np.complex64)
-    first_run = sizes[1] // 8
-    expected = gnsslab.B1Simulator(**SMALL, backend=backend).render(0, len(samples) + (1 << 20))
-    assert np.array_equal(samples[:first_run], expected[:first_run])
-    # GNU Radio drops what was still in the buffer at the stop; the rest follows on from there.
-    resumed = np.flatnonzero(expected == samples[first_run])[0]
-    assert resumed >= first_run
-    assert np.array_equal(samples[first_run:], expected[resumed:][: len(samples) - first_run])
+    simulator = gnsslab.B1Simulator(**SMALL, backend=backend)
+    # GNU Radio drops what was still in its buffer at the stop; a second capture says how much.
+    last = metadata(tmp_path / "run")["captures"][-1]
+    first_run, lost = sizes[1] // 8, last.get("core:global_index", 0) - last["core:sample_start"]
+    assert np.array_equal(samples[:first_run], simulator.render(0, first_run))
+    assert np.array_equal(
+        samples[first_run:], simulator.render(first_run + lost, len(samples) - first_run)
+    )
+    for row in read_csv(tmp_path / "run.truth.csv"):
+        index = int(row["sample"])
+        assert round(float(row["time_s"]) * 4e6) == index + lost * (index >= first_run)
+
+
+def test_a_recording_is_not_replaced_while_it_is_played(tmp_path):
+    succeed("simulate", "-o", tmp_path / "sky", "--duration", 0.001)
+    before, graph = recorded(tmp_path / "sky"), gr.top_block()
+    graph.connect(
+        gnsslab.recording_source(path=tmp_path / "sky"),
+        gnsslab.recording_sink(path=tmp_path / "sky"),
+    )
+    with pytest.raises(SystemExit, match="being played"):
+        gnsslab.run_flowgraph(graph)
+    assert recorded(tmp_path / "sky") == before
 
 
 def test_truth_stops_where_a_shortened_recording_does(tmp_path):

@@ -3,11 +3,9 @@
 import inspect
 import json
 import os
-import shutil
 import subprocess
 import sys
 import time
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -17,9 +15,9 @@ from gnuradio.gnsslab.dpd.training import Trainer
 from gnuradio.gnsslab.files.coefficients import load_coefficients
 
 from support.commands import run
+from support.companion import ROOT, compile_example
 from support.predistortion import lte, random_model, score
 
-ROOT = Path(__file__).parents[2]
 # Runs a compiled example with a file in place of gr-uhd, which is never imported.
 STAND_IN = """
 import runpy, sys, types
@@ -39,15 +37,6 @@ uhd = types.SimpleNamespace(usrp_sink=Radio, stream_args=dict)
 gnuradio.uhd = sys.modules["gnuradio.uhd"] = uhd
 runpy.run_path(sys.argv.pop(1), run_name="__main__")
 """
-
-
-def compile_example(name, folder):
-    if not shutil.which("grcc"):
-        pytest.skip("grcc is not installed")
-    environment = os.environ | {"GRC_BLOCKS_PATH": str(ROOT / "grc"), "HOME": str(folder)}
-    result = run(["grcc", "-o", folder, ROOT / "examples" / f"{name}.grc"], env=environment)
-    assert result.returncode == 0, result.stdout + result.stderr
-    return folder / f"{name}.py"
 
 
 @pytest.mark.parametrize("name", ["aph_dpd", "dpd_trainer", "pa_model"])

@@ -38,6 +38,7 @@ def test_a_leap_second_lies_between_two_utc_seconds():
     [
         ("12/03/2023", "ISO 8601"),
         ("2023-02-30", "ISO 8601"),
+        ("2016-12-31T23:59:60", "leap second"),
         ("2005-12-31", "from 2006"),
         ("2023-03-12T00:00:00Z BDT", "both"),
     ],

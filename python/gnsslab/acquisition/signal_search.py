@@ -13,6 +13,7 @@ from ..compute.search.correlator import Samples
 from ..compute.search.peaks import Peak, refine, subtract
 from ..signals.catalogue import Signal
 from . import interference
+from .levelling import even_out
 from .replicas import Replicas
 from .settings import Settings
 from .threshold import Noise, threshold
@@ -59,6 +60,7 @@ class SignalSearch:
 
     def search(self, window: Window) -> list[dict[str, Any]]:
         baseband = self._baseband(window)
+        even_out(baseband)
         verdicts = self._decide(baseband, range(len(self.prns)))
         strongest = max((v.peak.power for v in verdicts.values() if v.detected), default=0.0)
         sure = {

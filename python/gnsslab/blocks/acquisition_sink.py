@@ -35,10 +35,9 @@ class acquisition_sink(ReportingSink):
         )
         item = np.dtype(np.complex64 if engine.settings.input_type == "complex" else np.float32)
         engine.warm_up()
+        expected = {"rx_rate": engine.settings.samp_rate, "rx_freq": engine.settings.center_freq}
         report = partial(_search_all, engine, windows)
-        super().__init__(
-            "acquisition_sink", item, engine.settings.samp_rate, windows, "results", report
-        )
+        super().__init__("acquisition_sink", item, expected, windows, "results", report)
 
 
 def _window_queue(engine: Engine, interval_s: float | None, live: bool) -> WindowQueue:

@@ -5,7 +5,7 @@ from typing import Any
 import pmt
 
 from ..simulator.engine import Engine
-from .base import WORK_DONE
+from .base import SAMPLE_TAG, WORK_DONE
 from .rendering_source import RenderingSource
 
 
@@ -38,6 +38,8 @@ class b1_source(RenderingSource):
             self._status("finished")
             return WORK_DONE
         self._prepare_output(out)
+        if self.nitems_written(0) == 0:
+            self._tag_next({SAMPLE_TAG: self._sample})
         if self._sample == 0:
             self._tag_description()
             self._status("started")

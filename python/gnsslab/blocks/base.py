@@ -15,6 +15,7 @@ from .messages import to_pmt
 WORK_DONE = -1
 _BUFFER_S = 0.05
 METADATA_TAG = "gnsslab_metadata"
+SAMPLE_TAG = "gnsslab_sample"
 # GNU Radio's names for the stream types.
 STREAM_ITEMS = {"complex": np.complex64, "sc16": (np.int16, 2)}
 

@@ -9,6 +9,8 @@ from queue import SimpleQueue
 from typing import Any
 
 _supervisors: list[SimpleQueue[Any]] = []
+# Set while a flowgraph is being stopped early, so that blocks drop the work that they have queued.
+aborting = threading.Event()
 
 
 def run_flowgraph(top_block: Any) -> None:
@@ -34,9 +36,14 @@ def run_flowgraph(top_block: Any) -> None:
         waiter = threading.Thread(target=wait)
         waiter.start()
         event = events.get()
+        if event is not None:
+            aborting.set()
+            for number in handlers:
+                signal.signal(number, signal.SIG_DFL)  # a second signal does not wait
         top_block.stop()
         waiter.join()
     finally:
+        aborting.clear()
         _supervisors.remove(events)
         for number, handler in handlers.items():
             signal.signal(number, handler)

@@ -33,7 +33,12 @@ class rdss_receiver(ReportingSink):
             yield from map(_to_pdu, receiver.finish())
 
         super().__init__(
-            "rdss_receiver", np.dtype(np.complex64), receiver.samp_rate, windows, "bursts", report
+            "rdss_receiver",
+            np.dtype(np.complex64),
+            {"rx_rate": receiver.samp_rate},
+            windows,
+            "bursts",
+            report,
         )
 
 

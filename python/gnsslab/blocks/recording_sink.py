@@ -6,11 +6,12 @@ from typing import Any
 
 import pmt
 
-from ..errors import log
+from ..errors import InputError, log
 from ..files.formats import FORMATS, convert, count_clipped
 from ..files.recording import RecordingWriter
 from ..values import choice, optional_number
-from .base import METADATA_TAG, STREAM_ITEMS, Block
+from .base import METADATA_TAG, SAMPLE_TAG, STREAM_ITEMS, Block
+from .recording_source import being_played
 
 
 class recording_sink(Block):
@@ -42,6 +43,10 @@ class recording_sink(Block):
         self._listen("truth", self._add_truth)
 
     def _begin(self) -> None:
+        if self._writer.data_path.resolve() in being_played.values():
+            raise InputError(
+                f"'{self._writer.data_path}' is being played; record under another name"
+            )
         self._writer.open()
 
     def _process(self, inputs: list[Any], outputs: list[Any]) -> int:
@@ -49,9 +54,25 @@ class recording_sink(Block):
         if self._writer.samples_written == 0:
             self._describe(self._first_tags(*self._given, METADATA_TAG))
             self._writer.write_metadata()
+            if "core:sample_rate" not in self._writer.global_fields:
+                log.warning(
+                    "'%s' has no sample rate: the stream has no rx_rate tag, so set samp_rate",
+                    self._writer.meta_path,
+                )
+        elif self.nitems_read(0) == 0:
+            self._note_restart()
         self._clipped += count_clipped(samples)
         self._writer.write(convert(samples, self._writer.format))
         return len(samples)
+
+    def _note_restart(self) -> None:
+        """GNU Radio drops what was in its buffers when a flowgraph stops or is locked."""
+        if lost := self._writer.resume_at(self._first_tags(SAMPLE_TAG).get(SAMPLE_TAG, 0)):
+            log.warning(
+                "the restart lost %d samples, so '%s' begins a new capture",
+                lost,
+                self._writer.data_path,
+            )
 
     def _end(self) -> None:
         self._writer.global_fields["gnsslab:clipped_samples"] = self._clipped

@@ -1,6 +1,7 @@
 """The recording source block."""
 
 import os
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,9 @@ import numpy as np
 from ..files.playback import open_recording
 from ..values import flag
 from .base import WORK_DONE, Block
+
+# By block, from when it is made until it stops: files that a recording sink must not replace.
+being_played: dict[int, Path] = {}
 
 
 class recording_source(Block):
@@ -35,6 +39,13 @@ class recording_source(Block):
         self.samp_rate, self.center_freq = self._recording.samp_rate, self._recording.center_freq
         self._sample = 0
         self._enlarge_output(self.samp_rate or 20e6)
+        self._begin()
+
+    def _begin(self) -> None:
+        being_played[id(self)] = self._recording.path.resolve()
+
+    def _end(self) -> None:
+        being_played.pop(id(self), None)
 
     def _process(self, inputs: list[Any], outputs: list[Any]) -> int:
         total = self._recording.sample_count

@@ -23,14 +23,17 @@ class ReportingSink(gr.hier_block2):
         self,
         name: str,
         item: np.dtype[Any],
-        samp_rate: float,
+        expected: dict[str, float],
         windows: WindowQueue,
         port: str,
         report: Callable[[], Iterator[Any]],
     ) -> None:
-        """`report` takes windows from the queue until they end, and yields the PMTs for `port`."""
+        """`report` takes windows from the queue until they end, and yields the PMTs for `port`.
+
+        `expected` gives the values that the stream's first tags should have.
+        """
         super().__init__(name, gr.io_signature(1, 1, item.itemsize), gr.io_signature(0, 0, 0))
-        collector = _Collector(name, item, samp_rate, windows)
+        collector = _Collector(name, item, expected, windows)
         reporter = _Reporter(name, windows, port, report)
         self.message_port_register_hier_out(port)
         self.connect(self, collector)
@@ -40,24 +43,26 @@ class ReportingSink(gr.hier_block2):
 
 class _Collector(Block):
     def __init__(
-        self, name: str, item: np.dtype[Any], samp_rate: float, windows: WindowQueue
+        self, name: str, item: np.dtype[Any], expected: dict[str, float], windows: WindowQueue
     ) -> None:
         super().__init__(name, [item], None)
-        self._samp_rate, self._windows = samp_rate, windows
+        self._expected, self._windows = expected, windows
         self._enlarge_input()
         self.message_port_register_out(pmt.intern("windows"))
 
     def _process(self, inputs: list[Any], outputs: list[Any]) -> int:
         if self.nitems_read(0) == 0:
-            tagged = self._first_tags("rx_rate").get("rx_rate")
-            if isinstance(tagged, float) and not math.isclose(
-                tagged, self._samp_rate, rel_tol=1e-6
-            ):
-                log.warning(
-                    "the stream is tagged %g samples a second, but samp_rate is %g",
-                    tagged,
-                    self._samp_rate,
-                )
+            for key, tagged in self._first_tags(*self._expected).items():
+                if isinstance(tagged, float) and not math.isclose(
+                    tagged, self._expected[key], rel_tol=1e-6
+                ):
+                    log.warning(
+                        "the stream is tagged %s %.10g, but %s is set to %.10g",
+                        key,
+                        tagged,
+                        self._name,
+                        self._expected[key],
+                    )
         self._windows.feed(inputs[0])
         return WORK_DONE if self._windows.abandoned else len(inputs[0])
 

@@ -1,7 +1,7 @@
 """Page-locks the scheduler's buffer, so that the GPU copies straight into the flowgraph."""
 
-from collections.abc import Callable
-from functools import partial
+import threading
+from collections import Counter
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -10,21 +10,29 @@ from numpy.typing import NDArray
 
 from ..compute.backends import Backend, CudaBackend
 
+# Two blocks can share a ring, and it must stay locked until both have finished with it.
+_users: Counter[int] = Counter()
+_users_guard = threading.Lock()
+
 
 class RingLock:
     """Holds for one run: buffers move when a flowgraph restarts."""
 
     def __init__(self, backend: Backend, window: NDArray[Any]) -> None:
-        self._unlock: Callable[[], None] | None = None
-        if isinstance(backend, CudaBackend):
-            ring = find_ring(window.ctypes.data)
-            if ring and backend.page_lock(*ring):
-                self._unlock = partial(backend.page_unlock, ring[0])
+        self._held: tuple[CudaBackend, int] | None = None
+        if isinstance(backend, CudaBackend) and (ring := find_ring(window.ctypes.data)):
+            with _users_guard:
+                if _users[ring[0]] or backend.page_lock(*ring):
+                    _users[ring[0]] += 1
+                    self._held = (backend, ring[0])
 
     def release(self) -> None:
-        unlock, self._unlock = self._unlock, None
-        if unlock:
-            unlock()
+        if self._held:
+            (backend, address), self._held = self._held, None
+            with _users_guard:
+                _users[address] -= 1
+                if not _users[address]:
+                    backend.page_unlock(address)
 
 
 def find_ring(address: int) -> tuple[int, int] | None:

@@ -8,6 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from .lifecycle import aborting
+
 
 class StreamWindow(NamedTuple):
     sample: int
@@ -62,8 +64,11 @@ class WindowQueue:
                 StreamWindow(self._next_start, self._buffer[: self._filled], self._skipped)
             )
             self._changed.notify_all()
+        # A single search is not spent on a radio that has not started yet.
+        is_dead = self._spacing is None and (self._buffer == self._buffer[0]).all()
+        spacing = self._length if is_dead else self._spacing
         self._buffer, self._filled = None, 0
-        self._next_start = self._spacing and self._next_start + self._spacing
+        self._next_start = spacing and self._next_start + spacing
 
     def __iter__(self) -> Iterator[StreamWindow]:
         """Yield windows until the stream ends."""
@@ -74,7 +79,8 @@ class WindowQueue:
                 self._changed.notify_all()
             if window is None:
                 return
-            yield window
+            if not aborting.is_set():
+                yield window
 
     def abandon(self) -> None:
         """Tell the feeding side that nothing more will be taken."""

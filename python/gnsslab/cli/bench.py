@@ -6,7 +6,7 @@ import click
 
 from . import options
 
-_ENGINES = ("b1", "acquisition", "rdss")
+_ENGINES = ("b1", "acquisition", "rdss", "dpd")
 
 
 @click.command()

@@ -13,7 +13,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from ..errors import InputError
+from ..errors import InputError, log
 from ..version import VERSION
 from .formats import SampleFormat
 
@@ -33,6 +33,7 @@ TRUTH_COLUMNS = {
     "troposphere_m": ".5f",
 }
 _SUFFIXES = (".sigmf-data", ".sigmf-meta", ".truth.csv")
+_FEW_STEPS = 3
 _WAY_OUT = "free some space, shorten the run or choose a smaller format"
 
 
@@ -61,7 +62,10 @@ class RecordingWriter:
         self._data: FileIO | None = None
         self._truth: FileIO | None = None
         self._begun = False
-        self._waiting_truth: deque[tuple[int, bytes]] = deque()
+        self._waiting_truth: deque[Mapping[str, Any]] = deque()
+        self._later_captures: list[dict[str, Any]] = []
+        self._lost_samples = 0
+        self._largest_integer = 0
         with self._explained():
             self._check_writable()
 
@@ -109,16 +113,38 @@ class RecordingWriter:
                     self.samples_written = os.fstat(self._data.fileno()).st_size // size
                 raise
         self.samples_written += len(samples)
+        if self._largest_integer <= _FEW_STEPS and samples.dtype.kind == "i":
+            self._largest_integer = max(self._largest_integer, int(samples.max(initial=0)))
         self._write_truth()
 
     def add_truth(self, rows: Iterable[Mapping[str, Any]]) -> None:
         """Queue rows. Each is written with the samples, once the recording holds its own."""
-        self._waiting_truth.extend([(row["sample"], truth_line(row)) for row in rows])
+        rows = list(rows)
+        for row in rows:
+            truth_line(row)  # a malformed row fails now, not among the samples
+        self._waiting_truth.extend(rows)
+
+    def resume_at(self, stream_sample: int) -> int:
+        """Note where in its source's stream the next sample lies, and return how many were lost."""
+        lost = stream_sample - self.samples_written - self._lost_samples
+        if lost <= 0:
+            return 0
+        self._lost_samples += lost
+        self._later_captures.append(
+            {"core:sample_start": self.samples_written, "core:global_index": stream_sample}
+        )
+        while self._waiting_truth and self._waiting_truth[0]["sample"] < stream_sample:
+            self._waiting_truth.popleft()
+        return lost
 
     def _write_truth(self) -> None:
         lines = bytearray()
-        while self._waiting_truth and self._waiting_truth[0][0] < self.samples_written:
-            lines += self._waiting_truth.popleft()[1]
+        while (
+            self._waiting_truth
+            and self._waiting_truth[0]["sample"] < self.samples_written + self._lost_samples
+        ):
+            row = self._waiting_truth.popleft()
+            lines += truth_line({**row, "sample": row["sample"] - self._lost_samples})
         if not lines:
             return
         with self._explained():
@@ -129,6 +155,7 @@ class RecordingWriter:
 
     def write_metadata(self) -> None:
         """Replace the metadata in one step, so that a failure leaves the last version."""
+        untimed = {k: v for k, v in self.capture_fields.items() if k != "core:datetime"}
         metadata = {
             "global": {
                 "core:datatype": self.format.sigmf_name,
@@ -140,7 +167,10 @@ class RecordingWriter:
                 "gnsslab:format_version": FORMAT_VERSION,
                 **self.global_fields,
             },
-            "captures": [{"core:sample_start": 0, **self.capture_fields}],
+            "captures": [
+                {"core:sample_start": 0, **self.capture_fields},
+                *(untimed | capture for capture in self._later_captures),
+            ],
             "annotations": [
                 note
                 for note in self.annotations
@@ -166,6 +196,18 @@ class RecordingWriter:
                 if file:
                     file.close()
             self._data = self._truth = None
+        if (
+            self.samples_written
+            and self.format.item.kind != "c"
+            and self._largest_integer <= _FEW_STEPS
+        ):
+            log.warning(
+                "the samples in '%s' reach only %d, so rounding has %s the signal; raise its "
+                "level (noise_dbfs) or choose a wider format",
+                self.data_path,
+                self._largest_integer,
+                "damaged" if self._largest_integer else "erased",
+            )
 
     @contextmanager
     def _explained(self) -> Iterator[None]:

@@ -44,6 +44,8 @@ def parse_time(name: str, value: str | datetime) -> Fraction:
     fraction = Fraction(0)
     if decimals := re.search(r"(?:(?<=:\d\d:\d\d)|(?<=T\d{6}))[.,](\d+)", text):
         text, fraction = text.replace(decimals[0], "", 1), Fraction(f"0.{decimals[1]}")
+    if re.search(r"\d\d:\d\d:60", text):
+        raise InputError(f"{name} '{value}' is inside a leap second; give that instant in BDT")
     try:
         moment = isoparse(text)
         if moment.tzinfo is not None:

@@ -90,11 +90,13 @@ GNSSLAB_INLINE void start_track(const Job& job, const Channel& channel, i64 tile
 GNSSLAB_INLINE void stage_chips(const Job& job, const Track& track, u32* chips) {
     const Pulse& pulse = track.pulse;
     for (int k = threadIdx.x % 32; k < track.chip_count; k += 32) {
-        const u32 within = static_cast<u32>(track.code_within + k) % pulse.code_length;
-        const int overlay =
-            track.overlay_start + static_cast<u32>(track.symbol_within + k) / pulse.symbol_chips;
-        const u32 value =
-            job.codes[track.code_start + static_cast<int>(within)] ^ job.overlays[overlay];
+        // Few of a tile's chips lie in a later code period or symbol, so dividing is rare.
+        int within = track.code_within + k, overlay = track.overlay_start;
+        if (within >= pulse.code_length)
+            within = static_cast<u32>(within) % pulse.code_length;
+        if (track.symbol_within + k >= pulse.symbol_chips)
+            overlay += static_cast<u32>(track.symbol_within + k) / pulse.symbol_chips;
+        const u32 value = job.codes[track.code_start + within] ^ job.overlays[overlay];
         const u32 shape_stride = pulse.taps * pulse.columns << pulse.phases_log2;
         chips[k] = (pulse.origin + value / chip_second_shape * shape_stride) |
                    (value & chip_negative) << 31;

@@ -61,6 +61,8 @@ def optional_number(
 
 
 def whole_number(name: str, value: Any, low: int, high: int) -> int:
+    if type(value) is int and low <= value <= high:
+        return value
     try:
         exact = Decimal(str(value))
         if exact == exact.to_integral_value() and low <= exact <= high:

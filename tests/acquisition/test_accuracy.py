@@ -151,7 +151,7 @@ def test_the_surface_is_the_direct_sum(backend):
 def check_rows_against_surface(backend, count, **settings):
     engine = Engine(samp_rate=4.096e6, doppler_max_hz=1100, backend=backend, **settings)
     (search,) = engine.searches.values()
-    kernel = search._correlator
+    kernel = search.correlator
     baseband = noise(np.random.default_rng(3), round(count * search.grid.lags))
     order = np.arange(len(search.prns), dtype=np.int32)[::-1].copy()
     for index, stats in zip(order, kernel.search(baseband, order)(), strict=True):

@@ -34,7 +34,7 @@ def test_the_default_frame_is_what_the_manual_says():
 
 
 def test_a_crc_with_a_start_value_matches_the_standard_library():
-    assert Crc(16, 0x1021, 0xFFFF).of(0x31, 8, b"23456789") == binascii.crc_hqx(
+    assert Crc(16, 0x1021, 0xFFFF).of(0x313233343536373839, 72) == binascii.crc_hqx(
         b"123456789", 0xFFFF
     )
 

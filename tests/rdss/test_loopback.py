@@ -53,7 +53,7 @@ def test_500_overlapping_bursts_all_come_back(backend, record_property):
 
 
 def test_weak_bursts_are_decoded_within_2_db_of_theory(backend):
-    # The union bound loses 12% of these frames at Eb/N0 2.5 dB.
+    # The code alone loses 4.5% of these frames at Eb/N0 2.5 dB.
     generator = np.random.default_rng(2)
     simulator = gnsslab.RdssSimulator(
         samp_rate=10e6, cn0_dbhz=4.5 + EB_N0_TO_CN0_DB, backend=backend
@@ -65,7 +65,7 @@ def test_weak_bursts_are_decoded_within_2_db_of_theory(backend):
     found = gnsslab.decode_rdss(
         simulator.render(19_000_000), samp_rate=10e6, codes=[0], backend=backend
     )
-    assert len({burst["payload"] for burst in found if burst["crc_ok"]} & set(payloads)) >= 53
+    assert len({burst["payload"] for burst in found if burst["crc_ok"]} & set(payloads)) >= 58
 
 
 FORMATS = {

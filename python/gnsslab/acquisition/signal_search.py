@@ -45,7 +45,7 @@ class SignalSearch:
         self._offset_hz = signal.carrier_hz - settings.center_freq
         at_own_rate = settings.search_rate == settings.samp_rate and self._offset_hz == 0
         self._replicas = Replicas(signal, self.grid.lags, settings.b1c_data, at_own_rate)
-        self._correlator = make_correlator(backend, self.grid, self._replicas.weighted(self.prns))
+        self.correlator = make_correlator(backend, self.grid, self._replicas.weighted(self.prns))
         half = settings.samp_rate / 2
         self._lines = self._replicas.line_powers(-half - self._offset_hz, half - self._offset_hz)
         in_band, shares = float(self._lines.sum()), self._replicas.shares
@@ -56,7 +56,7 @@ class SignalSearch:
 
     def _baseband(self, window: Window) -> Samples:
         rate = self._settings.samp_rate
-        return self._correlator.baseband(window.samples, rate, self._offset_hz, *window[1:])
+        return self.correlator.baseband(window.samples, rate, self._offset_hz, *window[1:])
 
     def search(self, window: Window) -> list[dict[str, Any]]:
         baseband = self._baseband(window)
@@ -87,14 +87,14 @@ class SignalSearch:
 
     def surface(self, window: Window, prn: int) -> NDArray[np.float32]:
         baseband = self._baseband(window)
-        plain, *flipped = self._correlator.surfaces(baseband, self.prns.index(prn))
+        plain, *flipped = self.correlator.surfaces(baseband, self.prns.index(prn))
         # Near lag 0 the two are alike, so a sign change has to show clearly.
         power = flipped[0] if flipped and flipped[0].max() > 1.2 * plain.max() else plain
         return power / max(self.grid.whole_periods(len(baseband)), 1) / window.gain**2
 
     def _decide(self, baseband: Samples, indices: range | list[int]) -> dict[int, Verdict]:
         grid, pfa = self.grid, self._settings.pfa
-        wait_for_stats = self._correlator.search(baseband, np.array(indices, np.int32))
+        wait_for_stats = self.correlator.search(baseband, np.array(indices, np.int32))
         periods = grid.whole_periods(len(baseband))
         covered = min(len(baseband) / grid.lags, 1)
         noise = self._noise(baseband, periods, covered)

@@ -33,6 +33,7 @@ def measure(backend: str) -> Iterator[tuple[str, str]]:
 
     samples = _gps_sky(6.6e6, 1e-3, satellites=1, cn0_dbhz=50)
     yield "32 GPS, 1 ms, 6600 x 121 cells", timed(samples, signals="L1CA", **_FINE_GRID)
+    yield "  only from the samples to each peak", _peaks_figure(backend, samples)
     yield "  one of them by direct sum", _direct_sum_figure(backend, samples)
 
     samples = _gps_sky(4e6, 0.01, satellites=10, cn0_dbhz=45)
@@ -62,6 +63,17 @@ def _gps_sky(rate: float, seconds: float, satellites: int, cn0_dbhz: float) -> N
         code = _sampled_code(prn, t - generator.uniform(0, 1e-3))
         samples += np.sqrt(10 ** (cn0_dbhz / 10) / rate) * code * carrier
     return (samples - samples.mean()).astype(np.complex64)
+
+
+def _peaks_figure(backend: str, samples: NDArray[Any]) -> str:
+    """Time what the direct sum does: no threshold, refinement or C/N0."""
+    engine = Engine(backend=backend, signals="L1CA", **_FINE_GRID)
+    correlator, everyone = engine.searches["L1CA"].correlator, np.arange(32, dtype=np.int32)
+    repeats = 50 if engine.backend.name == "cuda" else 1
+    seconds = median_seconds(
+        lambda: correlator.search(samples, everyone)()["peak"].argmax(axis=1), repeats
+    )
+    return f"{seconds * 1e3:.4g} ms"
 
 
 def _direct_sum_figure(backend: str, samples: NDArray[Any]) -> str:

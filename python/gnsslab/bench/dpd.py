@@ -35,7 +35,6 @@ def measure(backend: str) -> Iterator[tuple[str, str]]:
         yield from _measure_gpu(make_evaluator(chosen))
     else:
         yield from _measure_cpu(make_evaluator(chosen))
-    yield "back end", chosen.description
 
 
 def _measure_cpu(evaluator: Any) -> Iterator[tuple[str, str]]:

@@ -20,6 +20,8 @@ _READERS = (
 
 def to_pmt(value: Any) -> Any:
     """Like pmt.to_pmt, and several times faster for the dictionaries that blocks publish."""
+    if type(value) in _SCALARS and not (type(value) is int and value >= 2**63):
+        return _SCALARS[type(value)](value)
     if isinstance(value, dict):
         result = pmt.make_dict()
         for key, item in reversed(value.items()):
@@ -32,9 +34,7 @@ def to_pmt(value: Any) -> Any:
         return result
     if isinstance(value, pmt.pmt_base):
         return value
-    if isinstance(value, int) and value >= 2**63:
-        return pmt.from_uint64(value)
-    return _SCALARS.get(type(value), pmt.to_pmt)(value)
+    return pmt.from_uint64(value) if isinstance(value, int) else pmt.to_pmt(value)
 
 
 def to_pdu(keys: dict[str, Any], payload: bytes) -> Any:

@@ -112,8 +112,6 @@ def _crc(keys: dict[str, Any]) -> Crc:
     bits = whole_number("[crc] bits", keys["bits"], 0, 64)
     if bits == 0:
         return Crc(0, 0, 0)
-    if bits < 8:
-        raise InputError(f"[crc] bits is {bits}; give 8 or more, or 0 for no CRC")
     # The polynomial may be written with or without its top term.
     polynomial = whole_number("[crc] polynomial", keys["polynomial"], 1, (2 << bits) - 1)
     initial = whole_number("[crc] initial", keys["initial"], 0, (1 << bits) - 1)

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -16,30 +16,34 @@ def _to_int(bits: Bits) -> int:
     return int.from_bytes(np.packbits(bits).tobytes(), "big") >> (-len(bits) % 8)
 
 
+@lru_cache(maxsize=32)
+def _remainder_masks(generator: int, length: int) -> list[int]:
+    """Return, for each bit of a remainder from the top, the powers of x that set it."""
+    bits = generator.bit_length() - 1
+    remainders = [1]
+    for _ in range(length - 1):
+        doubled = remainders[-1] << 1
+        remainders.append(doubled ^ generator if doubled >> bits else doubled)
+    table = np.array(remainders[::-1], np.uint64)
+    return [
+        _to_int((table >> np.uint64(bit)).astype(np.uint8) & 1) for bit in reversed(range(bits))
+    ]
+
+
 @dataclass(frozen=True)
 class Crc:
-    bits: int  # 0, or 8 and more
+    bits: int  # 0 for none
     polynomial: int
     initial: int
 
-    def _shift_in(self, register: int, value: int, count: int) -> int:
-        for position in reversed(range(count)):
-            feedback = (register >> (self.bits - 1) ^ value >> position) & 1
-            register = (register << 1) % (1 << self.bits) ^ self.polynomial * feedback
-        return register
-
-    @cached_property
-    def _table(self) -> list[int]:
-        return [self._shift_in(0, byte, 8) for byte in range(256)]
-
-    def of(self, header: int, header_bits: int, payload: bytes) -> int:
-        if not self.bits:
-            return 0
-        register = self._shift_in(self.initial, header, header_bits)
-        table, shift, mask = self._table, self.bits - 8, (1 << self.bits) - 1
-        for byte in payload:
-            register = register << 8 & mask ^ table[register >> shift ^ byte]
-        return register
+    def of(self, message: int, length: int) -> int:
+        """Return the CRC of `length` bits. A parity for each of its bits beats a loop over bytes."""
+        dividend = message << self.bits ^ self.initial << length
+        size = 1 << (length + self.bits).bit_length()
+        check = 0
+        for mask in _remainder_masks(1 << self.bits | self.polynomial, size) if self.bits else ():
+            check = check << 1 | (dividend & mask).bit_count() % 2
+        return check
 
 
 @dataclass(frozen=True)
@@ -47,15 +51,16 @@ class ConvolutionalCode:
     memory: int
     polynomials: tuple[int, ...]
 
-    def encode(self, bits: Bits) -> Bits:
-        """Start from the zero state. The caller adds the tail."""
-        history = np.concatenate([np.zeros(self.memory, np.uint8), bits])
-        outputs = np.zeros((len(self.polynomials), len(bits)), np.uint8)
-        for output, polynomial in zip(outputs, self.polynomials, strict=True):
+    def encode(self, message: int, length: int) -> Bits:
+        """Code `length` bits, highest first, from the zero state. The caller adds the tail."""
+        symbols = np.empty((length, len(self.polynomials)), np.uint8)
+        for column, polynomial in enumerate(self.polynomials):
+            output = 0
             for tap in range(self.memory + 1):
                 if polynomial >> tap & 1:
-                    output ^= history[tap : tap + len(bits)]
-        return outputs.T.ravel()
+                    output ^= message >> (self.memory - tap)
+            symbols[:, column] = to_bits(output, length)
+        return symbols.ravel()
 
     def decode(self, levels: NDArray[Any], terminated: bool) -> Bits:
         """Return the likeliest bits for soft levels, by Viterbi's algorithm."""
@@ -114,13 +119,17 @@ class BurstFormat:
             self.length_bits + 6 * self.coding.memory
         )
 
+    def _checked(self, payload: bytes) -> int:
+        """Return length, payload and CRC."""
+        message = len(payload) << 8 * len(payload) | int.from_bytes(payload, "big")
+        return message << self.crc.bits | self.crc.of(message, self.length_bits + 8 * len(payload))
+
     def encode(self, payload: bytes) -> Bits:
         size = len(payload)
-        frame = (size << 8 * size | int.from_bytes(payload, "big")) << self.crc.bits
-        frame |= self.crc.of(size, self.length_bits, payload)
+        frame = self._checked(payload)
         count = (self.symbol_count(size) - len(self.sync)) // len(self.coding.polynomials)
         zeros = count - self._frame_bits(size) + self.coding.memory
-        return np.concatenate([self.sync, self.coding.encode(to_bits(frame << zeros, count))])
+        return np.concatenate([self.sync, self.coding.encode(frame << zeros, count)])
 
     def decode_length(self, levels: NDArray[Any]) -> int | None:
         """Return the payload's length from a burst's first levels, or None if no burst has it."""
@@ -134,4 +143,4 @@ class BurstFormat:
         bits = self.coding.decode(coded, terminated=True)[self.length_bits :]
         payload = np.packbits(bits[: 8 * size]).tobytes()
         sent_crc = _to_int(bits[8 * size :][: self.crc.bits])
-        return payload, sent_crc == self.crc.of(size, self.length_bits, payload)
+        return payload, sent_crc == self._checked(payload) % (1 << self.crc.bits)

@@ -1,7 +1,7 @@
 """A request for a burst, checked against the source's settings."""
 
 from collections.abc import Mapping
-from fractions import Fraction
+from decimal import Decimal
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -43,13 +43,15 @@ def make_burst(settings: Settings, payload: bytes, keys: Mapping[str, Any]) -> B
     burst_format = settings.format
     if "time_s" in keys and "sample" in keys:
         raise InputError("it has both time_s and sample; give one")
-    sample, fraction = -1, Fraction(0)
+    sample, fraction = -1, 0.0
     if "time_s" in keys:
         # Through its shortest decimal form, so that 0.1 s falls exactly on a sample.
-        time_s = Fraction(repr(values.number("time_s", keys["time_s"], 0, 1e9)))
-        sample, fraction = divmod(time_s * Fraction(settings.samp_rate), 1)
+        time_s = Decimal(repr(values.number("time_s", keys["time_s"], 0, 1e9)))
+        (a, b), (c, d) = time_s.as_integer_ratio(), settings.samp_rate.as_integer_ratio()
+        sample, fraction = a * c // (b * d), a * c % (b * d) / (b * d)
     elif "sample" in keys:
-        sample, fraction = divmod(Fraction(values.number("sample", keys["sample"], 0, 2**53)), 1)
+        exact = values.number("sample", keys["sample"], 0, 2**53)
+        sample, fraction = int(exact), exact % 1
 
     subcarrier = values.whole_number("subcarrier", keys.get("subcarrier", 0), -1, 1)
     if subcarrier not in settings.subcarriers:
@@ -68,7 +70,7 @@ def make_burst(settings: Settings, payload: bytes, keys: Mapping[str, Any]) -> B
 
     return Burst(
         sample=sample,
-        fraction=float(fraction),
+        fraction=fraction,
         subcarrier=subcarrier,
         frequency_offset_hz=number("frequency_offset_hz", 0.0, -1e5, 1e5),
         frequency_drift_hz_s=number("frequency_drift_hz_s", 0.0, -1e4, 1e4),

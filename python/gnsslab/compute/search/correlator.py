@@ -24,7 +24,7 @@ class Correlator(ABC):
         self._xp, self.grid = xp, grid
         turns = np.outer(np.arange(grid.substeps) / grid.substeps, np.arange(grid.bins) / grid.bins)
         with self._on_device():
-            self._mixers = xp.asarray(np.exp(-2j * np.pi * turns).astype(np.complex64))
+            self._mixers = xp.asarray(np.exp(-2j * np.pi * turns[:, None]).astype(np.complex64))
 
     @abstractmethod
     def _on_device(self) -> AbstractContextManager[Any]: ...
@@ -106,19 +106,24 @@ class Correlator(ABC):
         periods = np.zeros((count + 1, grid.lags), np.complex64)
         used = baseband[: (whole + 1) * grid.lags]
         periods.ravel()[: len(used)] = used
-        blocks = self._overlapping(self._to_device(periods).ravel(), count, grid.bins, grid.lags)
+        blocks = self._to_device(periods.ravel())
+        if count > 1:
+            blocks = self._overlapping(blocks, count, grid.bins, grid.lags)
 
         at_once = max(SPECTRA_BYTES // (8 * count * grid.bins), 1)
+        if at_once >= grid.substeps:
+            yield (
+                np.arange(len(grid.doppler_hz)),
+                grid.doppler_bins,
+                self._fft(self._mixers * blocks),
+            )
+            return
         for first in range(0, grid.substeps, at_once):
             columns = np.flatnonzero(grid.doppler_bins["spectrum"] // at_once == first // at_once)
             dopplers = grid.doppler_bins[columns]
             dopplers["spectrum"] -= first
             if len(columns):
-                yield (
-                    columns,
-                    dopplers,
-                    self._fft(self._mixers[first : first + at_once, None] * blocks),
-                )
+                yield columns, dopplers, self._fft(self._mixers[first : first + at_once] * blocks)
 
     def _overlapping(self, samples: Any, count: int, length: int, hop: int) -> Any:
         return self._xp.lib.stride_tricks.as_strided(samples, (count, length), (8 * hop, 8))

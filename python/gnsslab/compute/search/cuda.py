@@ -32,6 +32,7 @@ class CudaCorrelator(Correlator):
             self._budget = min(PRODUCT_BYTES, self._device.mem_info[0] // 8)
         # CuPy's own cache of plans belongs to a thread, and searches move between threads.
         self._plans: dict[tuple[int, int], Any] = {}
+        self._lists: tuple[bytes, Any] = (b"", None)  # the last satellites and Doppler bins
         super().__init__(cupy, grid)
         with self._on_device():
             self._spectra_of_replicas = self.replica_spectra(replicas)
@@ -77,7 +78,10 @@ class CudaCorrelator(Correlator):
         batches = math.ceil(rows / max(self._budget // (8 * transforms * bins), 1))
         batch = math.ceil(rows / batches)
 
-        lists = gpu.upload(np.concatenate([satellites, dopplers.view(np.int32)]))
+        wanted = satellites.tobytes() + dopplers.tobytes()
+        if wanted != self._lists[0]:
+            self._lists = (wanted, gpu.upload(np.frombuffer(wanted, np.uint8)))
+        lists = self._lists[1]
         inputs = (spectra, replicas, lists, lists[satellites.nbytes :])
         products = cupy.empty((batch * transforms, bins), np.complex64)
         stats = cupy.zeros(rows * ROW_STATS.itemsize, np.uint8)

@@ -4,6 +4,7 @@ import resource
 import statistics
 import time
 from collections.abc import Callable
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -32,13 +33,16 @@ def cpu_kernel_rate(renderer: Renderer, stretch: Stretch, count: int) -> float:
 
 
 def gpu_kernel_rate(renderer: Any, stretch: Stretch, count: int) -> float:
-    """Return samples a second into device memory, launch included."""
+    """Return samples a second into device memory, by the device's own clock."""
     import cupy
 
     out = cupy.empty(count, np.complex64)
-    return count / median_seconds(
-        lambda: renderer.launch(stretch, 0, count, out, 8).synchronize(), 15
-    )
+    events = [cupy.cuda.Event() for _ in range(16)]
+    for event in events:
+        event.record(renderer.launch(stretch, 0, count, out, out.itemsize))
+    events[-1].synchronize()
+    milliseconds = [cupy.cuda.get_elapsed_time(*pair) for pair in pairwise(events)]
+    return float(count / statistics.median(milliseconds) * 1e3)
 
 
 def peak_memory() -> str:

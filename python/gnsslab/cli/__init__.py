@@ -4,24 +4,24 @@ import logging
 import os
 import signal
 import sys
+from importlib import import_module
+from pkgutil import iter_modules
 from types import FrameType
 
 import click
 
 from ..errors import InputError, log
 from ..version import VERSION
-from .acquire import acquire
-from .bench import bench
-from .demo import demo
-from .dpd import dpd
-from .rdss import rdss
-from .simulate import simulate
 
 
-@click.group(
-    commands=[simulate, acquire, rdss, dpd, demo, bench],
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
+def _commands() -> list[click.Command]:
+    """A command lives in the module of its own name."""
+    names = [module.name for module in iter_modules(__path__)]
+    found = (getattr(import_module(f".{name}", __name__), name, None) for name in names)
+    return [command for command in found if isinstance(command, click.Command)]
+
+
+@click.group(commands=_commands(), context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(VERSION, prog_name="gnsslab")
 def gnsslab() -> None:
     """A GNSS signal test bench, for files and cabled or shielded set-ups."""

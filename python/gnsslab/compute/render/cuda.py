@@ -123,8 +123,7 @@ def _lay_out_tables(waveforms: Waveforms) -> tuple[NDArray[Any], NDArray[np.comp
     size = 0
     for pulse, *lengths in waveforms.spreadings:
         chip, phases = pulse.chip_samples, 1 << pulse.phases_log2
-        # Rows are whole cache lines, so that the lanes within one short chip read only one.
-        taps, columns = math.ceil(pulse.length / chip), 8 * math.ceil(chip / 8)
+        taps, columns = math.ceil(pulse.length / chip), math.ceil(chip)
         tap, phase, column = np.ogrid[:taps, : phases + 1, :columns]
         nodes = pulse.nodes(tap * chip + phase / phases + column)
         table = np.stack([nodes[:, :, :-1], np.diff(nodes, axis=2)], axis=-1)

@@ -37,7 +37,7 @@ class Crc:
     initial: int
 
     def of(self, message: int, length: int) -> int:
-        """Return the CRC of `length` bits. A parity for each of its bits beats a loop over bytes."""
+        """Return the CRC of `length` bits. A parity for each bit beats a loop over bytes."""
         dividend = message << self.bits ^ self.initial << length
         size = 1 << (length + self.bits).bit_length()
         check = 0

@@ -140,7 +140,7 @@ void add_channel(const Job& job, const Channel& channel, i64 tile_start, Tile& t
                          ? (pulse.taps == 2 ? add_chips<true, 2> : add_chips<true, 0>)
                          : (pulse.taps == 2 ? add_chips<false, 2> : add_chips<false, 0>);
     add(job.tables, pulse, chips, {oldest - first, code.step},
-        tile_tangent(channel.carrier_cycles, offset), channel.amplitude, tile);
+        tile_tangent(channel.carrier_cycles, offset), tile_amplitude(channel, offset), tile);
 }
 
 template <typename Part> int write(const Tile& tile, int begin, int end, void* target) {

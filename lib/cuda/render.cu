@@ -65,7 +65,7 @@ GNSSLAB_INLINE void start_track(const Job& job, const Channel& channel, i64 tile
     if (!touches(channel, tile_start))
         return;
     const double offset = tile_start - channel.first_sample;
-    track.amplitude = channel.amplitude;
+    track.amplitude = tile_amplitude(channel, offset);
     const Pulse pulse = job.pulses[channel.pulse];
     const Line code = tile_tangent(channel.code_chips, offset);
     const Line carrier = tile_tangent(channel.carrier_cycles, offset);

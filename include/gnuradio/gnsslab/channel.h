@@ -19,10 +19,11 @@ struct Channel {
     i64 end_sample;           // and those from this on
     double code_chips[4];     // cubic in samples since `first_sample`, constant term first
     double carrier_cycles[4]; // likewise
-    float amplitude;          // zero while off the air
+    float amplitude;          // at `first_sample`; zero while off the air
     i32 pulse;                // index of the signal's pulse table
     i32 code_start;           // index of the code's first chip
     i32 overlay_start;        // index of the overlay byte of the symbol that begins at chip 0
+    double growth;            // of the amplitude's natural logarithm, in each sample
 };
 
 GNSSLAB_INLINE bool touches(const Channel& channel, i64 tile_start) {
@@ -42,6 +43,11 @@ GNSSLAB_INLINE Line tile_tangent(const double (&cubic)[4], double first) {
     const double value = cubic[0] + n * (cubic[1] + n * (cubic[2] + n * cubic[3]));
     const double step = cubic[1] + n * (2 * cubic[2] + n * 3 * cubic[3]);
     return {value - half * step, step};
+}
+
+GNSSLAB_INLINE float tile_amplitude(const Channel& channel, double first) {
+    const float exponent = static_cast<float>(channel.growth * (first + tile_samples / 2));
+    return exponent == 0 ? channel.amplitude : channel.amplitude * expf(exponent);
 }
 
 // Cycles as a 32-bit fraction of a turn, which wraps by itself.

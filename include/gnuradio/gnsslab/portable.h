@@ -5,6 +5,7 @@
 #ifdef __CUDACC__
 #define GNSSLAB_INLINE __device__ __forceinline__
 #else
+#include <math.h>
 // Static, so that the linker cannot give one instruction set's copy to another.
 #define GNSSLAB_INLINE static inline __attribute__((always_inline))
 #endif

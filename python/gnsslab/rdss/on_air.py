@@ -81,6 +81,7 @@ class OnAir:
             settings.subcarriers.index(burst.subcarrier),
             burst.code * self._format.codes.shape[1],
             0,
+            0,
         )
 
     def stretch(self, first: int, count: int) -> Stretch:

@@ -22,6 +22,7 @@ CHANNEL = np.dtype(
         ("pulse", "i4"),
         ("code_start", "i4"),
         ("overlay_start", "i4"),
+        ("growth", "f8"),
     ]
 )
 # Kernels read this many chips, at most, beyond either end of a segment.

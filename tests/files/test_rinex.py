@@ -5,23 +5,29 @@ from dataclasses import replace
 import pytest
 from gnuradio.gnsslab import InputError
 from gnuradio.gnsslab.files import rinex
-from gnuradio.gnsslab.files.rinex import read_navigation
 
 from support import navfiles
-from support.navfiles import invented_set
+from support.navfiles import invented_gps_set, invented_set
 
 SETS = [invented_set(prn) for prn in (19, 38, 59)]
+GPS_SETS = [invented_gps_set(1), invented_gps_set(17, SatH1=60), invented_gps_set(32)]
+KINDS = [("C", 3), ("C", 4), ("G", 2), ("G", 3), ("G", 4)]
+BY_SYSTEM = {"C": SETS, "G": GPS_SETS}
 TEXT = navfiles.rinex(SETS)
 LINES = TEXT.splitlines(keepends=True)
 
 
-def read(folder, content):
+def read_navigation(paths, system="C"):
+    return rinex.read_navigation(paths, system)[system]
+
+
+def read(folder, content, system="C"):
     path = folder / "my sky.rnx"
     path.write_bytes(content.encode() if isinstance(content, str) else content)
-    return read_navigation([path])
+    return read_navigation([path], system)
 
 
-@pytest.mark.parametrize("version", [3, 4])
+@pytest.mark.parametrize(("system", "version"), KINDS)
 @pytest.mark.parametrize(
     "save",
     [
@@ -38,9 +44,10 @@ def read(folder, content):
         lambda text: text + text,
     ],
 )
-def test_a_file_reads_the_same_however_it_was_saved(tmp_path, caplog, version, save):
-    navigation = read(tmp_path, save(navfiles.rinex(SETS, version)))
-    assert set(navigation.sets) == set(SETS)
+def test_a_file_reads_the_same_however_it_was_saved(tmp_path, caplog, system, version, save):
+    sets = GPS_SETS if version == 2 else SETS + GPS_SETS
+    navigation = read(tmp_path, save(navfiles.rinex(sets, version)), system)
+    assert set(navigation.sets) == set(BY_SYSTEM[system])
     assert navigation.klobuchar[0][1].alpha == pytest.approx(navfiles.ALPHA, rel=1e-4)
     assert navigation.klobuchar[0][1].beta == pytest.approx(navfiles.BETA, rel=1e-4)
     assert not caplog.text
@@ -52,16 +59,17 @@ def test_several_files_are_joined(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("name", "count"),
+    ("name", "beidou", "gps"),
     [
-        ("BRD400DLR_S_20230710000_01D_MN.rnx.gz", 893 + 168),
-        ("ESBC00DNK_R_20201770000_01D_MN.rnx.gz", 357),
-        ("2024_09_20_10_17_06.nav.gz", 46),
-        ("AMEL00NLD_R_20210010000_01D_MN.rnx", 2),
+        ("BRD400DLR_S_20230710000_01D_MN.rnx.gz", 893 + 168, 428),
+        ("ESBC00DNK_R_20201770000_01D_MN.rnx.gz", 357, 257),
+        ("2024_09_20_10_17_06.nav.gz", 46, 28),
+        ("AMEL00NLD_R_20210010000_01D_MN.rnx", 2, 0),
     ],
 )
-def test_real_files_are_read_whole(outside, caplog, name, count):
-    assert len(read_navigation([outside(f"data/nav/{name}")]).sets) == count
+def test_real_files_are_read_whole(outside, caplog, name, beidou, gps):
+    found = rinex.read_navigation([outside(f"data/nav/{name}")], "CG" if gps else "C")
+    assert [len(one.sets) for one in found.values()] == [beidou, gps][: 1 + bool(gps)]
     assert not caplog.text
 
 
@@ -80,7 +88,7 @@ def test_rinex_4_gives_corrections_and_the_b1c_satellites(merged_nav):
         (bytes(range(256)), "no RINEX header"),
         (b"PK\x03\x04", "zip archive"),
         (TEXT.replace("N: GNSS NAV DATA", "OBSERVATION DATA"), "observation file"),
-        (TEXT.replace("3.04", "2.11"), "RINEX 2"),
+        (TEXT.replace("3.04", "2.11").replace("N: GNSS", "G: GNSS"), "RINEX 2 for GLONASS"),
         (TEXT.replace("\nC", "\nG"), "only GPS"),
         ("".join(LINES[:2]), "cut off inside its header"),
         ("".join(LINES[:4]), "no records"),
@@ -125,16 +133,16 @@ def test_one_bad_record_is_skipped_with_a_warning(tmp_path, caplog, record, caus
     assert all(part in warning for part in ("C38", "line 13", cause))
 
 
-@pytest.mark.parametrize("version", [3, 4])
-def test_random_damage_is_read_or_refused_but_never_crashes(tmp_path, version):
+@pytest.mark.parametrize(("system", "version"), KINDS)
+def test_random_damage_is_read_or_refused_but_never_crashes(tmp_path, system, version):
     generator, outcomes = random.Random(1), set()
     for _ in range(400):
-        text = list(navfiles.rinex(SETS, version))
+        text = list(navfiles.rinex(BY_SYSTEM[system], version))
         for _ in range(generator.randint(1, 4)):
             at = generator.randrange(len(text))
             text[at : at + generator.randint(0, 30)] = generator.choice(["", *"9E-. \n>C²"])
         try:
-            outcomes.add(len(read(tmp_path, "".join(text)).sets))
+            outcomes.add(len(read(tmp_path, "".join(text), system).sets))
         except InputError:
             outcomes.add("refused")
     assert {"refused", 2} <= outcomes

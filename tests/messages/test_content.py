@@ -41,7 +41,7 @@ def basic_data(broadcast, prn, time_s):
 def test_d1_and_d2_carry_the_applied_set_exactly(broadcast, prn):
     read = basic_data(broadcast, prn, TOE + 600)
     applied = vars(broadcast.constellation.set_at(prn, TOE)) | {"toe": 21600, "toc": 21600}
-    for name in applied.keys() - {"prn", "TGDB1Cp"}:
+    for name in applied.keys() - {"prn", "system", "TGDB1Cp"}:
         assert read[name] == applied[name], name
     assert read["WN"] == 957
     assert tuple(read[f"alpha{n}"] for n in range(4)) == broadcast.klobuchar.alpha

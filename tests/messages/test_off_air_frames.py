@@ -34,6 +34,13 @@ def test_d1_and_d2_subframes(vectors, name, count):
         assert to_int(bits) == int(one["air_hex"], 16)
 
 
+def test_lnav_subframes(vectors):
+    assert len(vectors("lnav_subframes")) == 15
+    for one in vectors("lnav_subframes"):
+        bits = coding.encode_lnav(packed(one["layout"], one["fields"]))
+        assert to_int(bits) == int(one["air_hex"], 16)
+
+
 def test_bcnav1_frames(vectors):
     assert len(vectors("bcnav1_frames")) == 10
     for one in vectors("bcnav1_frames"):

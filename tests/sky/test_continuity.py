@@ -85,7 +85,7 @@ def test_a_satellite_sets_at_the_mask_and_leaves_the_others_alone():
 def test_the_ionosphere_has_no_step_at_local_midnight():
     model = Klobuchar((5e-8, 0, 0, 0), (172800, 0, 0, 0))
     seconds = np.arange(86000.0, 87000.0)
-    delay_m = model.b1i_delay_m(0.5, 0, np.zeros(1), np.full(1, np.pi / 2), seconds)
+    delay_m = model.delay_m(0.5, 0, 0, np.zeros(1), np.full(1, np.pi / 2), seconds)
     assert delay_m[0] - delay_m[-1] > 3
     assert np.abs(np.diff(delay_m)).max() < 0.03
 

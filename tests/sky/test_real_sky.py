@@ -13,15 +13,19 @@ from support.orbits import satellite
 
 def test_orbits_and_clocks_match_independent_software(outside):
     checks = json.loads(outside("signals/vectors/orbit_checks.json").read_text())
-    checks = [one for one in checks if one["message"] in ("D1", "D2")]
-    assert {one["message"] for one in checks} == {"D1", "D2"}
+    checks = [one for one in checks if one["message"] != "B-CNAV1"]
+    assert {one["message"] for one in checks} == {"D1", "D2", "LNAV"}
     for one in checks:
         elements = {
             f.name: one["elements"][f.name] for f in fields(Ephemeris) if f.name in one["elements"]
         }
+        system = one["system"]
+        elements |= {key: elements[key] - 14 * (system == "G") for key in ("toe", "toc")}
+        elements["system"] = system
         for state in one["states"]:
-            ours = Orbits([Ephemeris(one["prn"], **elements)]).states(0, np.array([state["t"]]))
-            for position, clock in (ours, satellite(elements, state["t"], one["message"] == "D2")):
+            bdt_s = np.array([state["t"] - 14 * (system == "G")])
+            ours = Orbits([Ephemeris(one["prn"], **elements)]).states(0, bdt_s)
+            for position, clock in (ours, satellite(elements, bdt_s, one["message"] == "D2")):
                 assert np.abs(position.ravel() - state["ecef_m"]).max() < 1e-3
                 assert np.abs(clock - state["dt_s"]).max() < 1e-12
 

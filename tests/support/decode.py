@@ -57,3 +57,23 @@ def bcnav1(symbols):
     assert crc24q_holds(third_bits)
     page = read(f"C1_P{to_int(third_bits[:6])}", third_bits)
     return to_int(symbols[:6]), to_int(symbols[21:29]), read("C1_SF2", second_bits), page
+
+
+# Over the last two bits of the word before, and a word's 24 data bits.
+_LNAV_CHECKS = (0x2EC7CD2, 0x1763E69, 0x2BB1F34, 0x15D8F9A, 0x1AEC7CD, 0x22DEA27)
+
+
+def lnav(subframe):
+    """Check an LNAV subframe's parity, and return its values."""
+    data, before = [], 0
+    for word in np.reshape(subframe, (10, 30)):
+        data.extend(word[:24] ^ (before & 1))
+        covered = before << 24 | to_int(data[-24:])
+        assert [(covered & mask).bit_count() % 2 for mask in _LNAV_CHECKS] == list(word[24:])
+        before = to_int(word[28:])
+    assert (to_int(data[:8]), before) == (0x8B, 0)
+    number, page = to_int(data[43:46]), to_int(data[50:56])
+    if number <= 3:
+        return read(f"LN_SF{number}", data)
+    name = {51: "HEA1", 56: "P18", 63: "HEA2"}.get(page, "ALM" if 1 <= page <= 32 else "OTHER")
+    return read(f"LN_{name}", data)

@@ -8,6 +8,7 @@ from gnuradio.gnsslab.sky.constellation import NominalConstellation
 
 START = "2024-05-05T06:10:00 BDT"
 TOE = 957 * 604800 + 6 * 3600
+GPS_TOE = TOE - 14
 ALPHA = (2.0489e-08, 1.4901e-07, -1.1325e-06, 1.6689e-06)
 BETA = (1.2698e05, -1.6384e05, 1.0486e06, -6.5536e05)
 
@@ -21,6 +22,15 @@ def invented_set(prn, toe=TOE, **changes):
     return quantise(replace(replace(nominal, **terms).moved_to(toe), **changes))
 
 
+def invented_gps_set(prn, toe=GPS_TOE, **changes):
+    nominal = NominalConstellation(quantise, "G").set_at(prn, GPS_TOE)
+    terms = {"e": 0.012, "omega": 0.7, "M0": nominal.M0 - 0.7, "dn": 4.5e-9, "OmegaDot": -8e-9}
+    terms |= {"IDOT": 2e-10, "Cuc": -4e-6, "Cus": 9e-6, "Crc": 180.0, "Crs": -85.0}
+    terms |= {"Cic": 5e-8, "Cis": -3e-8, "a0": 4e-4, "a1": -1e-11, "a2": 2**-55}
+    terms |= {"TGD1": -1.1e-8, "AODE": 77, "AODC": 333}
+    return quantise(replace(replace(nominal, **terms).moved_to(toe), **changes))
+
+
 def _numbers(values):
     return "".join(f"{value:19.12E}" for value in values)
 
@@ -30,29 +40,43 @@ def _epoch(seconds):
 
 
 def record(s, version=3):
+    gps = s.system == "G"
+    week, toe = divmod(s.toe + gps * (1356 * 604800 + 14), 604800)
     rows = [
         (s.AODE, s.Crs, s.dn, s.M0),
         (s.Cuc, s.e, s.Cus, s.sqrtA),
-        (s.toe % 604800, s.Cic, s.Omega0, s.Cis),
+        (toe, s.Cic, s.Omega0, s.Cis),
         (s.i0, s.Crc, s.omega, s.OmegaDot),
-        (s.IDOT, 0, s.toe // 604800, 0),
-        (2, s.SatH1, s.TGD1, s.TGD2),
-        (s.toe % 604800, s.AODC),
+        (s.IDOT, 0, week, 0),
+        (2, s.SatH1, s.TGD1, s.AODC if gps else s.TGD2),
+        (toe, 4 if gps else s.AODC),
     ]
-    marker = f"> EPH C{s.prn:02d} D{1 if 5 < s.prn < 59 else 2}\n" if version == 4 else ""
-    first = f"C{s.prn:02d} {_epoch(s.toc)}{_numbers((s.a0, s.a1, s.a2))}\n"
-    return marker + first + "".join(f"    {_numbers(row)}\n" for row in rows)
+    name, epoch = f"{s.system}{s.prn:02d}", _epoch(s.toc + 14 * gps)
+    message = "LNAV" if gps else "D1" if 5 < s.prn < 59 else "D2"
+    opening, indent = f"> EPH {name} {message}\n" * (version == 4) + f"{name} {epoch}", "    "
+    if version == 2:
+        opening, indent = f"{s.prn:2d} {epoch[2:].replace(' 0', '  ')}.0", "   "
+    first = f"{opening}{_numbers((s.a0, s.a1, s.a2))}\n"
+    return first + "".join(f"{indent}{_numbers(row)}\n" for row in rows)
 
 
 def rinex(sets, version=3, ionosphere=True):
-    text = f"{version + 0.04 * (version == 3):9.2f}{'':11}{'N: GNSS NAV DATA':20}{'M: MIXED':20}"
-    text += "RINEX VERSION / TYPE\n"
-    if ionosphere and version == 3:
-        for key, values in (("BDSA", ALPHA), ("BDSB", BETA)):
-            text += f"{key} {''.join(f'{v:12.4E}' for v in values):55}IONOSPHERIC CORR\n"
+    number = {2: 2.11, 3: 3.04, 4: 4}[version]
+    text = f"{number:9.2f}{'':11}{'N: GNSS NAV DATA':20}{'M: MIXED':20}RINEX VERSION / TYPE\n"
+    systems = sorted({one.system for one in sets}) if ionosphere else []
+    for system in systems:
+        for label, values in (("ALPHA", ALPHA), ("BETA", BETA)):
+            numbers = "".join(f"{value:12.4E}" for value in values)
+            prefix = ("GPS" if system == "G" else "BDS") + label[0]
+            lines = {
+                2: f"  {numbers:58}ION {label}\n",
+                3: f"{prefix} {numbers:55}IONOSPHERIC CORR\n",
+            }
+            text += lines.get(version, "")
     text += f"{'':60}END OF HEADER\n"
-    if ionosphere and version == 4:
-        text += f"> ION C19 D1D2\n    {_epoch(TOE)}{_numbers(ALPHA[:3])}\n"
+    for system in systems * (version == 4):
+        text += "> ION G01 LNAV\n" if system == "G" else "> ION C19 D1D2\n"
+        text += f"    {_epoch(TOE)}{_numbers(ALPHA[:3])}\n"
         text += f"    {_numbers(ALPHA[3:] + BETA[:3])}\n    {_numbers(BETA[3:])}\n"
     return text + "".join(record(one, version) for one in sets)
 

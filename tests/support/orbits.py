@@ -3,11 +3,16 @@
 import numpy as np
 
 C, MU, WE, WEEK = 299792458.0, 3.986004418e14, 7.2921150e-5, 604800
-CARRIER = {"B1I": 1561.098e6, "B1C": 1575.42e6, "B1A": 1575.42e6}
+CARRIER = {"B1I": 1561.098e6, "B1C": 1575.42e6, "B1A": 1575.42e6, "L1CA": 1575.42e6}
 
 
 def satellite(p, sow, tilted=False):
-    """Return position and clock offset from a dict of elements. Missing terms are zero."""
+    """Return position and clock offset from a dict of elements. Missing terms are zero.
+
+    Times are BDT, for GPS too.
+    """
+    gps = p.get("system") == "G"
+    mu, we = (3.986005e14, 7.2921151467e-5) if gps else (MU, WE)
 
     def get(name):
         return p.get(name, 0.0)
@@ -15,7 +20,7 @@ def satellite(p, sow, tilted=False):
     tk = (sow - p["toe"] % WEEK + WEEK / 2) % WEEK - WEEK / 2
     a0 = p["sqrtA"] ** 2 if "sqrtA" in p else {3: 27906100, 2: 42162200}[p["SatType"]] + p["dA"]
     e = get("e")
-    m = p["M0"] + (np.sqrt(MU / a0**3) + get("dn") + get("dnDot") * tk / 2) * tk
+    m = p["M0"] + (np.sqrt(mu / a0**3) + get("dn") + get("dnDot") * tk / 2) * tk
     big_e = m
     for _ in range(12):
         big_e = m + e * np.sin(big_e)
@@ -24,7 +29,11 @@ def satellite(p, sow, tilted=False):
     u = f + get("Cus") * s2 + get("Cuc") * c2
     r = (a0 + get("ADot") * tk) * (1 - e * np.cos(big_e)) + get("Crs") * s2 + get("Crc") * c2
     i = p["i0"] + get("IDOT") * tk + get("Cis") * s2 + get("Cic") * c2
-    o = p["Omega0"] + (get("OmegaDot") - (0 if tilted else WE)) * tk - WE * (p["toe"] % WEEK)
+    o = (
+        p["Omega0"]
+        + (get("OmegaDot") - (0 if tilted else we)) * tk
+        - we * ((p["toe"] + 14 * gps) % WEEK)
+    )
     x = r * (np.cos(u) * np.cos(o) - np.sin(u) * np.cos(i) * np.sin(o))
     y = r * (np.cos(u) * np.sin(o) + np.sin(u) * np.cos(i) * np.cos(o))
     z = r * np.sin(u) * np.sin(i)
@@ -34,7 +43,7 @@ def satellite(p, sow, tilted=False):
         x, y = x * np.cos(b) + y1 * np.sin(b), -x * np.sin(b) + y1 * np.cos(b)
     tc = tk + p["toe"] - p.get("toc", p["toe"])
     clock = get("a0") + get("a1") * tc + get("a2") * tc**2
-    return np.array([x, y, z]), clock - 2 * np.sqrt(MU * a0) * e * np.sin(big_e) / C**2
+    return np.array([x, y, z]), clock - 2 * np.sqrt(mu * a0) * e * np.sin(big_e) / C**2
 
 
 def local_axes(position):
@@ -61,6 +70,19 @@ def ionosphere_m(model, position, azimuth, elevation, sow):
     return C * (5e-9 + amplitude * np.where(abs(x) < np.pi / 2, np.cos(x), 0)) / np.sqrt(1 - k * k)
 
 
+def gps_ionosphere_m(model, position, azimuth, elevation, sow):
+    lat, lon, el = position[0] / 180, position[1] / 180, elevation / np.pi
+    psi = 0.0137 / (el + 0.11) - 0.022
+    p = np.clip(lat + psi * np.cos(azimuth), -0.416, 0.416)
+    pierce = lon + psi * np.sin(azimuth) / np.cos(p * np.pi)
+    q = p + 0.064 * np.cos((pierce - 1.617) * np.pi)
+    amplitude = np.maximum(0, sum(a * q**n for n, a in enumerate(model.alpha)))
+    period = np.maximum(72000, sum(b * q**n for n, b in enumerate(model.beta)))
+    x = 2 * np.pi * ((sow + 14 + 43200 * pierce) % 86400 - 50400) / period
+    shape = np.where(abs(x) < 1.57, 1 - x**2 / 2 + x**4 / 24, 0)
+    return C * (5e-9 + amplitude * shape) * (1 + 16 * (0.53 - el) ** 3)
+
+
 def troposphere_m(position, elevation):
     lat, h = np.radians(position[0]), position[2]
     pressure = 1013.25 * (1 - 2.2557e-5 * h) ** 5.2568
@@ -73,19 +95,24 @@ def troposphere_m(position, elevation):
 def path(ephemeris, signal, position, sow, klobuchar=None, troposphere=False):
     """Return code range, carrier range (metres), azimuth and elevation for arrival times."""
     antenna, axes = local_axes(position)
-    flight = np.zeros_like(sow)
+    flight, gps = np.zeros_like(sow), signal == "L1CA"
     for _ in range(5):
-        (x, y, z), clock = satellite(vars(ephemeris), sow - flight, not 5 < ephemeris.prn < 59)
+        (x, y, z), clock = satellite(
+            vars(ephemeris), sow - flight, not (gps or 5 < ephemeris.prn < 59)
+        )
         a = WE * flight
         turned = np.array([x * np.cos(a) + y * np.sin(a), y * np.cos(a) - x * np.sin(a), z])
         sight = turned - antenna[:, None]
         flight = np.linalg.norm(sight, axis=0) / C
     east, north, up = axes @ sight
     azimuth, elevation = np.arctan2(east, north), np.arcsin(up / (flight * C))
-    group_delay = ephemeris.TGD1 if signal == "B1I" else round(ephemeris.TGD1 * 2**34) / 2**34
+    group_delay = (
+        ephemeris.TGD1 if gps or signal == "B1I" else round(ephemeris.TGD1 * 2**34) / 2**34
+    )
     neutral = C * (flight - clock + group_delay)
     if troposphere:
         neutral = neutral + troposphere_m(position, elevation)
-    iono = ionosphere_m(klobuchar, position, azimuth, elevation, sow) if klobuchar else 0
-    iono = iono * (CARRIER["B1I"] / CARRIER[signal]) ** 2
+    model, valid_at = (gps_ionosphere_m, "L1CA") if gps else (ionosphere_m, "B1I")
+    iono = model(klobuchar, position, azimuth, elevation, sow) if klobuchar else 0
+    iono = iono * (CARRIER[valid_at] / CARRIER[signal]) ** 2
     return neutral + iono, neutral - iono, azimuth, elevation

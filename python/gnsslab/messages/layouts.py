@@ -13,6 +13,7 @@ from ..tables import read_table
 
 _ICD_PI = 3.1415926535898
 _ANGLES = ("M0", "Omega0", "omega", "Phi0")
+_SPARE = ("rev_", "t_")  # reserved, and left to LNAV's parity
 
 
 class FieldOverflowError(ValueError):
@@ -58,10 +59,10 @@ class Layout:
         return {name: count * self.fields[name].scale for name, count in raw.items()}
 
     def pack(self, raw: Mapping[str, int]) -> int:
-        """Return the information bits, first bit highest. Reserved fields default to zero."""
+        """Return the information bits, first bit highest. Spare fields default to zero."""
         packed = 0
         for piece in self.pieces:
-            value = raw.get(piece.name, 0) if piece.name.startswith("rev_") else raw[piece.name]
+            value = raw.get(piece.name, 0) if piece.name.startswith(_SPARE) else raw[piece.name]
             packed = packed << piece.bits | (value >> piece.lowest_bit) & ((1 << piece.bits) - 1)
         return packed
 

@@ -47,7 +47,7 @@ class Engine:
     def release(self) -> None:
         """Free the back end's memory and the planning thread. They come back when needed."""
         self._renderer: Renderer | None = None
-        self._overlays = Overlays(self.scenario.broadcast)
+        self._overlays = Overlays({"C": self.scenario.broadcast})
         self._planner = ThreadPoolExecutor(1, "gnsslab-planner")
         self._plans: dict[int, Future[Prepared]] = {}
 

@@ -2,21 +2,17 @@
 
 import math
 from fractions import Fraction
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
 from ..errors import InputError, log
-from ..files.rinex import Navigation, read_navigation
-from ..messages import content
 from ..signals.catalogue import B1A, B1I, Signal, satellite_name
-from ..sky.constellation import Constellation, NominalConstellation, RecordedConstellation
 from ..sky.ephemeris import is_geo
 from ..sky.propagation import Sky
-from ..sky.timescales import DAY_S, format_bdt, format_utc, parse_time
-from .settings import DEFAULT_START, Settings
-
-T = TypeVar("T")
+from ..sky.timescales import DAY_S, format_bdt, format_utc
+from .settings import Settings
+from .systems import load_systems
 
 _TOTAL_DBFS = -15.0
 _USUAL_SATELLITES = 12
@@ -33,21 +29,12 @@ class Scenario:
             None if settings.duration_s is None else round(settings.duration_s * settings.samp_rate)
         )
 
-        constellation: Constellation
-        if settings.nav:
-            navigation = read_navigation(settings.nav)
-            constellation = RecordedConstellation(navigation.sets)
-            default_start = Fraction(constellation.first_full_hour() + 600)
-        else:
-            navigation = Navigation()
-            constellation = NominalConstellation(content.quantise)
-            default_start = parse_time("start", DEFAULT_START)
-        self.start = default_start if settings.start is None else settings.start
-        self._constellation = constellation
+        systems = load_systems("C", settings.nav, settings.start, settings.ionosphere != "off")
+        self.start, self.broadcast = systems.start, systems.broadcasts["C"]
+        self._constellation = constellation = self.broadcast.constellation
         self.covered_samples = self._check_coverage()
 
-        self.b1c_prns = set(settings.b1c_satellites or navigation.b1c_prns or _USUAL_B1C_PRNS)
-        self.broadcast = self._broadcast(navigation)
+        self.b1c_prns = set(settings.b1c_satellites or systems.b1c_prns or _USUAL_B1C_PRNS)
         self.sky = Sky(
             constellation=constellation,
             prns=self._choose_satellites(),
@@ -115,25 +102,6 @@ class Scenario:
         if last > covered:
             raise self.uncovered(f"the end of the run, {format_bdt(math.ceil(self.time_of(last)))}")
         return covered
-
-    def _broadcast(self, navigation: Navigation) -> content.Broadcast:
-        def at_start(dated: list[tuple[int, T]], default: T) -> T:
-            ordered = sorted(dated, key=lambda entry: (entry[0], repr(entry[1])))
-            earlier = [entry for entry in ordered if entry[0] <= self.start]
-            return (earlier or ordered[:1] or [(0, default)])[-1][1]
-
-        klobuchar, bdgim = content.NO_KLOBUCHAR, content.NO_BDGIM
-        if self.settings.ionosphere != "off":
-            if self.settings.nav and not navigation.klobuchar:
-                log.warning(
-                    "the navigation data have no BeiDou ionosphere coefficients, so built-in ones "
-                    "are applied and broadcast"
-                )
-            klobuchar = at_start(navigation.klobuchar, content.DEFAULT_KLOBUCHAR)
-            bdgim = at_start(navigation.bdgim, content.DEFAULT_BDGIM)
-        utc_offset = at_start(navigation.utc_offset, (0.0, 0.0))
-        klobuchar = content.quantise_klobuchar(klobuchar)
-        return content.Broadcast(self._constellation, klobuchar, bdgim, utc_offset)
 
     def _choose_satellites(self) -> tuple[int, ...]:
         settings, known = self.settings, self._constellation.prns

@@ -16,7 +16,6 @@ from ..values import Names, Number
 
 File = str | os.PathLike[str]
 
-DEFAULT_START = "2025-01-01T00:10:00"
 DEFAULT_POSITION = (30.0, 114.0, 50.0)
 _CENTURY_S = 3.2e9
 

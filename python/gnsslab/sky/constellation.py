@@ -9,12 +9,17 @@ from dataclasses import dataclass, replace
 
 from ..tables import read_table
 from .atmosphere import BLEND_S
-from .ephemeris import EARTH_RAD_S, Ephemeris, is_geo
-from .timescales import WEEK_S
+from .ephemeris import EARTH_RAD_S, Ephemeris
+from .timescales import SYSTEM_OFFSET_S, WEEK_S
 
 HOUR_S = 3600
 VALID_S = 2 * HOUR_S  # either side of toe
-CHANGE_GRID_S = 30  # D1 and D2 change their data only between whole cycles
+CHANGE_GRID_S = 30  # D1, D2 and LNAV change their data only between whole cycles
+
+# How long before its toe a set takes over. BeiDou's do so at toe, as on the real satellites.
+# GPS's come every two hours, so the nearest is sent, which post-processors also choose.
+_LEAD_S = {"C": 0, "G": HOUR_S}
+_NOMINAL = {"C": ("bds3_nominal", HOUR_S), "G": ("gps_nominal", 2 * HOUR_S)}
 
 
 @dataclass(frozen=True)
@@ -27,6 +32,9 @@ class Span:
 
 
 class Constellation(ABC):
+    """The satellites of one system."""
+
+    system: str
     prns: tuple[int, ...]
     coverage: tuple[tuple[int, float], ...]  # the periods in which any satellite has a set
 
@@ -40,13 +48,14 @@ class Constellation(ABC):
 
 
 class RecordedConstellation(Constellation):
-    """Sets from navigation files. Each takes over at its toe, as on the real satellites."""
+    """Sets of one system from navigation files."""
 
     def __init__(self, sets: Iterable[Ephemeris]) -> None:
         by_prn: dict[int, dict[int, Ephemeris]] = defaultdict(dict)
         # Of records with one toe an unhealthy one wins, whatever the order of the files.
         for one in sorted(set(sets), key=lambda one: (one.toe, one.SatH1, repr(one))):
             by_prn[one.prn][one.toe] = one
+            self.system = one.system
         self._spans = {prn: _schedule(by_toe.values()) for prn, by_toe in by_prn.items()}
         self.prns = tuple(sorted(by_prn))
 
@@ -78,10 +87,10 @@ class RecordedConstellation(Constellation):
 def _schedule(sets: Iterable[Ephemeris]) -> list[Span]:
     spans: list[Span] = []
     for one in sets:
-        due = math.ceil(one.toe / CHANGE_GRID_S) * CHANGE_GRID_S
+        due = one.toe + -one.week_and_second(one.toe)[1] % CHANGE_GRID_S
         begin = due - VALID_S
         if spans and spans[-1].end >= begin:
-            begin = min(due, spans[-1].end)
+            begin = min(due - _LEAD_S[one.system], spans[-1].end)
             if begin - spans[-1].begin < BLEND_S:
                 continue  # the change before it has not finished blending
             spans[-1] = replace(spans[-1], end=begin)
@@ -90,35 +99,47 @@ def _schedule(sets: Iterable[Ephemeris]) -> list[Span]:
 
 
 class NominalConstellation(Constellation):
-    """The designed BDS-3 constellation on circular orbits, with a new set every hour."""
+    """BDS-3 or GPS on circular orbits, with new sets as often as the real satellites have."""
 
-    _TABLE_EPOCH_S = 897 * WEEK_S
+    _TABLE_WEEK = 897
 
-    def __init__(self, quantise: Callable[[Ephemeris], Ephemeris]) -> None:
-        self._quantise = quantise
+    def __init__(self, quantise: Callable[[Ephemeris], Ephemeris], system: str = "C") -> None:
+        self.system, self._quantise = system, quantise
+        table, self._interval_s = _NOMINAL[system]
+        epoch = self._TABLE_WEEK * WEEK_S - SYSTEM_OFFSET_S[system] % WEEK_S
         self._slots = {}
-        for row in read_table(__file__, "bds3_nominal"):
+        for row in read_table(__file__, table):
             slot = Ephemeris(
+                system=system,
                 prn=int(row["prn"]),
-                toe=self._TABLE_EPOCH_S,
-                toc=self._TABLE_EPOCH_S,
+                toe=epoch,
+                toc=epoch,
                 sqrtA=math.sqrt(float(row["a_m"])),
                 i0=math.radians(float(row["i0_deg"])),
                 Omega0=math.radians(float(row["Omega0_deg"])),
                 M0=math.radians(float(row["M0_deg"])),
             )
-            # Quantised first, so that each hour's set continues the last one's mean motion.
+            # Quantised first, so that each set continues the last one's mean motion.
             self._slots[slot.prn] = quantise(slot)
         self.prns = tuple(self._slots)
         self.coverage = ((0, math.inf),)
 
     def spans(self, prn: int, begin: int, end: int) -> list[Span]:
-        hours = range(begin - begin % HOUR_S, end + 1, HOUR_S)
-        return [Span(self.set_at(prn, hour), hour, hour + HOUR_S) for hour in hours]
+        times = range(self._takeover(begin), end + 1, self._interval_s)
+        return [
+            Span(self.set_at(prn, time_s), time_s, time_s + self._interval_s) for time_s in times
+        ]
 
     def set_at(self, prn: int, time_s: int) -> Ephemeris:
-        toe, slot = time_s - time_s % HOUR_S, self._slots[prn]
-        if is_geo(prn):
+        toe, slot = self._takeover(time_s) + _LEAD_S[self.system], self._slots[prn]
+        if slot.is_geo:
             node = slot.Omega0 + EARTH_RAD_S * (toe % WEEK_S)
             return self._quantise(replace(slot, toe=toe, toc=toe, Omega0=node))
+        if self.system == "G":
+            issue = toe // self._interval_s % 240  # higher ones stand for longer fit intervals
+            slot = replace(slot, AODE=issue, AODC=issue)
         return self._quantise(slot.moved_to(toe))
+
+    def _takeover(self, time_s: int) -> int:
+        offset_s = SYSTEM_OFFSET_S[self.system] + _LEAD_S[self.system]
+        return time_s - (time_s + offset_s) % self._interval_s

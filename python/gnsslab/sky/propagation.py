@@ -77,7 +77,9 @@ class Sky:
         ionosphere = troposphere = np.zeros_like(elevation)
         if self.ionosphere:
             day_s = whole_s % DAY_S + after_s
-            ionosphere = self.ionosphere.b1i_delay_m(latitude, longitude, azimuth, elevation, day_s)
+            ionosphere = self.ionosphere.delay_m(
+                latitude, longitude, self.place.height_m, azimuth, elevation, day_s
+            )
         if self.troposphere:
             troposphere = saastamoinen_delay_m(latitude, self.place.height_m, elevation)
         return Paths(on_air, vacuum[:3], vacuum[3], vacuum[4], ionosphere, troposphere, outages)

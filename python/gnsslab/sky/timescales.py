@@ -12,6 +12,9 @@ from ..errors import InputError
 WEEK_S = 604_800
 DAY_S = 86_400
 GPST_MINUS_BDT_S = 14
+SYSTEM_NAMES = {"C": "BeiDou", "G": "GPS"}
+# Added to BDT, these give a system's own seconds since its week 0.
+SYSTEM_OFFSET_S = {"C": 0, "G": 1356 * WEEK_S + GPST_MINUS_BDT_S}
 
 _EPOCH = datetime(2006, 1, 1)
 # The UTC midnights that followed a leap second. BDT - UTC is the number passed.
@@ -26,6 +29,10 @@ _LEAP_DATES = (
 def calendar_seconds(moment: datetime) -> int:
     """Return the whole seconds since 2006 on the clock that shows `moment`."""
     return (moment - _EPOCH) // timedelta(seconds=1)
+
+
+def calendar_time(seconds: int) -> datetime:
+    return _EPOCH + timedelta(seconds=seconds)
 
 
 LEAP_MIDNIGHTS_S = tuple(calendar_seconds(date) for date in _LEAP_DATES)
@@ -73,7 +80,7 @@ def parse_time(name: str, value: str | datetime) -> Fraction:
 def _calendar_text(seconds: Fraction | int) -> str:
     whole, picoseconds = divmod(round(seconds * 10**12), 10**12)
     decimals = f".{picoseconds:012d}".rstrip("0") if picoseconds else ""
-    return (_EPOCH + timedelta(seconds=whole)).isoformat() + decimals
+    return calendar_time(whole).isoformat() + decimals
 
 
 def format_bdt(bdt_s: Fraction | int) -> str:

@@ -32,6 +32,17 @@ def velocity_m_s(motion: Motion, time_s: Floats) -> Floats:
     return (8 * near - far) / (12 * step_s)
 
 
+def geodetic(ecef: Floats) -> Floats:
+    """Return latitude and longitude in degrees and height as [3, n], in high orbits too."""
+    place = np.array(pymap3d.ecef2geodetic(*ecef)).reshape(ecef.shape)
+    # pymap3d's closed form is tens of metres out at 20,000 km, so what is left is corrected.
+    for _ in range(2):
+        _east, north, up = pymap3d.ecef2enu(*ecef, *place)
+        place[0] += np.degrees(north / (6.37e6 + place[2]))
+        place[2] += up
+    return place
+
+
 def _local_vector(place: Place, heading_deg: float, climb_deg: float = 0) -> Floats:
     heading, climb = math.radians(heading_deg), math.radians(climb_deg)
     east, north = math.sin(heading) * math.cos(climb), math.cos(heading) * math.cos(climb)

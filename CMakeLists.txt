@@ -10,23 +10,12 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 
+include(cmake/python.cmake)
 find_package(Threads REQUIRED)
-find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
-execute_process(COMMAND "${Python_EXECUTABLE}" -m pybind11 --cmakedir
-  OUTPUT_VARIABLE pybind11_hint OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
-find_package(pybind11 CONFIG REQUIRED HINTS "${pybind11_hint}")
 
 include_directories(include lib)
 add_compile_options(-Wall -Wextra -Wshadow $<$<BOOL:${GNSSLAB_WERROR}>:-Werror>)
 
-if(SKBUILD)
-  set(GR_PYTHON_DIR .)
-  set(data_dir "${SKBUILD_DATA_DIR}/share")
-else()
-  set(GR_PYTHON_DIR "lib/python${Python_VERSION_MAJOR}.${Python_VERSION_MINOR}/site-packages"
-    CACHE STRING "Where Python packages go, absolute or relative to the prefix")
-  set(data_dir share)
-endif()
 set(package_dir "${GR_PYTHON_DIR}/gnuradio/gnsslab")
 
 # An extension module in compute/. Its INNER_LOOPS are written once and compiled for each
@@ -67,5 +56,20 @@ install(DIRECTORY python/gnsslab/ DESTINATION "${package_dir}"
   PATTERN bindings EXCLUDE PATTERN __pycache__ EXCLUDE)
 # CuPy compiles these at run time.
 install(DIRECTORY lib/cuda/ include/gnuradio/gnsslab/ DESTINATION "${package_dir}/compute/kernels")
+# The package's own copies are those that `gnsslab companion` finds, wherever pip puts data.
+install(DIRECTORY grc examples DESTINATION "${package_dir}" PATTERN __pycache__ EXCLUDE)
 install(DIRECTORY grc/ DESTINATION "${data_dir}/gnuradio/grc/blocks")
-install(DIRECTORY examples/ DESTINATION "${data_dir}/gnuradio/examples/gnsslab")
+install(DIRECTORY examples/ DESTINATION "${data_dir}/gnuradio/examples/gnsslab"
+  PATTERN __pycache__ EXCLUDE)
+install(FILES MANIFEST.yml DESTINATION "${data_dir}/gnuradio/manifests/gnsslab")
+
+if(NOT SKBUILD)
+  # Relative where it can be, so that `cmake --install --prefix` and DESTDIR work.
+  set(python_dir_from_bin "${GR_PYTHON_DIR}")
+  if(NOT IS_ABSOLUTE "${GR_PYTHON_DIR}")
+    string(PREPEND python_dir_from_bin "../")
+  endif()
+  configure_file(cmake/gnsslab.in gnsslab @ONLY)
+  install(PROGRAMS "${CMAKE_BINARY_DIR}/gnsslab" DESTINATION bin)
+  add_custom_target(uninstall "${CMAKE_COMMAND}" -P "${CMAKE_SOURCE_DIR}/cmake/uninstall.cmake")
+endif()

@@ -1,31 +1,19 @@
 """A GNSS signal test bench for GNU Radio. Only the names in `__all__` are public."""
 
+import ast
 from importlib import import_module
+from pathlib import Path
 from typing import Any
 
 from .version import VERSION as __version__
 
-# Imported on first use, so that the engines work without GNU Radio.
+# Imported on first use, so that the engines work without GNU Radio. Type checkers read the same
+# list.
 _HOMES = {
-    "Acquirer": "acquisition.engine",
-    "B1Simulator": "simulator.engine",
-    "InputError": "errors",
-    "Predistorter": "dpd.predistorter",
-    "RdssSimulator": "rdss.engine",
-    "acquisition_sink": "blocks.acquisition_sink",
-    "aph_dpd": "blocks.aph_dpd",
-    "b1_source": "blocks.b1_source",
-    "decode_rdss": "rdss.receiver",
-    "dpd_test_signal": "dpd.stimuli",
-    "dpd_trainer": "blocks.dpd_trainer",
-    "pa_model": "blocks.pa_model",
-    "rdss_receiver": "blocks.rdss_receiver",
-    "rdss_source": "blocks.rdss_source",
-    "rdss_traffic": "blocks.rdss_traffic",
-    "recording_sink": "blocks.recording_sink",
-    "recording_source": "blocks.recording_source",
-    "run_flowgraph": "blocks.lifecycle",
-    "train_dpd": "dpd.training",
+    alias.name: node.module
+    for node in ast.parse(Path(__file__).with_suffix(".pyi").read_text()).body
+    if isinstance(node, ast.ImportFrom)
+    for alias in node.names
 }
 __all__ = ["__version__", *_HOMES]
 

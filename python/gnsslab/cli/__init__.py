@@ -10,18 +10,25 @@ from types import FrameType
 
 import click
 
-from ..errors import InputError, log
+from ..errors import InputError, describe, log
 from ..version import VERSION
 
 
-def _commands() -> list[click.Command]:
-    """A command lives in the module of its own name."""
-    names = [module.name for module in iter_modules(__path__)]
-    found = (getattr(import_module(f".{name}", __name__), name, None) for name in names)
-    return [command for command in found if isinstance(command, click.Command)]
+class _Commands(click.Group):
+    """A command lives in the module of its own name, which is imported only when it is needed."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        modules = iter_modules(__path__)
+        return [module.name for module in modules if self.get_command(ctx, module.name)]
+
+    def get_command(self, ctx: click.Context, name: str) -> click.Command | None:
+        if name not in [module.name for module in iter_modules(__path__)]:
+            return None
+        command = getattr(import_module(f".{name}", __name__), name, None)
+        return command if isinstance(command, click.Command) else None
 
 
-@click.group(commands=_commands(), context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(VERSION, prog_name="gnsslab")
 def gnsslab() -> None:
     """A GNSS signal test bench, for files and cabled or shielded set-ups."""
@@ -43,6 +50,8 @@ def main() -> None:
         sys.stdout.flush()
     except BrokenPipeError:
         os._exit(128 + signal.SIGPIPE)
+    except ImportError as error:
+        sys.exit(f"gnsslab: error: {describe(error)}; `gnsslab doctor` says how to mend that")
     except (InputError, click.ClickException) as error:
         message = error.format_message() if isinstance(error, click.ClickException) else error
         print(f"gnsslab: error: {message}", file=sys.stderr)

@@ -1,0 +1,20 @@
+# Removes what the last install wrote, and this module's folders once they are empty.
+if(NOT EXISTS "${CMAKE_BINARY_DIR}/install_manifest.txt")
+  message(FATAL_ERROR "Nothing was installed from ${CMAKE_BINARY_DIR}")
+endif()
+file(STRINGS "${CMAKE_BINARY_DIR}/install_manifest.txt" files ENCODING UTF-8)
+list(TRANSFORM files PREPEND "$ENV{DESTDIR}")
+
+foreach(file IN LISTS files)
+  file(REMOVE "${file}")
+  if(EXISTS "${file}")
+    message(FATAL_ERROR "'${file}' cannot be removed; uninstall as the user who installed")
+  endif()
+  get_filename_component(folder "${file}" DIRECTORY)
+  # Python would take a folder left behind for a package.
+  while(folder MATCHES "/gnuradio/(examples/|manifests/)?gnsslab(/|$)")
+    file(REMOVE_RECURSE "${folder}/__pycache__")
+    execute_process(COMMAND rmdir "${folder}" ERROR_QUIET)
+    get_filename_component(folder "${folder}" DIRECTORY)
+  endwhile()
+endforeach()

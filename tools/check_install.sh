@@ -6,7 +6,7 @@
 set -euo pipefail
 source=$(realpath "$(dirname "${BASH_SOURCE[0]}")/..")
 route=$1
-[ ! -e "$route" ] || route=$(realpath "$route")
+[ ! -f "$route" ] || route=$(realpath "$route")
 base=${2:-/usr/bin/python3}
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT

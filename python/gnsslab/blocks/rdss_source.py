@@ -11,7 +11,7 @@ from ..errors import InputError
 from ..rdss.engine import Engine
 from ..rdss.flow import Flow, Piece
 from .base import WORK_DONE
-from .messages import from_dict
+from .messages import from_dict, payload_bytes
 from .rendering_source import RenderingSource
 
 _PATIENCE_S = 10
@@ -70,7 +70,7 @@ class rdss_source(RenderingSource):
             if pmt.is_pair(message) and pmt.is_uniform_vector(payload := pmt.cdr(message)):
                 keys = from_dict(pmt.car(message))
                 if pmt.is_u8vector(payload):
-                    answer = self._flow.request(bytes(pmt.u8vector_elements(payload)), keys)
+                    answer = self._flow.request(payload_bytes(payload), keys)
                 else:
                     answer = self._engine.reject(
                         "the payload is not bytes (a u8vector)", keys.get("id")
@@ -91,13 +91,17 @@ class rdss_source(RenderingSource):
         if ends:
             self._flow.end()
 
-    def _answer(self, answer: dict[str, Any]) -> None:
-        if self._has_listeners("status"):
-            self._publish("status", answer)
-        elif answer["event"] != "sent":
-            event, reason = answer["event"], answer.get("reason", "it was sent at once")
-            text = f"burst {answer['id']} was {event}: {reason}; connect `status` to hear of others"
-            self._warn_once(text, event)
+    def _answer(self, *answers: dict[str, Any]) -> None:
+        is_heard = self._has_listeners("status")
+        for answer in answers:
+            if is_heard:
+                self._publish("status", answer)
+            elif (event := answer["event"]) != "sent":
+                reason = answer.get("reason", "it was sent at once")
+                self._warn_once(
+                    f"burst {answer['id']} was {event}: {reason}; connect `status` to hear of others",
+                    event,
+                )
 
     def _process(self, inputs: list[Any], outputs: list[Any]) -> int:
         if self.finished():
@@ -109,8 +113,7 @@ class rdss_source(RenderingSource):
         self._prepare_output(outputs[0])
         piece = self._flow.fill(outputs[0])
         self._tag(piece)
-        for answer in piece.answers:
-            self._answer(answer)
+        self._answer(*piece.answers)
         if piece.length == 0 and (self._flow.finished or self._has_idled_out()):
             return WORK_DONE
         return piece.length

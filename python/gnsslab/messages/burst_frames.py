@@ -51,16 +51,24 @@ class ConvolutionalCode:
     memory: int
     polynomials: tuple[int, ...]
 
+    @cached_property
+    def _responses(self) -> Bits:
+        """Return the symbols of each byte alone, as [bytes later, byte, symbol]."""
+        span = 8 * (1 + math.ceil(self.memory / 8))
+        symbols = np.empty((256, span, len(self.polynomials)), np.uint8)
+        for column, polynomial in enumerate(self.polynomials):
+            taps = to_bits(polynomial, self.memory + 1)
+            for byte in range(256):
+                symbols[byte, :, column] = np.convolve(to_bits(byte << span - 8, span), taps)[:span]
+        return (symbols % 2).reshape(256, span // 8, -1).swapaxes(0, 1).copy()
+
     def encode(self, message: int, length: int) -> Bits:
         """Code `length` bits, highest first, from the zero state. The caller adds the tail."""
-        symbols = np.empty((length, len(self.polynomials)), np.uint8)
-        for column, polynomial in enumerate(self.polynomials):
-            output = 0
-            for tap in range(self.memory + 1):
-                if polynomial >> tap & 1:
-                    output ^= message >> (self.memory - tap)
-            symbols[:, column] = to_bits(output, length)
-        return symbols.ravel()
+        data = np.frombuffer((message << -length % 8).to_bytes(-(-length // 8), "big"), np.uint8)
+        symbols, *echoes = self._responses.take(data, axis=1)
+        for later, echo in enumerate(echoes, 1):
+            symbols[later:] ^= echo[:-later]
+        return symbols.ravel()[: length * len(self.polynomials)]
 
     def decode(self, levels: NDArray[Any], terminated: bool) -> Bits:
         """Return the likeliest bits for soft levels, by Viterbi's algorithm."""

@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 
 from ..compute._render import TILE_SAMPLES
 from ..compute.render.plan import CHANNEL, MARGIN_CHIPS, Spreading, Stretch, Waveforms
-from ..signals.codes import Bits
 from ..signals.pulses import FILTER_SPAN, BandLimitedPulse
 from .bursts import Burst
 from .settings import Settings
@@ -26,12 +25,10 @@ class OnAir:
         self._chip_step = self._format.chip_rate_hz / settings.samp_rate
         # A tile that a burst only touches still reads symbols along its whole length.
         reach_chips = (TILE_SAMPLES + RINGING_SAMPLES) * self._chip_step + MARGIN_CHIPS
-        self._silence = np.full(
-            math.ceil(reach_chips / self._format.symbol_chips), _SILENT, np.uint8
-        )
+        self._silence = bytes([_SILENT]) * math.ceil(reach_chips / self._format.symbol_chips)
         self._silent_chips = len(self._silence) * self._format.symbol_chips
         self._channels = np.zeros(0, CHANNEL)
-        self._symbols: list[Bits] = []
+        self._symbols: list[bytes] = []
 
     def waveforms(self) -> Waveforms:
         settings, burst_format = self._settings, self._format
@@ -62,9 +59,10 @@ class OnAir:
             [self._channels, np.array([self._channel(b) for b in bursts], CHANNEL)]
         )
         for burst in bursts:
-            raw = np.frombuffer(burst.payload, np.uint8)
-            symbols = raw if burst.raw_symbols else self._format.encode(burst.payload)
-            self._symbols.append(np.concatenate([self._silence, symbols, self._silence]))
+            symbols = (
+                burst.payload if burst.raw_symbols else self._format.encode(burst.payload).data
+            )
+            self._symbols.append(b"".join([self._silence, symbols, self._silence]))
 
     def _channel(self, burst: Burst) -> tuple[Any, ...]:
         settings = self._settings
@@ -88,7 +86,7 @@ class OnAir:
         """Return those samples' channels, with the symbols that they need. Earlier bursts go."""
         alive = np.flatnonzero(self._channels["end_sample"] > first - first % TILE_SAMPLES)
         if len(alive) < len(self._symbols):
-            self._channels = self._channels[alive]
+            self._channels = self._channels.take(alive)
             self._symbols = [self._symbols[index] for index in alive.tolist()]
         begin = first - first % TILE_SAMPLES
         end = math.ceil((first + count) / TILE_SAMPLES) * TILE_SAMPLES
@@ -106,4 +104,5 @@ class OnAir:
             for symbols, low, high in zip(self._symbols, lows.tolist(), highs.tolist(), strict=True)
         ]
         channels["overlay_start"] = np.cumsum([0, *map(len, pieces)])[:-1] - lows
-        return Stretch(begin, end - begin, channels[None], np.concatenate([*pieces, self._silence]))
+        overlays = np.frombuffer(b"".join([*pieces, self._silence]), np.uint8)
+        return Stretch(begin, end - begin, channels[None], overlays)

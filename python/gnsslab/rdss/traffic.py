@@ -12,6 +12,9 @@ from ..errors import InputError
 from ..values import Number
 from .settings import Settings
 
+_BATCH = 256  # a call to the generator costs as much as many draws
+_KEYS = ("id", "time_s", "subcarrier", "code", "frequency_offset_hz", "phase_rad", "cn0_dbhz")
+
 
 class Request(NamedTuple):
     time_s: float
@@ -47,20 +50,24 @@ def poisson_traffic(
     levels = generator.uniform(weakest, strongest, count)
 
     def requests() -> Iterator[Request]:
-        time_s = 0.0
-        for number in itertools.count():
-            time_s += generator.exponential(1 / rate)
-            terminal = int(generator.integers(count))
-            keys = {
-                "id": number,
-                "time_s": time_s,
-                "subcarrier": int(subcarriers[terminal]),
-                "code": terminal % len(source.format.codes),
-                "frequency_offset_hz": float(offsets_hz[terminal]),
-                "phase_rad": generator.uniform(0, math.tau),
-                "cn0_dbhz": float(levels[terminal]),
-            }
-            yield Request(time_s, generator.bytes(int(generator.integers(fewest, most + 1))), keys)
+        time_s, numbers = 0.0, itertools.count()
+        while True:
+            senders = generator.integers(count, size=_BATCH)
+            sizes = generator.integers(fewest, most + 1, _BATCH)
+            data, end = generator.bytes(int(sizes.sum())), 0
+            columns = (
+                generator.exponential(1 / rate, _BATCH),
+                subcarriers[senders],
+                senders % len(source.format.codes),
+                offsets_hz[senders],
+                generator.uniform(0, math.tau, _BATCH),
+                levels[senders],
+                sizes,
+            )
+            for gap_s, *row, size in zip(*(column.tolist() for column in columns), strict=True):
+                time_s, end = time_s + gap_s, end + size
+                keys = dict(zip(_KEYS, (next(numbers), time_s, *row), strict=True))
+                yield Request(time_s, data[end - size : end], keys)
 
     return requests()
 

@@ -47,7 +47,7 @@ class rdss_source(RenderingSource):
         super().__init__("rdss_source", self._engine, output_type)
         self._began = 0.0
         self._heard = self._has_stopped = False
-        self._listen("bursts", self._take)
+        self._listen("bursts", self._take_all)
         self.message_port_register_out(pmt.intern("status"))
 
     def _begin(self) -> None:
@@ -63,6 +63,13 @@ class rdss_source(RenderingSource):
         engine = self._engine
         is_starved = not engine.queued and self.empty_p(_BURSTS)
         return is_starved or time_s < engine.cursor / engine.settings.samp_rate + 1
+
+    def _take_all(self, *messages: Any) -> None:
+        """Also take those that wait: GNU Radio's call to a handler costs as much as a burst."""
+        for message in messages:
+            self._take(message)
+        while not self.empty_p(_BURSTS):
+            self._take(self.delete_head_nowait(_BURSTS))
 
     def _take(self, message: Any) -> None:
         self._heard = True
@@ -98,16 +105,13 @@ class rdss_source(RenderingSource):
                 self._publish("status", answer)
             elif (event := answer["event"]) != "sent":
                 reason = answer.get("reason", "it was sent at once")
-                self._warn_once(
-                    f"burst {answer['id']} was {event}: {reason}; connect `status` to hear of others",
-                    event,
-                )
+                text = f"burst {answer['id']} was {event}: {reason}"
+                self._warn_once(f"{text}; connect `status` to hear of others", event)
 
     def _process(self, inputs: list[Any], outputs: list[Any]) -> int:
         if self.finished():
             # The sender has gone, and GNU Radio ends this block at its next empty return.
-            while not self.empty_p(_BURSTS):
-                self._take(self.delete_head_nowait(_BURSTS))
+            self._take_all()
             if self._waits or self._gated:
                 self._flow.end()
         self._prepare_output(outputs[0])

@@ -60,7 +60,8 @@ class ConvolutionalCode:
             taps = to_bits(polynomial, self.memory + 1)
             for byte in range(256):
                 symbols[byte, :, column] = np.convolve(to_bits(byte << span - 8, span), taps)[:span]
-        return (symbols % 2).reshape(256, span // 8, -1).swapaxes(0, 1).copy()
+        symbols &= 1
+        return symbols.reshape(256, span // 8, -1).swapaxes(0, 1).copy()
 
     def encode(self, message: int, length: int) -> Bits:
         """Code `length` bits, highest first, from the zero state. The caller adds the tail."""

@@ -28,8 +28,7 @@ class aph_dpd(PolynomialBlock):
         threads: int | None = None,
     ) -> None:
         super().__init__("aph_dpd", [load_coefficients(coefficients)], backend, threads)
-        self.message_port_register_in(pmt.intern("coefficients"))
-        self.set_msg_handler(pmt.intern("coefficients"), self._on_coefficients)
+        self._listen("coefficients", self._on_coefficients)
 
     @property
     def latency_samples(self) -> int:

@@ -24,13 +24,17 @@ STREAM_ITEMS = {"complex": np.complex64, "sc16": (np.int16, 2)}
 _blocks: list["Block"] = []
 
 
-class Block(gr.sync_block):
-    """Subclasses implement `_begin`, `_process` and `_end`, and may raise in any of them."""
+class Block(gr.basic_block):
+    """Subclasses implement `_begin`, `_process` and `_end`, and may raise in any of them.
+
+    `_process` is called once every input has a new sample. It sees all the input there is, and
+    returns how many samples it took from each input and gave to each output.
+    """
 
     def __init__(
         self, name: str, in_sig: Sequence[Any] | None, out_sig: Sequence[Any] | None
     ) -> None:
-        gr.sync_block.__init__(self, name=name, in_sig=in_sig, out_sig=out_sig)
+        gr.basic_block.__init__(self, name=name, in_sig=in_sig, out_sig=out_sig)
         self._name = name
         self._failed = False
         self._warned: set[str] = set()
@@ -52,10 +56,17 @@ class Block(gr.sync_block):
         self._guarded(self._begin)
         return True
 
-    def work(self, input_items: list[Any], output_items: list[Any]) -> int:
+    def forecast(self, noutput_items: int, ninputs: int) -> list[int]:
+        return [self.gateway.history()] * ninputs
+
+    def general_work(self, input_items: list[Any], output_items: list[Any]) -> int:
         inputs = [items[self._padding :] for items in input_items]
         count = None if self._failed else self._guarded(self._process, inputs, output_items)
-        return WORK_DONE if count is None else count
+        if count is None:
+            return WORK_DONE
+        if inputs and count > 0:
+            self.gateway.consume_each(count)
+        return count
 
     def stop(self) -> bool:
         self._guarded(self._end)

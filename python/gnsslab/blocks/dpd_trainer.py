@@ -10,7 +10,7 @@ from ..dpd.live import LiveTrainer
 from ..dpd.training import Trainer
 from ..files.coefficients import Coefficients, CoefficientSource, load_coefficients, writable_path
 from ..values import is_blank, whole_number
-from .general import GeneralBlock
+from .base import Block
 from .polynomial import CHANGE_TAG
 
 # A long history makes the blocks upstream allocate large buffers. Those keep calls long, and let
@@ -18,7 +18,7 @@ from .polynomial import CHANGE_TAG
 _HISTORY = 1 << 20
 
 
-class dpd_trainer(GeneralBlock):
+class dpd_trainer(Block):
     """Trains an `aph_dpd` while the flowgraph runs. Inputs: original, sent and received.
 
     Connect the `coefficients` output to the predistorter, and give its file, if it has one, as
@@ -47,13 +47,11 @@ class dpd_trainer(GeneralBlock):
             whole_number("iterations", iterations, 0, 2**31),
             self._report,
         )
-        super().__init__("dpd_trainer", [np.complex64] * 3, None, _HISTORY)
+        super().__init__("dpd_trainer", [np.complex64] * 3, None)
+        self.set_history(_HISTORY + 1)
         self.set_max_noutput_items(1)  # or the scheduler asks for a forecast at each power of two
         for port in ("coefficients", "status"):
             self.message_port_register_out(pmt.intern(port))
-
-    def _begin(self) -> None:
-        pass
 
     def _process(self, inputs: list[Any], outputs: list[Any]) -> int:
         count, read = min(map(len, inputs)) - _HISTORY, self.nitems_read(1)

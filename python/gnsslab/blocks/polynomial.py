@@ -15,7 +15,7 @@ from ..dpd.cascade import Cascade
 from ..dpd.schedule import Schedule
 from ..errors import log
 from ..files.coefficients import Coefficients
-from .general import GeneralBlock
+from .base import Block
 from .ring import RingLock
 
 CHANGE_TAG = pmt.intern("dpd_coefficients")
@@ -29,7 +29,7 @@ _BURST_EDGES = ((pmt.intern("tx_sob"), 0), (pmt.intern("tx_eob"), 1))
 _END_OF_INPUT_S = 0.5
 
 
-class PolynomialBlock(GeneralBlock):
+class PolynomialBlock(Block):
     """Output n belongs to input n, so tags keep their places."""
 
     def __init__(
@@ -38,7 +38,8 @@ class PolynomialBlock(GeneralBlock):
         self._backend = select_backend(backend, threads)
         self._schedule = Schedule(Cascade(stages))
         self._evaluator: Evaluator | None = make_evaluator(self._backend)
-        super().__init__(name, [np.complex64], [np.complex64], _PAST)
+        super().__init__(name, [np.complex64], [np.complex64])
+        self.set_history(_PAST + 1)
         self.set_max_noutput_items(_CALL_SAMPLES[self._backend.name])
         self.set_min_output_buffer(0, 3 * self.output_multiple())
         self._locks: list[RingLock] = []

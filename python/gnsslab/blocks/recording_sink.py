@@ -11,6 +11,7 @@ from ..files.formats import FORMATS, convert, count_clipped
 from ..files.recording import RecordingWriter
 from ..values import choice, optional_number
 from .base import METADATA_TAG, SAMPLE_TAG, STREAM_ITEMS, Block
+from .lifecycle import writing
 from .recording_source import being_played
 
 
@@ -47,6 +48,7 @@ class recording_sink(Block):
             raise InputError(
                 f"'{self._writer.data_path}' is being played; record under another name"
             )
+        writing.add(id(self))
         self._writer.open()
 
     def _process(self, inputs: list[Any], outputs: list[Any]) -> int:
@@ -76,7 +78,10 @@ class recording_sink(Block):
 
     def _end(self) -> None:
         self._writer.global_fields["gnsslab:clipped_samples"] = self._clipped
-        self._writer.close()
+        try:
+            self._writer.close()
+        finally:
+            writing.discard(id(self))
         if self._clipped and self._writer.format is not FORMATS["cf32"]:
             log.warning("%d samples are clipped in '%s'", self._clipped, self._writer.data_path)
 

@@ -1,7 +1,7 @@
 """Trains on running streams. Taking a capture is a copy; the rest happens on another thread."""
 
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from threading import Thread
 from typing import Any
 
 import numpy as np
@@ -35,8 +35,8 @@ class LiveTrainer:
         self._last_refusal = ""
         self.is_finished = False
         self._awaits_change = False
-        self._job: Future[None] | None = None
-        self._worker = ThreadPoolExecutor(1, "gnsslab-trainer")
+        self._job: Thread | None = None
+        self._error: Exception | None = None
         self._sample = 0
         self._plan_capture(0)
 
@@ -51,7 +51,7 @@ class LiveTrainer:
         self._sample += count
         if changes:
             self._awaits_change = False
-        if self._job and not self._job.done():
+        if self._job and self._job.is_alive():
             return
         self.wait()
         if changes:
@@ -65,14 +65,25 @@ class LiveTrainer:
                     begin - first : end - first
                 ]
         if end == self._start + self._length:
-            self._job = self._worker.submit(self._train, self._captures, self._start)
+            # A daemon, so that a long fit does not hold up a run that was interrupted.
+            self._job = Thread(target=self._try_training, name="gnsslab-trainer", daemon=True)
+            self._job.start()
 
     def wait(self) -> None:
         """Wait for any training under way, and raise what it raised."""
         job, self._job = self._job, None
         if job:
-            job.result()
+            job.join()
+            error, self._error = self._error, None
+            if error:
+                raise error
             self._plan_capture(self._sample)
+
+    def _try_training(self) -> None:
+        try:
+            self._train(self._captures, self._start)
+        except Exception as error:
+            self._error = error
 
     def _train(self, captures: Samples, sample: int) -> None:
         is_check = 0 < self._iterations == self._completed

@@ -4,10 +4,12 @@ from dataclasses import replace
 
 import pytest
 from gnuradio.gnsslab import InputError
-from gnuradio.gnsslab.files import rinex
+from gnuradio.gnsslab.files import rinex, rinex_output
+from gnuradio.gnsslab.messages.content import quantise
+from gnuradio.gnsslab.sky.constellation import Span
 
 from support import navfiles
-from support.navfiles import invented_gps_set, invented_set
+from support.navfiles import GPS_TOE, invented_gps_set, invented_set
 
 SETS = [invented_set(prn) for prn in (19, 38, 59)]
 GPS_SETS = [invented_gps_set(1), invented_gps_set(17, SatH1=60), invented_gps_set(32)]
@@ -146,3 +148,48 @@ def test_random_damage_is_read_or_refused_but_never_crashes(tmp_path, system, ve
         except InputError:
             outcomes.add("refused")
     assert {"refused", 2} <= outcomes
+
+
+@pytest.mark.parametrize("change", [{"Crs": -185.0}, {"a0": 4.002e-4}, {"omega": 0.70001}])
+def test_a_record_that_disagrees_with_its_neighbours_draws_a_warning(tmp_path, caplog, change):
+    sets = [invented_gps_set(5, GPS_TOE + 7200 * n) for n in (-1, 0, 1)]
+    read(tmp_path, navfiles.rinex(sets), "G")
+    assert not caplog.text
+    sets[1] = invented_gps_set(5, **change)
+    assert read(tmp_path, navfiles.rinex(sets), "G").sets == sets
+    assert caplog.messages
+    assert all("G05" in text and "2024-05-05T06:00:00 GPST" in text for text in caplog.messages)
+
+
+def test_a_missing_system_is_named_with_the_way_out(tmp_path):
+    paths = [navfiles.write(tmp_path, GPS_SETS, version=2), navfiles.write(tmp_path, SETS, "c.rnx")]
+    with pytest.raises(InputError, match=r"no usable BeiDou .* only GPS; .* L1CA alone"):
+        rinex.read_navigation(paths[:1], "CG")
+    with pytest.raises(InputError, match=r"no usable GPS .* only BeiDou"):
+        rinex.read_navigation(paths[1:], "CG")
+    both = rinex.read_navigation(paths, "CG")
+    assert (both["C"].sets, both["G"].sets) == (SETS, GPS_SETS)
+
+
+def random_set(generator, system):
+    one = generator.choice(BY_SYSTEM[system])
+    toe = one.toe + 3600 * generator.randrange(-160_000, 400_000)
+    angles = {name: generator.uniform(-3.14, 3.14) for name in ("M0", "omega", "Omega0")}
+    small = ("dn", "OmegaDot", "IDOT", "Cuc", "Cus", "Crc", "Crs", "Cic", "Cis", "a0", "a1", "TGD1")
+    terms = {name: getattr(one, name) * generator.uniform(-1.2, 1.2) for name in small}
+    return quantise(replace(one, toe=toe, toc=toe, e=generator.uniform(0, 0.03), **angles, **terms))
+
+
+@pytest.mark.parametrize(("system", "version"), KINDS)
+def test_random_sets_of_any_week_read_back_exactly(tmp_path, system, version):
+    generator = random.Random(version)
+    sets = [random_set(generator, system) for _ in range(200)]
+    assert read(tmp_path, navfiles.rinex(sets, version), system).sets == sets
+
+
+@pytest.mark.parametrize("system", "CG")
+def test_the_records_that_we_write_read_back_exactly(tmp_path, system):
+    generator = random.Random(5)
+    sets = [replace(random_set(generator, system), URAI=n % 16) for n in range(200)]
+    records = [rinex_output.navigation_record(Span(one, one.toe, one.toe + 1)) for one in sets]
+    assert read(tmp_path, navfiles.rinex([]) + "".join(records), system).sets == sets

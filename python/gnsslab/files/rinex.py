@@ -5,8 +5,11 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from ..errors import InputError, log
-from ..sky.timescales import DAY_S, SYSTEM_NAMES
+from ..signals.catalogue import satellite_name
+from ..sky.constellation import disagreements
+from ..sky.timescales import DAY_S, SYSTEM_NAMES, format_system_time
 from .rinex_records import (
+    HEADER_PREFIXES,
     RECORD_LINES,
     Navigation,
     Record,
@@ -25,7 +28,6 @@ _WAYS_OUT = {
 }
 _SYSTEMS = SYSTEM_NAMES | {"R": "GLONASS", "E": "Galileo", "J": "QZSS", "I": "NavIC", "S": "SBAS"}
 _MESSAGES = {"C": "D1 and D2", "G": "LNAV"}
-_HEADER_PREFIXES = {"C": ("BDSA", "BDSB", "BDUT"), "G": ("GPSA", "GPSB", "GPUT")}
 _VERSION_LINE = re.compile(r"^\s*(\d(?:\.\d*)?)\s+(\S).*RINEX VERSION / TYPE", re.MULTILINE)
 
 
@@ -66,11 +68,23 @@ def read_navigation(paths: Sequence[Path], letters: str) -> dict[str, Navigation
     for letter, one in navigation.items():
         if not one.sets:
             raise _lacking(paths, letter, seen, [text for s, text in problems if s in (letter, "")])
-    for _, problem in problems[:_MAX_WARNINGS]:
-        log.warning("skipped %s", problem)
-    if len(problems) > _MAX_WARNINGS:
-        log.warning("skipped %d more bad records", len(problems) - _MAX_WARNINGS)
+    _warn([f"skipped {problem}" for _, problem in problems], "skipped %d more bad records")
+    doubts = [
+        f"the records of {satellite_name(old.prn, letter)} for "
+        f"{format_system_time(old.toc, letter)} and {format_system_time(new.toc, letter)} disagree "
+        f"by {apart_m:,.0f} m; both are used, but one may be corrupt"
+        for letter, one in navigation.items()
+        for old, new, apart_m in disagreements(one.sets)
+    ]
+    _warn(doubts, "%d more pairs of records disagree")
     return navigation
+
+
+def _warn(warnings: list[str], rest: str) -> None:
+    for warning in warnings[:_MAX_WARNINGS]:
+        log.warning("%s", warning)
+    if len(warnings) > _MAX_WARNINGS:
+        log.warning(rest, len(warnings) - _MAX_WARNINGS)
 
 
 def _lacking(paths: Sequence[Path], letter: str, seen: set[str], problems: list[str]) -> InputError:
@@ -119,7 +133,7 @@ def _read_header(lines: list[str], letter: str, time_s: int, navigation: Navigat
                 found[f"GPS{label[4]}"] = [line[n : n + 12] for n in (2, 14, 26, 38)]
             case "DELTA-UTC: A0,A1,T,W":
                 found["GPUT"] = [line[3:22], line[22:41]]
-    alpha, beta, utc = (found.get(prefix) for prefix in _HEADER_PREFIXES[letter])
+    alpha, beta, utc = (found.get(prefix) for prefix in HEADER_PREFIXES[letter])
     if alpha and beta and len(alpha + beta) == 8:
         add_klobuchar(navigation, letter, time_s, [number(text) for text in alpha + beta])
     if utc:

@@ -26,8 +26,9 @@ _ENDINGS = {
 }
 RECORD_FIELDS = {system: (_ORBIT + ending).split() for system, ending in _ENDINGS.items()}
 RECORD_LINES = 8
-URA_LIMITS_M = (2.4, 3.4, 4.85, 6.85, 9.65, 13.65, *(24 * 2**n for n in range(9)))
+HEADER_PREFIXES = {"C": ("BDSA", "BDSB", "BDUT"), "G": ("GPSA", "GPSB", "GPUT")}
 
+_URA_LIMITS_M = (2.4, 3.4, 4.85, 6.85, 9.65, 13.65, *(24 * 2**n for n in range(9)))
 _NOT_NEEDED = ("epoch", "spare", "week", "sent", "codes", "flag", "fit")
 _MAY_BE_BLANK = ("TGD2", "AODC", "ura")
 _PRNS = {"C": B1I.prns, "G": L1CA.prns}
@@ -146,7 +147,7 @@ def _ephemeris(record: Record) -> Ephemeris:
         prn=_prn(record),
         toc=toc,
         toe=toc + round(toe_after_toc),
-        URAI=sum(ura_m > limit for limit in URA_LIMITS_M),
+        URAI=sum(ura_m > limit for limit in _URA_LIMITS_M),
         SatH1=int(health),
         AODE=round(orbit_issue),
         AODC=round(clock_issue),

@@ -6,10 +6,13 @@ from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
+from itertools import pairwise
+
+import numpy as np
 
 from ..tables import read_table
 from .atmosphere import BLEND_S
-from .ephemeris import EARTH_RAD_S, Ephemeris
+from .ephemeris import EARTH_RAD_S, LIGHT_M_S, Ephemeris, Orbits
 from .timescales import SYSTEM_OFFSET_S, WEEK_S
 
 HOUR_S = 3600
@@ -19,6 +22,7 @@ CHANGE_GRID_S = 30  # D1, D2 and LNAV change their data only between whole cycle
 # How long before its toe a set takes over. BeiDou's do so at toe, as on the real satellites.
 # GPS's come every two hours, so the nearest is sent, which post-processors also choose.
 _LEAD_S = {"C": 0, "G": HOUR_S}
+_MOST_DISAGREEMENT_M = 30  # real sets in a row agree within about 6 m
 _NOMINAL = {"C": ("bds3_nominal", HOUR_S), "G": ("gps_nominal", 2 * HOUR_S)}
 
 
@@ -96,6 +100,18 @@ def _schedule(sets: Iterable[Ephemeris]) -> list[Span]:
             spans[-1] = replace(spans[-1], end=begin)
         spans.append(Span(one, begin, due + VALID_S))
     return spans
+
+
+def disagreements(sets: Iterable[Ephemeris]) -> list[tuple[Ephemeris, Ephemeris, float]]:
+    """Return healthy sets in a row that differ in orbit and clock, and by how many metres."""
+    healthy = sorted({one for one in sets if not one.SatH1}, key=lambda one: (one.prn, one.toe))
+    pairs = [(a, b) for a, b in pairwise(healthy) if a.prn == b.prn and b.toe - a.toe < 3 * HOUR_S]
+    if not pairs:
+        return []
+    midway_s = np.array([[(a.toe + b.toe) / 2] for a, b in pairs])
+    old, new = (Orbits(side).states(0, midway_s) for side in zip(*pairs, strict=True))
+    apart_m = np.linalg.norm(new[0] - old[0], axis=0) + LIGHT_M_S * np.abs(new[1] - old[1])
+    return [(*pairs[n], apart_m[n, 0]) for n in np.flatnonzero(apart_m > _MOST_DISAGREEMENT_M)]
 
 
 class NominalConstellation(Constellation):

@@ -87,5 +87,11 @@ def format_bdt(bdt_s: Fraction | int) -> str:
     return f"{_calendar_text(bdt_s)} BDT"
 
 
+def format_system_time(bdt_s: int, system: str) -> str:
+    return (
+        f"{_calendar_text(bdt_s + GPST_MINUS_BDT_S)} GPST" if system == "G" else format_bdt(bdt_s)
+    )
+
+
 def format_utc(bdt_s: Fraction | int) -> str:
     return f"{_calendar_text(bdt_s - leap_seconds(math.floor(bdt_s)))}Z"

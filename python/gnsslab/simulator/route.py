@@ -9,6 +9,7 @@ from typing import Any
 
 from .. import values
 from ..errors import InputError
+from ..files.trajectory import read_trajectory
 from ..sky.motion import Circle, Line, Motion, Orbit, Place, Standing
 
 Trajectory = str | os.PathLike[str] | Mapping[str, Any] | None
@@ -26,12 +27,12 @@ _LOWEST_ORBIT_M = 100_000
 
 
 def parse_motion(trajectory: Trajectory, position: Place) -> Motion:
-    """Return the antenna's motion. Built-in shapes start at `position`; a file ignores it."""
+    """Return the antenna's motion. Shapes start at `position`; a flat file takes its height."""
     keys = resolved_trajectory(trajectory)
     if keys is None:
         return Standing(position)
     if isinstance(keys, str):
-        raise InputError(f"trajectory '{keys}' is not a built-in shape; write it like {_EXAMPLE}")
+        return read_trajectory(Path(keys), position.height_m)
     shape = keys.pop("shape")
     if shape == "orbit" and position.height_m < _LOWEST_ORBIT_M:
         raise InputError(

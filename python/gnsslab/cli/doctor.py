@@ -23,10 +23,8 @@ from .installation import SITE_FOLDER, ask_python
 # By module: its names at PyPI and conda-forge, and in Debian.
 _LIBRARIES = {
     "dateutil": ("python-dateutil", "python3-dateutil"),
-    "gpxpy": ("gpxpy", "python3-gpxpy"),
     "matplotlib": ("matplotlib", "python3-matplotlib"),
     "pymap3d": ("pymap3d", "python3-pymap3d"),
-    "pynmeagps": ("pynmeagps", None),
     "scipy": ("scipy", "python3-scipy"),
     "tqdm": ("tqdm", "python3-tqdm"),
 } | ({"tomli": ("tomli", "python3-tomli")} if sys.version_info < (3, 11) else {})

@@ -31,8 +31,13 @@ def check_names(names: Iterable[str], known: Collection[str], kind: str) -> None
 
 def from_keywords(make: Callable[..., T], keywords: dict[str, Any]) -> T:
     """Call `make` with the keywords that are not blank, after checking their spelling."""
-    check_names(keywords, inspect.signature(make).parameters, "setting")
-    return make(**{name: value for name, value in keywords.items() if not is_blank(value)})
+    parameters = inspect.signature(make).parameters
+    check_names(keywords, parameters, "setting")
+    given = {name: value for name, value in keywords.items() if not is_blank(value)}
+    for name, parameter in parameters.items():
+        if parameter.default is parameter.empty and name not in given:
+            raise InputError(f"{name} is missing")
+    return make(**given)
 
 
 def number(name: str, value: Any, low: float = -math.inf, high: float = math.inf) -> float:

@@ -77,7 +77,7 @@ def test_the_reference_generator_gives_the_published_answer():
 
 def test_truth_matches_the_reference(tmp_path):
     engine = Engine(nav=navfiles.whole_sky(tmp_path), offset_s=12.34, mask_deg=10, backend="cpu")
-    broadcast, rows = engine.scenario.broadcast, truth_rows(engine)
+    broadcast, rows = engine.scenario.broadcasts["C"], truth_rows(engine)
     assert len(rows) > 20
     for row in rows:
         ephemeris = broadcast.constellation.set_at(int(row["satellite"][1:]), navfiles.TOE)

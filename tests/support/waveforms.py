@@ -109,7 +109,7 @@ def unit_noise(seed, first, count):
 def b1_samples(scenario, channels, first, count):
     """Return the run's samples for (PRN, signal) pairs, outside any change of ephemeris."""
     s = scenario.resolved()
-    rate, broadcast = s["samp_rate"], scenario.broadcast
+    rate, broadcast = s["samp_rate"], scenario.broadcasts["C"]
     first += round(Fraction(s["offset_s"]) * Fraction(rate))
     time = scenario.start + first / Fraction(rate)
     after_s = np.arange(count) / rate

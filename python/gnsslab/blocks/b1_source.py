@@ -1,34 +1,88 @@
 """The BeiDou B1 source block."""
 
+from collections import deque
+from fractions import Fraction
 from typing import Any
 
 import pmt
 
+from ..errors import InputError, log
+from ..signals.catalogue import B1A, parse_satellites
+from ..simulator.control import Command
 from ..simulator.engine import Engine
+from ..simulator.scenario_file import BLOCK_KEYS, with_scenario
+from ..values import Names, Number, from_keywords, optional_number
 from .base import SAMPLE_TAG, WORK_DONE
+from .messages import to_time
 from .rendering_source import RenderingSource
 
 
 class b1_source(RenderingSource):
-    """BeiDou B1I, B1C and a B1A stand-in, as an antenna at one place receives them.
+    """BeiDou B1I, B1C, a B1A stand-in and GPS L1 C/A, as one antenna receives them.
 
-    Output: I + jQ with `center_freq` at 0 Hz, as `complex` or `sc16`. Message outputs: `truth`,
-    once an epoch, and `status`. Without `duration_s` it runs until it is stopped.
+    Output: I + jQ with `center_freq` at 0 Hz, as `complex` or `sc16`. Message input: `control`.
+    Message outputs: `truth`, once an epoch, and `status`. Without `duration_s` or a trajectory
+    file it runs until it is stopped.
 
-    Settings: samp_rate, center_freq, bandwidth, signals, satellites, b1c_satellites, nav, start,
-    offset_s, duration_s, position, mask_deg, ionosphere, troposphere, cn0_dbhz, b1a_cn0_dbhz,
-    noise, noise_dbfs, seed, truth_rate_hz, backend, threads. See docs/b1-source.md.
+    docs/b1-source.md lists the settings. `scenario` names a TOML file that holds any of them.
     """
 
-    def __init__(self, *, output_type: str = "complex", **settings: Any) -> None:
+    def __init__(self, **given: Any) -> None:
+        settings = with_scenario(given, BLOCK_KEYS)
+        output_type = settings.pop("output_type", "complex")
+        latency_s = settings.pop("latency_s", None)
+        self._tx_time_s = optional_number("tx_time_s", settings.pop("tx_time_s", None), 0, 2**53)
         self._engine: Engine = Engine(**settings)
-        super().__init__("b1_source", self._engine, output_type)
+        super().__init__("b1_source", self._engine, output_type, latency_s)
         self._sample = 0  # GNU Radio's own count restarts with the flowgraph
-        for port in ("truth", "status"):
-            self.message_port_register_out(pmt.intern(port))
+        self._commands: deque[dict[str, Any]] = deque()  # setters run on other threads
+        self._listen("control", self._take)
+        self.message_port_register_out(pmt.intern("truth"))
+
+    def set_cn0_dbhz(self, cn0_dbhz: Number) -> None:
+        """Set every signal's level, but for a B1A that has one of its own."""
+        settings = self._engine.settings
+        kept = None if settings.b1a_cn0_dbhz is None else B1A
+        if signals := [signal.name for signal in settings.signals if signal is not kept]:
+            self._commands.append({"cn0_dbhz": cn0_dbhz, "signals": signals})
+
+    def set_muted_satellites(self, muted_satellites: Names) -> None:
+        """Mute those satellites, and no others."""
+        self._commands.append({"muted_satellites": muted_satellites})
+
+    def set_echoes_on(self, echoes_on: bool) -> None:
+        self._commands.append({"echoes_on": echoes_on})
+
+    def _take(self, message: Any) -> None:
+        try:
+            keys = pmt.to_python(message)
+            keys = dict([keys] if isinstance(keys, tuple) else keys)  # a pair, from a Qt widget
+        except (RuntimeError, TypeError, ValueError):
+            self._reject({}, "it is neither a dictionary nor a pair of key and value")
+        else:
+            self._commands.append(keys)
+            self._obey_commands()
+
+    def _obey_commands(self) -> None:
+        while self._commands:
+            keys = self._commands.popleft()
+            try:
+                for command in _commands_in(keys):
+                    sample, is_late = self._engine.control(command, self._sample)
+            except InputError as error:
+                self._reject(keys, str(error))
+            else:
+                self._status("late" if is_late else "applied", sample=sample, **_id_of(keys))
+
+    def _reject(self, keys: dict[str, Any], reason: str) -> None:
+        if self._has_listeners("status"):
+            self._status("rejected", reason=reason, **_id_of(keys))
+        else:
+            log.warning("b1_source skipped a command: %s", reason)
 
     def _begin(self) -> None:
         self._engine.warm_up(self._sample)
+        super()._begin()
 
     def _process(self, inputs: list[Any], outputs: list[Any]) -> int:
         engine, out = self._engine, outputs[0]
@@ -42,8 +96,11 @@ class b1_source(RenderingSource):
             self._tag_next({SAMPLE_TAG: self._sample})
         if self._sample == 0:
             self._tag_description()
+            if self._tx_time_s is not None:
+                self._tag_next({"tx_time": to_time(Fraction(self._tx_time_s))})
             self._status("started")
 
+        self._obey_commands()
         clipped_before = engine.clipped_samples
         engine.render_into(self._sample, out)
         if self._has_listeners("truth"):
@@ -55,13 +112,21 @@ class b1_source(RenderingSource):
             self._status("clipping")
         return len(out)
 
-    def _status(self, event: str) -> None:
-        self._publish(
-            "status",
-            {
-                "event": event,
-                "sample": self._sample,
-                "clipped_samples": self._engine.clipped_samples,
-                "backend": self._engine.backend.description,
-            },
-        )
+    def _status(self, event: str, **details: Any) -> None:
+        state = {
+            "sample": self._sample,
+            "clipped_samples": self._engine.clipped_samples,
+            "backend": self._engine.backend.description,
+        }
+        super()._status(event, **state | details)
+
+
+def _commands_in(keys: dict[str, Any]) -> list[Command]:
+    if set(keys) != {"muted_satellites"}:
+        return [from_keywords(Command, keys)]
+    muted = parse_satellites("muted_satellites", keys["muted_satellites"])
+    return [Command(mute=False), *([Command(mute=True, satellites=muted)] if muted else [])]
+
+
+def _id_of(keys: dict[str, Any]) -> dict[str, Any]:
+    return {"id": keys["id"]} if isinstance(keys.get("id"), int | float | str) else {}

@@ -1,6 +1,6 @@
 """What every block shares: it outlives its last reference, and a fault in it ends the run."""
 
-import math
+import time
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -11,9 +11,9 @@ from gnuradio import gr
 from ..errors import describe, log
 from .lifecycle import report_fault
 from .messages import to_pmt
+from .real_time import Margin, calm_interpreter, restore_interpreter
 
 WORK_DONE = -1
-_BUFFER_S = 0.05
 METADATA_TAG = "gnsslab_metadata"
 SAMPLE_TAG = "gnsslab_sample"
 # GNU Radio's names for the stream types.
@@ -40,6 +40,7 @@ class Block(gr.basic_block):
         self._warned: set[str] = set()
         self._padding = 0
         self._has_large_output = False
+        self._margin: Margin | None = None
         _blocks.append(self)
 
     def _begin(self) -> None:
@@ -54,22 +55,27 @@ class Block(gr.basic_block):
     def start(self) -> bool:
         self._failed = False
         self._guarded(self._begin)
+        calm_interpreter(self)
         return True
 
     def forecast(self, noutput_items: int, ninputs: int) -> list[int]:
         return [self.gateway.history()] * ninputs
 
     def general_work(self, input_items: list[Any], output_items: list[Any]) -> int:
+        began = time.perf_counter()
         inputs = [items[self._padding :] for items in input_items]
         count = None if self._failed else self._guarded(self._process, inputs, output_items)
         if count is None:
             return WORK_DONE
-        if inputs and count > 0:
-            self.gateway.consume_each(count)
+        if count > 0:
+            self._note_work(count, began)
+            if inputs:
+                self.gateway.consume_each(count)
         return count
 
     def stop(self) -> bool:
         self._guarded(self._end)
+        restore_interpreter(self)
         if self._has_large_output:
             self.set_max_output_buffer(0, -1)  # or GNU Radio 3.10.5 shrinks it on restart
         return True
@@ -83,9 +89,25 @@ class Block(gr.basic_block):
                 report_fault(f"gnsslab {self._name}: {describe(error)}")
             return None
 
-    def _enlarge_output(self, samp_rate: float) -> None:
+    def _watch_margin(self, samp_rate: float) -> None:
+        """From now on, report the speed on `status`."""
+        self._margin = Margin(samp_rate)
+
+    def _note_work(self, samples: int, began: float) -> None:
+        if self._margin and (factor := self._margin.add(samples, began)):
+            self._status("margin", real_time_factor=factor)
+            if self._margin.has_run_out:
+                self._warn_once(
+                    f"{self._name} runs at {factor:.2f} times real time: a file is unharmed, but a "
+                    "radio would underrun; lower the rate or the load, or use a GPU",
+                    "margin",
+                )
+
+    def _status(self, event: str, **details: Any) -> None:
+        self._publish("status", {"event": event, **details})
+
+    def _enlarge_output(self, buffer: int) -> None:
         """A call into Python costs 0.1 ms, so calls must be long, behind a paced sink too."""
-        buffer = 1 << min(max(math.ceil(math.log2(_BUFFER_S * samp_rate)), 13), 22)
         self.set_min_output_buffer(0, buffer)
         self.set_min_noutput_items(buffer // 8)
         self._has_large_output = True
@@ -99,7 +121,9 @@ class Block(gr.basic_block):
         """Register a message input whose handler may raise."""
 
         def guarded(message: Any) -> None:
+            began = time.perf_counter()
             self._guarded(handler, message)
+            self._note_work(0, began)
 
         # GNU Radio finds a handler on the block, by its name.
         guarded.__name__ = f"_on_{port}_message"

@@ -1,5 +1,6 @@
 """Python values to and from PMTs."""
 
+from fractions import Fraction
 from functools import lru_cache
 from struct import Struct
 from struct import error as StructError
@@ -50,6 +51,12 @@ def to_pmt(value: Any) -> Any:
 def to_pdu(keys: dict[str, Any], payload: bytes) -> Any:
     data = _BYTES_HEAD.pack(10, 0, len(payload), 1) + payload
     return pmt.cons(to_pmt(keys), pmt.deserialize_str(data))
+
+
+def to_time(seconds: Fraction) -> Any:
+    """Return a time as UHD's tags carry it."""
+    whole, fraction = divmod(seconds, 1)
+    return pmt.make_tuple(pmt.from_uint64(whole), pmt.from_double(float(fraction)))
 
 
 def payload_bytes(vector: Any) -> bytes:

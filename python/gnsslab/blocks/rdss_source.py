@@ -11,7 +11,7 @@ from ..errors import InputError
 from ..rdss.engine import Engine
 from ..rdss.flow import Flow, Piece
 from .base import WORK_DONE
-from .messages import from_dict, payload_bytes
+from .messages import from_dict, payload_bytes, to_time
 from .rendering_source import RenderingSource
 
 _PATIENCE_S = 10
@@ -25,7 +25,7 @@ class rdss_source(RenderingSource):
     or, if `gated`, only the transmissions, tagged tx_sob, tx_time and tx_eob for a UHD sink.
 
     Settings: samp_rate, center_freq, burst_format, duration_s, cn0_dbhz, noise, noise_dbfs, seed,
-    late, backend, threads. See docs/rdss.md.
+    late, backend, threads, devices. See docs/rdss.md.
     """
 
     def __init__(
@@ -35,6 +35,7 @@ class rdss_source(RenderingSource):
         gated: bool = False,
         wait_for_sender: bool = False,
         tx_time_s: float | str = 0,
+        latency_s: float | str | None = None,
         **settings: Any,
     ) -> None:
         self._engine: Engine = Engine(**settings)
@@ -44,15 +45,15 @@ class rdss_source(RenderingSource):
         )
         self._flow = Flow(self._engine, self._gated, self._waits)
         self._tx_time = Fraction(values.number("tx_time_s", tx_time_s, 0))
-        super().__init__("rdss_source", self._engine, output_type)
+        super().__init__("rdss_source", self._engine, output_type, latency_s)
         self._began = 0.0
         self._heard = self._has_stopped = False
         self._listen("bursts", self._take_all)
-        self.message_port_register_out(pmt.intern("status"))
 
     def _begin(self) -> None:
         self._began, self._has_stopped = time.monotonic(), False
         self._engine.warm_up()
+        super()._begin()
 
     def _end(self) -> None:
         self._has_stopped = True
@@ -134,10 +135,7 @@ class rdss_source(RenderingSource):
             tags: dict[str, Any] = {"tx_sob": True}
             if piece.timed_start is not None:
                 rate = Fraction(self._engine.settings.samp_rate)
-                whole, fraction = divmod(self._tx_time + piece.timed_start / rate, 1)
-                tags["tx_time"] = pmt.make_tuple(
-                    pmt.from_uint64(whole), pmt.from_double(float(fraction))
-                )
+                tags["tx_time"] = to_time(self._tx_time + piece.timed_start / rate)
             self._tag_next(tags)
         if piece.closes:
             self._tag_next({"tx_eob": True}, after=piece.length - 1)

@@ -9,6 +9,7 @@ import numpy as np
 from ..files.playback import open_recording
 from ..values import flag
 from .base import WORK_DONE, Block
+from .real_time import buffer_samples
 
 # By block, from when it is made until it stops: files that a recording sink must not replace.
 being_played: dict[int, Path] = {}
@@ -38,7 +39,7 @@ class recording_source(Block):
         super().__init__("recording_source", None, [np.complex64])
         self.samp_rate, self.center_freq = self._recording.samp_rate, self._recording.center_freq
         self._sample = 0
-        self._enlarge_output(self.samp_rate or 20e6)
+        self._enlarge_output(buffer_samples(self.samp_rate or 20e6))
         self._begin()
 
     def _begin(self) -> None:

@@ -3,23 +3,33 @@
 import json
 from typing import Any
 
+import pmt
+
 from ..errors import log
 from ..files.formats import clipping_warning
 from ..rdss.engine import Engine as RdssEngine
 from ..simulator.engine import Engine as B1Engine
 from ..values import choice
 from .base import METADATA_TAG, STREAM_ITEMS, Block
+from .real_time import buffer_samples
 from .ring import RingLock
 
 
 class RenderingSource(Block):
-    def __init__(self, name: str, engine: B1Engine | RdssEngine, output_type: str) -> None:
+    def __init__(
+        self, name: str, engine: B1Engine | RdssEngine, output_type: str, latency_s: Any
+    ) -> None:
+        buffer = buffer_samples(engine.settings.samp_rate, latency_s)
         super().__init__(
             name, None, [STREAM_ITEMS[choice("output_type", output_type, STREAM_ITEMS)]]
         )
         self._engine = engine
         self._lock: RingLock | None = None
-        self._enlarge_output(engine.settings.samp_rate)
+        self._enlarge_output(buffer)
+        self.message_port_register_out(pmt.intern("status"))
+
+    def _begin(self) -> None:
+        self._watch_margin(self._engine.settings.samp_rate)
 
     def _prepare_output(self, out: Any) -> None:
         self._lock = self._lock or RingLock(self._engine.backend, out)

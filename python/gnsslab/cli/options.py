@@ -11,6 +11,9 @@ backend = click.option(
     help="Where to compute. auto takes a working GPU, or else the CPU.",
 )
 threads = click.option("--threads", metavar="N", help="CPU threads.  [default: one a core]")
+devices = click.option(
+    "--devices", metavar="0,1", help="GPUs that share the work.  [default: as real time needs]"
+)
 
 
 def raw_recording(command: Callable[..., None]) -> Callable[..., None]:
@@ -34,9 +37,7 @@ def refuse_empty(*values: object) -> None:
 def noise_and_format(command: Callable[..., None]) -> Callable[..., None]:
     """Add the options that every simulated recording has."""
     for option in (
-        click.option(
-            "--format", "format_name", default="cf32", metavar="cf32|ci16|ci8", show_default=True
-        ),
+        click.option("--format", "format_name", metavar="cf32|ci16|ci8", help="[default: cf32]"),
         click.option("--seed", metavar="N", help="Of the noise.  [default: 0]"),
         click.option(
             "--noise-dbfs", metavar="DB", help="Noise power.  [default: a total of -15 dBFS]"

@@ -37,7 +37,10 @@ def rdss() -> None:
 @options.noise_and_format
 @options.backend
 @options.threads
-def simulate(schedule: str, output: str, format_name: str, no_noise: bool, **settings: Any) -> None:
+@options.devices
+def simulate(
+    schedule: str, output: str, format_name: str | None, no_noise: bool, **settings: Any
+) -> None:
     """Write the bursts of SCHEDULE, a CSV file, to a SigMF recording that annotates each."""
     from ..files.formats import FORMATS
     from ..files.recording import RecordingWriter
@@ -47,8 +50,8 @@ def simulate(schedule: str, output: str, format_name: str, no_noise: bool, **set
     from ..values import choice
     from .recorder import record
 
-    options.refuse_empty(*settings.values())
-    writer = RecordingWriter(output, FORMATS[choice("format", format_name, FORMATS)])
+    options.refuse_empty(format_name, *settings.values())
+    writer = RecordingWriter(output, FORMATS[choice("format", format_name or "cf32", FORMATS)])
     engine = Engine(noise=not no_noise, **settings)
     rows = deque(read_schedule(Path(schedule), engine.settings))
     if not rows:

@@ -3,19 +3,27 @@
 from typing import Any
 
 import click
+from click.core import ParameterSource
 
 from ..values import choice
 from . import options
 
 
 @click.command()
-@click.option("-o", "--output", required=True, metavar="NAME", help="The recording's name.")
-@click.option("--duration", "duration_s", required=True, metavar="S", help="Seconds to render.")
+@click.option("-o", "--output", metavar="NAME", help="The recording's name.")
+@click.option(
+    "--duration", "duration_s", metavar="S", help="Seconds to render.  [default: the trajectory's]"
+)
+@click.option(
+    "--scenario",
+    metavar="FILE",
+    help="TOML, or a recording's .sigmf-meta. The other options override it.",
+)
 @click.option(
     "--nav",
     multiple=True,
     metavar="FILE ...",
-    help="RINEX 3 or 4 navigation files, plain or gzipped.  [default: a built-in sky]",
+    help="RINEX 2 to 4 navigation files, plain or gzipped.  [default: a built-in sky]",
 )
 @click.option(
     "--start",
@@ -29,15 +37,24 @@ from . import options
     help="Degrees, and metres above the ellipsoid.  [default: 30,114,50]",
 )
 @click.option(
-    "--signals", metavar="B1I,B1C,B1A", help="B1A is a stand-in.  [default: those that fit]"
+    "--trajectory",
+    metavar="FILE|SHAPE",
+    help="NMEA, GPX or CSV; or, from the position, a shape like circle,speed_m_s=30,radius_m=500.",
 )
-@click.option("--satellites", metavar="C19,C20", help="[default: the healthy ones in view]")
+@click.option(
+    "--signals",
+    metavar="B1I,B1C,B1A,L1CA",
+    help="B1A is a stand-in.  [default: the BeiDou ones that fit]",
+)
+@click.option("--satellites", metavar="C19,G05", help="[default: the healthy ones in view]")
 @click.option(
     "--b1c-satellites",
     metavar="C19,C20",
     help="Those that send B1C and B1A.  [default: BDS-3 MEO and IGSO]",
 )
-@click.option("--mask", "mask_deg", metavar="DEG", help="Lowest elevation.  [default: 5]")
+@click.option(
+    "--mask", "mask_deg", metavar="DEG", help="Lowest elevation.  [default: 5; none in orbit]"
+)
 @click.option("--rate", "samp_rate", metavar="HZ", help="Sample rate.  [default: 75M]")
 @click.option(
     "--center",
@@ -52,37 +69,54 @@ from . import options
 @click.option("--ionosphere", metavar="off|broadcast", help="[default: broadcast]")
 @click.option("--troposphere", metavar="off|saastamoinen", help="[default: saastamoinen]")
 @click.option(
+    "--clock-offset", "clock_offset_s", metavar="S", help="The receiver's clock is ahead."
+)
+@click.option(
+    "--clock-drift", "clock_drift_ppm", metavar="PPM", help="And runs this much too fast."
+)
+@click.option(
     "--truth-rate", "truth_rate_hz", metavar="HZ", help="Truth epochs a second.  [default: 1]"
 )
 @options.backend
 @options.threads
+@options.devices
 @click.argument("more_nav", nargs=-1, metavar="")
 def simulate(
-    output: str,
-    format_name: str,
+    format_name: str | None,
     no_noise: bool,
     nav: tuple[str, ...],
     more_nav: tuple[str, ...],
     **settings: Any,
 ) -> None:
-    """Write BeiDou B1 samples to NAME.sigmf-data, with NAME.sigmf-meta and NAME.truth.csv."""
+    """Write BeiDou and GPS samples to NAME.sigmf-data, with NAME.sigmf-meta and NAME.truth.csv."""
     # Imported here so that --help is quick.
     from ..files.formats import FORMATS
     from ..files.recording import RecordingWriter
     from ..simulator.engine import Engine
+    from ..simulator.scenario_file import COMMAND_KEYS, with_scenario
     from .recorder import record
 
     if more_nav and not nav:
         raise click.UsageError(
             f"'{more_nav[0]}' follows no option; lists take commas, as in C19,C20"
         )
-    options.refuse_empty(*nav, *settings.values())
-    writer = RecordingWriter(output, FORMATS[choice("format", format_name, FORMATS)])
-    engine = Engine(nav=nav + more_nav, noise=not no_noise, **settings)
+    options.refuse_empty(*nav, format_name, *settings.values())
+    given = {"nav": nav + more_nav, "format": format_name, "noise": False if no_noise else None}
+    if click.get_current_context().get_parameter_source("backend") is ParameterSource.DEFAULT:
+        given["backend"] = None
+    settings = with_scenario(settings | given, COMMAND_KEYS)
+    if "output" not in settings:
+        raise click.UsageError("the recording needs a name; give -o/--output")
+    sample_format = FORMATS[choice("format", settings.pop("format", "cf32"), FORMATS)]
+    writer = RecordingWriter(settings.pop("output"), sample_format)
+    settings.pop("export", None)
+    engine = Engine(**settings)
+    if engine.scenario.sample_count is None:
+        raise click.UsageError("the run has no end; give --duration")
 
     def fill(first: int, chunk: Any) -> None:
         engine.render_into(first, chunk)
         for _, rows in engine.epochs(first, len(chunk)):
             writer.add_truth(rows)
 
-    record(writer, engine, engine.scenario.sample_count or 0, fill)
+    record(writer, engine, engine.scenario.sample_count, fill)

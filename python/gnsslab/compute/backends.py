@@ -1,11 +1,12 @@
 """The two back ends, and the choice between them."""
 
 import os
+from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
 from ..errors import InputError, describe, log
-from ..values import choice, is_blank, whole_number
+from ..values import choice, is_blank, items, whole_number
 from . import _render
 
 SIMD_LANES = {"avx512": 16, "avx2": 8, "portable": 4}
@@ -18,6 +19,8 @@ def available_simd() -> list[str]:
 
 class CpuBackend:
     name = "cpu"
+    helpers: Sequence["Backend"] = ()  # share the rendering from the start
+    spares: Sequence["Backend"] = ()  # join in when real time needs them
 
     def __init__(self, threads: int = 0) -> None:
         """Use that many threads or, for 0, one for each core that this process may use."""
@@ -32,13 +35,15 @@ class CpuBackend:
 
 class CudaBackend:
     name = "cuda"
+    helpers: Sequence["Backend"] = ()
+    spares: Sequence["Backend"] = ()
 
-    def __init__(self) -> None:
+    def __init__(self, device: int | None = None) -> None:
         from . import gpu
 
         # The current device is a property of the thread, and blocks run on threads of their own.
-        self.device, card = gpu.current_device()
-        self.description = f"cuda ({card})"
+        self.device = gpu.current_device() if device is None else device
+        self.description = f"cuda ({gpu.card_name(self.device)})"
 
     def page_lock(self, address: int, size: int) -> bool:
         """Make copies to and from this memory faster, and tell whether that was done."""
@@ -55,18 +60,43 @@ class CudaBackend:
 Backend = CpuBackend | CudaBackend
 
 
-def select_backend(name: Any, threads: Any = None) -> Backend:
+def select_backend(name: Any, threads: Any = None, devices: Any = None) -> Backend:
     """Return the back end of that name. Only `auto` falls back to the CPU."""
     name = choice("backend", name, ("auto", "cuda", "cpu"))
     threads = 0 if is_blank(threads) else whole_number("threads", threads, 0, 1024)
+    is_auto = is_blank(devices) or str(devices).strip().lower() == "auto"
+    numbers = [] if is_auto else [whole_number("a device", n, 0, 63) for n in items(devices)]
     if name != "cpu":
         problem = cuda_problem()
         if problem is None:
-            return CudaBackend()
+            return _cards(numbers)
         if name == "cuda":
             raise InputError(f"the cuda back end cannot run: {problem}; mend that, or choose cpu")
         _say_once(problem)
+    if len(numbers) > 1:
+        share = max(CpuBackend(threads).threads // len(numbers), 1)
+        return _led([CpuBackend(share) for _ in numbers])
     return CpuBackend(threads)
+
+
+def _cards(numbers: list[int]) -> Backend:
+    from . import gpu
+
+    present = range(gpu.device_count())
+    if missing := [number for number in numbers if number not in present]:
+        raise InputError(f"there is no GPU {missing[0]}; the devices are 0 to {present[-1]}")
+    if numbers:
+        return _led([CudaBackend(number) for number in numbers])
+    backend = CudaBackend()
+    backend.spares = [CudaBackend(number) for number in present if number != backend.device]
+    return backend
+
+
+def _led(workers: Sequence[Backend]) -> Backend:
+    leader = workers[0]
+    leader.helpers = workers[1:]
+    leader.description = " + ".join(worker.description for worker in workers)
+    return leader
 
 
 @cache

@@ -29,10 +29,17 @@ def run_trial() -> None:
         raise RuntimeError("a trial kernel gave the wrong answer")
 
 
-def current_device() -> tuple[int, str]:
-    """Return the number and the name of this thread's device."""
-    number = cupy.cuda.Device().id
-    return number, runtime.getDeviceProperties(number)["name"].decode()
+def current_device() -> int:
+    return int(cupy.cuda.Device().id)
+
+
+def device_count() -> int:
+    return int(runtime.getDeviceCount())
+
+
+@cache
+def card_name(device: int) -> str:
+    return str(runtime.getDeviceProperties(device)["name"].decode())
 
 
 @cache

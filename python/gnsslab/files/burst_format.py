@@ -3,7 +3,6 @@
 import math
 import os
 import re
-import sys
 from pathlib import Path
 from typing import Any
 
@@ -14,11 +13,7 @@ from ..messages.burst_frames import BurstFormat, ConvolutionalCode, Crc
 from ..signals.codes import Bits, register_states
 from ..values import check_names, number, whole_number
 from .text import read_lines
-
-if sys.version_info >= (3, 11):
-    import tomllib
-else:
-    import tomli as tomllib
+from .toml_file import read_toml
 
 FORMAT_VERSION = 1
 DEFAULT_PATH = Path(__file__).with_name("default_burst_format.toml")
@@ -27,22 +22,16 @@ _MOST_CODE_CHIPS = 1 << 26  # in all the codes together
 
 def read_burst_format(name: str | os.PathLike[str] | None = None) -> BurstFormat:
     """Return the format in that file, or the default. Keys left out keep the default's values."""
-    keys = tomllib.loads(DEFAULT_PATH.read_text())
+    keys = read_toml(DEFAULT_PATH, "burst format", FORMAT_VERSION)
     keys["codes"] |= {"length": None, "file": None}
     path = Path(name).expanduser() if name else DEFAULT_PATH
-    text = "\n".join(read_lines(path, "burst format", 1 << 20))
+    given = read_toml(path, "burst format", FORMAT_VERSION)
     try:
-        given = tomllib.loads(text)
-        if (
-            whole_number("format_version", given.get("format_version", 1), 1, 2**31)
-            > FORMAT_VERSION
-        ):
-            raise InputError("it is for a newer gr-gnsslab; upgrade to read it")
         _override(keys, given)
         if keys["codes"]["file"] is not None and len(given["codes"]) > 1:
             raise InputError("[codes] has a file, so leave its other keys out")
         return _make_format(keys, path.parent)
-    except (InputError, tomllib.TOMLDecodeError, RecursionError) as error:
+    except InputError as error:
         raise InputError(f"burst format '{path}': {error}") from None
 
 

@@ -31,14 +31,15 @@ TRUTH_COLUMNS = {
     "elevation_deg": ".4f",
     "ionosphere_m": ".5f",
     "troposphere_m": ".5f",
+    "path": "d",  # left out where a scenario has no echoes
 }
 _SUFFIXES = (".sigmf-data", ".sigmf-meta", ".truth.csv")
 _FEW_STEPS = 3
 _WAY_OUT = "free some space, shorten the run or choose a smaller format"
 
 
-def truth_line(row: Mapping[str, Any]) -> bytes:
-    return (",".join(format(row[key], spec) for key, spec in TRUTH_COLUMNS.items()) + "\n").encode()
+def truth_line(row: Mapping[str, Any], columns: Iterable[str] = TRUTH_COLUMNS) -> bytes:
+    return (",".join(format(row[key], TRUTH_COLUMNS[key]) for key in columns) + "\n").encode()
 
 
 class RecordingWriter:
@@ -138,19 +139,21 @@ class RecordingWriter:
         return lost
 
     def _write_truth(self) -> None:
+        has_echoes = self.global_fields.get("gnsslab:scenario", {}).get("echoes", True)
+        columns = [key for key in TRUTH_COLUMNS if key != "path" or has_echoes]
         lines = bytearray()
         while (
             self._waiting_truth
             and self._waiting_truth[0]["sample"] < self.samples_written + self._lost_samples
         ):
             row = self._waiting_truth.popleft()
-            lines += truth_line({**row, "sample": row["sample"] - self._lost_samples})
+            lines += truth_line({**row, "sample": row["sample"] - self._lost_samples}, columns)
         if not lines:
             return
         with self._explained():
             self._truth = self._truth or FileIO(self.truth_path, "a")
             if self._truth.tell() == 0:
-                lines[:0] = (",".join(TRUTH_COLUMNS) + "\n").encode()
+                lines[:0] = (",".join(columns) + "\n").encode()
             _append(self._truth, memoryview(lines), len(lines))
 
     def write_metadata(self) -> None:

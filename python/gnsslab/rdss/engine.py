@@ -36,10 +36,15 @@ class Engine:
     """Renders a stream in order, from the bursts that have been asked for so far."""
 
     def __init__(
-        self, *, backend: str = "auto", threads: int | None = None, **settings: Any
+        self,
+        *,
+        backend: str = "auto",
+        threads: int | None = None,
+        devices: Any = None,
+        **settings: Any,
     ) -> None:
         self.settings = from_keywords(Settings, settings)
-        self.backend = select_backend(backend, threads)
+        self.backend = select_backend(backend, threads, devices)
         duration_s = self.settings.duration_s
         self.sample_count = (
             None if duration_s is None else round(duration_s * self.settings.samp_rate)
@@ -59,13 +64,13 @@ class Engine:
         self._renderer: Renderer | None = None
 
     def warm_up(self) -> None:
-        self.renderer.render(
-            self.on_air.stretch(self.cursor, 1), self.cursor, FORMATS["cf32"].empty(1)
-        )
+        self.renderer.warm_up(self.on_air.stretch(self.cursor, 1), self.cursor)
 
     @property
     def renderer(self) -> Renderer:
-        self._renderer = self._renderer or make_renderer(self.backend, self.on_air.waveforms())
+        self._renderer = self._renderer or make_renderer(
+            self.backend, self.on_air.waveforms(), self.settings.samp_rate
+        )
         return self._renderer
 
     @property

@@ -5,7 +5,7 @@ import math
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -90,7 +90,18 @@ B1A = Signal(
 L1CA = Signal(
     "L1CA", 1_575_420_000, 1_023_000, 1023, 1e6, (Component(codes.gps_ca, np.ones(1) + 0j),), "G"
 )
-SIGNALS = {signal.name: signal for signal in (B1I, B1C, B1A)}
+SIGNALS = {signal.name: signal for signal in (B1I, B1C, B1A, L1CA)}
+
+
+class Link(NamedTuple):
+    """One signal of one satellite."""
+
+    signal: Signal
+    prn: int
+
+    @property
+    def satellite(self) -> str:
+        return self.signal.satellite_name(self.prn)
 
 
 def parse_signals(value: Any, options: Iterable[Signal]) -> tuple[Signal, ...]:
@@ -103,12 +114,14 @@ def satellite_name(prn: int, system: str = "C") -> str:
     return f"{system}{prn:02d}"
 
 
-def parse_satellite_names(name: str, value: Any, systems: str) -> list[tuple[str, int]]:
+def parse_satellite_names(
+    name: str, value: Any, systems: str, bare: str = ""
+) -> list[tuple[str, int]]:
     """Return system and PRN for a list such as 'C19,g5'. With one system, its letter may go."""
     found = set()
     for item in items(value):
         match = re.fullmatch(rf"([{systems}]?)([0-9]{{1,3}})", str(item).strip().upper())
-        system = (match[1] or systems) if match else ""
+        system = (match[1] or bare or systems) if match else ""
         if not match or system not in _SYSTEMS or int(match[2]) not in _SYSTEMS[system][1]:
             spans = (
                 f"{_SYSTEMS[s][0]} PRNs run from 1 to {_SYSTEMS[s][1][-1]}, written like {s}01"
@@ -121,6 +134,7 @@ def parse_satellite_names(name: str, value: Any, systems: str) -> list[tuple[str
     return sorted(found)
 
 
-def parse_satellites(name: str, value: Any) -> tuple[int, ...]:
-    """Return the PRNs in a list of BeiDou satellites."""
-    return tuple(prn for _, prn in parse_satellite_names(name, value, "C"))
+def parse_satellites(name: str, value: Any, systems: str = "CG") -> tuple[str, ...]:
+    """Return the names in a list of satellites. A bare number is a BeiDou PRN."""
+    found = parse_satellite_names(name, value, systems, bare="C")
+    return tuple(satellite_name(prn, system) for system, prn in found)

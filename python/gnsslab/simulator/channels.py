@@ -1,11 +1,10 @@
-"""Turns geometry and messages into what the kernels read."""
+"""Turns rays and messages into what the kernels read."""
 
+import math
 from fractions import Fraction
 from functools import cache
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..compute.render.plan import (
     CHANNEL,
@@ -17,19 +16,21 @@ from ..compute.render.plan import (
     chip_shapes,
 )
 from ..messages.overlays import Overlays
-from ..signals.catalogue import PRNS, Signal
+from ..signals.catalogue import Signal
 from ..signals.codes import Bits
 from ..signals.pulses import BandLimitedPulse
 from ..sky.ephemeris import LIGHT_M_S, Floats
 from .geometry import STRETCH_SEGMENTS, Geometry
+from .rays import FASTEST_M_S, Rays
 from .scenario import Scenario
 
 _SEGMENTS = np.arange(STRETCH_SEGMENTS)
+_NEPERS_PER_DB = math.log(10) / 20
 
 
 @cache
 def _codes(signal: Signal) -> Bits:
-    parts = [np.concatenate([part.code(prn) for prn in PRNS]) for part in signal.components]
+    parts = [np.concatenate([part.code(prn) for prn in signal.prns]) for part in signal.components]
     return chip_bytes(np.array(parts))
 
 
@@ -52,64 +53,73 @@ def waveforms(scenario: Scenario) -> Waveforms:
     )
 
 
-def plan_stretch(scenario: Scenario, overlays: Overlays, geometry: Geometry) -> Stretch:
-    columns: list[NDArray[Any]] = []
-    symbols = [np.zeros(0, np.uint8)]
-    codes_before = symbols_before = 0
-    for pulse, signal in enumerate(scenario.settings.signals):
-        base_period, chips = _code_phase(scenario, geometry, signal)
-        cycles = _carrier_phase(scenario, geometry, signal)
-        segment_chips = geometry.segment_samples * chips[..., 1]
-        first_periods = ((chips[..., 0] - MARGIN_CHIPS) // signal.code_length).astype(int)
-        last_periods = (chips[..., 0] + segment_chips + MARGIN_CHIPS) // signal.code_length
-        chips[..., 0] -= first_periods * signal.code_length
+class Transmissions:
+    """What a stretch's satellites send, as channels that have yet to be delayed."""
 
-        for row, prn in enumerate(scenario.sky.prns):
-            on_air = geometry.on_air[row]
-            if not (on_air.any() and scenario.sends(prn, signal)):
-                continue
-            first, last = int(first_periods[row, on_air][0]), int(last_periods[row, on_air][-1])
-            column = np.zeros(STRETCH_SEGMENTS, CHANNEL)
-            column["code_chips"], column["carrier_cycles"] = chips[row], cycles[row]
-            column["amplitude"] = scenario.amplitude(signal) * on_air
-            column["first_sample"] = geometry.first_sample + _SEGMENTS * geometry.segment_samples
-            column["end_sample"] = column["first_sample"] + geometry.segment_samples
-            column["pulse"] = pulse
-            column["code_start"] = codes_before + PRNS.index(prn) * signal.code_length
-            column["overlay_start"] = symbols_before + first_periods[row] - first
-            columns.append(column)
-            symbols.append(
-                chip_bytes(overlays.bits(signal, prn, base_period + first, last + 1 - first))
-            )
-            symbols_before += len(symbols[-1])
-        codes_before += len(PRNS) * signal.code_length
+    def __init__(self, scenario: Scenario, overlays: Overlays, geometry: Geometry) -> None:
+        self._scenario, self.geometry = scenario, geometry
+        signals = scenario.settings.signals
+        codes_before = np.cumsum([0, *(len(_codes(signal)) for signal in signals)])
+        clocks = {signal: self._clocks(signal) for signal in signals}
+        starts = geometry.first_sample + _SEGMENTS * geometry.segment_samples
+        detour_m = scenario.longest_detour_m(geometry.end_sample)
 
-    channels = np.array(columns, CHANNEL).reshape(-1, STRETCH_SEGMENTS).T.copy()
-    return Stretch(
-        geometry.first_sample, geometry.segment_samples, channels, np.concatenate(symbols)
-    )
+        self._chips_per_m = np.array(
+            [one.signal.chip_rate_hz / LIGHT_M_S for one in geometry.links]
+        )
+        self._channels = np.zeros((len(geometry.links), STRETCH_SEGMENTS), CHANNEL)
+        self._channels["first_sample"] = starts
+        self._channels["end_sample"] = starts + geometry.segment_samples
+        symbols, symbols_before = [np.zeros(0, np.uint8)], 0
+        for row, (signal, prn) in enumerate(geometry.links):
+            period, chips, cycles = clocks[signal]
+            on_air, per_m = geometry.on_air[row], self._chips_per_m[row]
+            sent = chips[on_air, 0] - geometry.code_m[row, on_air, 0] * per_m
+            margin = MARGIN_CHIPS + (detour_m + FASTEST_M_S * 0.1) * per_m
+            first = int((sent.min() - margin) // signal.code_length)
+            end = sent.max() + margin + chips[0, 1] * geometry.segment_samples
+            count = int(end // signal.code_length) + 1 - first
+            symbols.append(chip_bytes(overlays.bits(signal, prn, period + first, count)))
 
+            channel, pulse = self._channels[row], signals.index(signal)
+            channel["code_chips"][:, :2] = chips - (first * signal.code_length, 0)
+            channel["carrier_cycles"][:, :2] = cycles
+            channel["pulse"] = pulse
+            channel["code_start"] = codes_before[pulse] + (prn - 1) * signal.code_length
+            channel["overlay_start"] = symbols_before
+            symbols_before += count
+        self._symbols = np.concatenate(symbols)
 
-def _code_phase(scenario: Scenario, geometry: Geometry, signal: Signal) -> tuple[int, Floats]:
-    """Return a code period of BDT, and cubics of the chips sent since it began."""
-    # The large part is taken off in exact arithmetic, so hour 24 is as precise as second 1.
-    sent = scenario.time_of(geometry.first_sample) * signal.chip_rate_hz
-    period, remainder = divmod(sent, signal.code_length)
-    per_sample = signal.chip_rate_hz / scenario.settings.samp_rate
-    chips = geometry.code_m[signal] * (-signal.chip_rate_hz / LIGHT_M_S)
-    chips[..., 0] += float(remainder) + _SEGMENTS * geometry.segment_samples * per_sample
-    chips[..., 1] += per_sample
-    return period, chips
+    def _clocks(self, signal: Signal) -> tuple[int, Floats, Floats]:
+        """Return a code period of BDT, and lines for the chips since it and the baseband cycles."""
+        scenario, geometry = self._scenario, self.geometry
+        # The large parts are taken off in exact arithmetic, so hour 24 is as precise as second 1.
+        sent = scenario.time_of(geometry.first_sample) * signal.chip_rate_hz
+        period, remainder = divmod(sent, signal.code_length)
+        chip_step = signal.chip_rate_hz / scenario.settings.samp_rate
+        chips = float(remainder) + _SEGMENTS * geometry.segment_samples * chip_step
+        # The local oscillator's phase is 0 at `start`.
+        step = (signal.carrier_hz - Fraction(scenario.settings.center_freq)) / scenario.samp_rate
+        at_first, per_segment = (
+            float(step * samples % 1)
+            for samples in (geometry.first_sample, geometry.segment_samples)
+        )
+        cycles = at_first + _SEGMENTS * per_segment
+        return (
+            period,
+            np.stack(np.broadcast_arrays(chips, chip_step), axis=-1),
+            np.stack(np.broadcast_arrays(cycles, float(step)), axis=-1),
+        )
 
-
-def _carrier_phase(scenario: Scenario, geometry: Geometry, signal: Signal) -> Floats:
-    """Return cubics of the baseband phase in cycles. The local oscillator's is 0 at `start`."""
-    per_sample = (signal.carrier_hz - Fraction(scenario.settings.center_freq)) / scenario.samp_rate
-    at_first, per_segment = (
-        float(per_sample * samples % 1)
-        for samples in (geometry.first_sample, geometry.segment_samples)
-    )
-    cycles = geometry.carrier_m[signal] * (-signal.carrier_hz / LIGHT_M_S)
-    cycles[..., 0] = (cycles[..., 0] + at_first + _SEGMENTS * per_segment) % 1
-    cycles[..., 1] += float(per_sample)
-    return cycles
+    def along(self, rays: Rays) -> Stretch:
+        """Return the channels as those rays deliver them."""
+        channels = self._channels[rays.rows[:, None], rays.segments]
+        channels["code_chips"] -= rays.code_m * self._chips_per_m[rays.rows, None, None]
+        channels["carrier_cycles"] -= rays.carrier_m * (rays.carrier_hz / LIGHT_M_S)[:, None, None]
+        channels["carrier_cycles"][..., 0] %= 1
+        level_db = self._scenario.noise_dbfs + rays.cn0_dbhz[..., 0]
+        amplitude = np.exp(level_db * _NEPERS_PER_DB) / math.sqrt(self._scenario.settings.samp_rate)
+        channels["amplitude"] = amplitude * rays.on
+        channels["growth"] = rays.cn0_dbhz[..., 1] * _NEPERS_PER_DB
+        size = self.geometry.segment_samples
+        return Stretch(int(rays.starts[0]), size, channels.T.copy(), self._symbols)

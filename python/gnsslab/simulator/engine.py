@@ -11,33 +11,39 @@ from numpy.typing import NDArray
 from ..compute.backends import select_backend
 from ..compute.render import make_renderer
 from ..compute.render.plan import Renderer, Stretch
-from ..errors import log
+from ..errors import InputError, log
 from ..files.formats import FORMATS
 from ..messages.overlays import Overlays
-from ..signals.catalogue import satellite_name
 from ..sky.atmosphere import BLEND_S
 from ..sky.timescales import format_bdt, format_utc
 from ..values import choice, from_keywords, whole_number
-from .channels import plan_stretch, waveforms
+from .channels import Transmissions, waveforms
+from .control import Command
 from .geometry import STRETCH_SEGMENTS, Geometry, segment_samples
+from .rays import Rays
 from .scenario import Scenario
+from .scenario_file import with_scenario
 from .settings import Settings
+from .timeline import Timeline
 
 
 class Prepared(NamedTuple):
-    geometry: Geometry
+    """Holds for the samples of its rays. A condition acts at any sample by ending one of these."""
+
+    rays: Rays
     stretch: Stretch
 
 
 class Engine:
     """Renders any part of a scenario. Samples are counted from the first of the run."""
 
-    def __init__(
-        self, *, backend: str = "auto", threads: int | None = None, **settings: Any
-    ) -> None:
+    def __init__(self, **given: Any) -> None:
+        settings = with_scenario(given)
+        compute = [settings.pop(key, None) for key in ("backend", "threads", "devices")]
         self.scenario = Scenario(from_keywords(Settings, settings))
         self.settings = self.scenario.settings
-        self.backend = select_backend(backend, threads)
+        self.timeline = Timeline(self.scenario)
+        self.backend = select_backend(compute[0] or "auto", *compute[1:])
         self.clipped_samples = 0
         self._stretch_samples = STRETCH_SEGMENTS * segment_samples(self.settings.samp_rate)
         self._warned: set[object] = set()
@@ -47,26 +53,32 @@ class Engine:
     def release(self) -> None:
         """Free the back end's memory and the planning thread. They come back when needed."""
         self._renderer: Renderer | None = None
-        self._overlays = Overlays({"C": self.scenario.broadcast})
+        self._overlays = Overlays(self.scenario.broadcasts)
         self._planner = ThreadPoolExecutor(1, "gnsslab-planner")
-        self._plans: dict[int, Future[Prepared]] = {}
+        self._plans: dict[int, Future[Transmissions]] = {}
+        self._prepared: Prepared | None = None
 
     def warm_up(self, first: int = 0) -> None:
         """Compile, plan and run once, so that the samples from `first` come without delay."""
         sample = self.scenario.first_sample + first
-        self.renderer.render(self.prepared(sample).stretch, sample, FORMATS["cf32"].empty(1))
+        rays, stretch = self.prepared(sample)
+        rays.check_speed(sample + 1)
+        self.renderer.warm_up(stretch, sample)
 
     @property
     def renderer(self) -> Renderer:
-        self._renderer = self._renderer or make_renderer(self.backend, waveforms(self.scenario))
+        self._renderer = self._renderer or make_renderer(
+            self.backend, waveforms(self.scenario), self.settings.samp_rate
+        )
         return self._renderer
 
     def render_into(self, first: int, out: NDArray[Any]) -> None:
         sample = self._checked_start(first, len(out))
         while len(out):
-            geometry, stretch = self.prepared(sample)
-            count = min(len(out), geometry.end_sample - sample)
-            self._warn(geometry, sample, count)
+            rays, stretch = self.prepared(sample)
+            count = min(len(out), rays.end_sample - sample)
+            rays.check_speed(sample + count)
+            self._warn(rays.geometry, sample, count)
             self.clipped_samples += self.renderer.render(stretch, sample, out[:count])
             sample, out = sample + count, out[count:]
 
@@ -78,7 +90,16 @@ class Engine:
         for epoch in range(*(math.ceil((n - half) / spacing) for n in (first, first + count))):
             index = math.floor(epoch * spacing + half)
             sample = self.scenario.first_sample + index
-            yield index, self.prepared(sample).geometry.truth(sample)
+            yield index, self.prepared(sample).rays.truth(sample)
+
+    def control(self, command: Command, rendered: int) -> tuple[int, bool]:
+        """Obey a command once `rendered` samples are out. Return its sample, and if it is late."""
+        now = self.scenario.first_sample + rendered
+        change = command.change(self.scenario, now)
+        self.timeline.forget_before(now)
+        self.timeline.add(change._replace(sample=max(change.sample, now)))
+        self._prepared = None
+        return max(change.sample, now) - self.scenario.first_sample, change.sample < now
 
     def metadata(self) -> dict[str, dict[str, Any]]:
         """Return the SigMF fields that describe the run."""
@@ -96,7 +117,16 @@ class Engine:
         }
 
     def prepared(self, sample: int) -> Prepared:
-        """Return the stretch that holds a sample counted from `start`, and begin on the next."""
+        """Return the plan that holds a sample counted from `start`."""
+        held = self._prepared
+        if held is None or not held.rays.first_sample <= sample < held.rays.end_sample:
+            sent = self._transmissions(sample)
+            rays = Rays(self.scenario, sent.geometry, self.timeline.spell(sample))
+            held = self._prepared = Prepared(rays, sent.along(rays))
+        return held
+
+    def _transmissions(self, sample: int) -> Transmissions:
+        """Return the stretch that holds a sample, and begin on the next."""
         index = sample // self._stretch_samples
         end = self.scenario.first_sample + (self.scenario.sample_count or math.inf)
         wanted = [index, index + 1] if (index + 1) * self._stretch_samples < end else [index]
@@ -106,15 +136,17 @@ class Engine:
                 self._plans[n] = self._plans.get(n) or self._planner.submit(self._prepare, n)
         return self._plans[index].result()
 
-    def _prepare(self, index: int) -> Prepared:
-        geometry = Geometry(self.scenario, index)
-        return Prepared(geometry, plan_stretch(self.scenario, self._overlays, geometry))
+    def _prepare(self, index: int) -> Transmissions:
+        return Transmissions(self.scenario, self._overlays, Geometry(self.scenario, index))
 
     def _checked_start(self, first: int, count: int) -> int:
         sample = self.scenario.first_sample + first
         if sample + count > self.scenario.covered_samples:
             end = math.ceil(self.scenario.time_of(sample + count))
-            raise self.scenario.uncovered(f"{format_bdt(end)}, which the run has reached")
+            what = f"{format_bdt(end)}, which the run has reached"
+            raise self.scenario.uncovered(what, self.scenario.time_of(self.scenario.first_sample))
+        if (sample + count) / self.settings.samp_rate > self.scenario.motion.duration_s + 1e-3:
+            raise InputError(f"the trajectory ends after {self.scenario.motion.duration_s:.10g} s")
         return sample
 
     def _warn(self, geometry: Geometry, sample: int, count: int) -> None:
@@ -124,7 +156,7 @@ class Engine:
                 log.warning(
                     "%s is off the air for %d s from %s: its range steps by %.1f m with the new "
                     "ephemeris",
-                    satellite_name(outage.prn),
+                    outage.satellite,
                     BLEND_S,
                     format_bdt(outage.begin),
                     outage.step_m,
@@ -138,9 +170,9 @@ class Engine:
 
 
 class B1Simulator:
-    """BeiDou B1 samples and their truth, without GNU Radio. B1A is a stand-in.
+    """BeiDou B1 and GPS L1 samples and their truth, without GNU Radio. B1A is a stand-in.
 
-    Takes the settings of `b1_source`, but for `output_type`. Samples are counted from the first
+    Takes the settings of `b1_source`, less those of its stream. Samples are counted from the first
     of the run, and any range of them can be had in any order.
     """
 

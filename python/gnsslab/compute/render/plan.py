@@ -73,3 +73,6 @@ class Renderer(ABC):
     @abstractmethod
     def render(self, stretch: Stretch, first: int, out: NDArray[Any]) -> int:
         """Fill `out` from sample `first` on, and return how many lay beyond full scale."""
+
+    def warm_up(self, stretch: Stretch, first: int) -> None:
+        self.render(stretch, first, np.empty(1, np.complex64))

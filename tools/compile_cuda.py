@@ -4,6 +4,7 @@ import ctypes
 import sys
 from importlib.metadata import files
 
+from gnuradio.gnsslab.bench import papers
 from gnuradio.gnsslab.compute.kernel_source import FOLDER, OPTIONS, kernel_source
 
 ARCHITECTURES = ("sm_75", "sm_90")  # an old card and a new one
@@ -32,8 +33,8 @@ def complaints(nvrtc: ctypes.CDLL, name: str, architecture: str) -> str:
 def main() -> int:
     nvrtc = load_nvrtc()
     results = {
-        f"{path.name} for {architecture}": complaints(nvrtc, path.name, architecture)
-        for path in sorted(FOLDER.glob("*.cu"))
+        f"{path.name} for {architecture}": complaints(nvrtc, str(path), architecture)
+        for path in sorted([*FOLDER.glob("*.cu"), *papers.FOLDER.glob("*.cu")])
         for architecture in ARCHITECTURES
     }
     for target, text in results.items():

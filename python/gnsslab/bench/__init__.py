@@ -1,1 +1,4 @@
-"""Benchmarks."""
+"""Benchmarks. A case is a module whose STEPS each take `Options` and yield `Figure`s."""
+
+USUAL_CASES = ("limits", "b1", "rdss", "dpd", "acquisition", "capacity", "scaling", "memory")
+CASES = (*USUAL_CASES, "study")

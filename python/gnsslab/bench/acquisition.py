@@ -1,7 +1,6 @@
 """Acquisition's speed, from samples in host memory to refined results."""
 
 import time
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -10,8 +9,9 @@ from numpy.typing import NDArray
 from ..acquisition.engine import Engine
 from ..signals.codes import gps_ca
 from ..simulator.engine import B1Simulator
-from .baselines import direct_sum
-from .timing import median_seconds
+from .figures import REAL_TIME, Figure, Figures, Options, WrongResultError, checked_db
+from .papers.acquisition import direct_sum
+from .timing import flowgraph, median_seconds, run_timed
 
 _FINE_GRID: dict[str, Any] = {
     "samp_rate": 6.6e6,
@@ -22,32 +22,57 @@ _FINE_GRID: dict[str, Any] = {
 _GPS: dict[str, Any] = {"signals": "L1CA", "doppler_max_hz": 5000, "dwell_s": 0.01}
 
 
-def measure(backend: str) -> Iterator[tuple[str, str]]:
-    """Yield a name and a figure for each measurement."""
+def _search_figure(
+    options: Options, name: str, engine: Engine, samples: NDArray[Any], present: set[str]
+) -> Figure:
+    rows = engine.search(samples)
+    if (found := {row["satellite"] for row in rows if row["detected"]}) != present:
+        raise WrongResultError(f"it found {sorted(found)}, and not {sorted(present)}")
+    clock, unit = (time.perf_counter, "ms")
+    if not options.on_gpu:
+        clock, unit = (time.process_time, "ms of CPU time")
+    seconds = median_seconds(lambda: engine.search(samples), options.size(30, 3, 1), clock)
+    return Figure(name, seconds * 1e3, unit, f"it found the {len(found)} sent, and no other")
 
-    def timed(samples: NDArray[Any], **settings: Any) -> str:
-        engine = Engine(backend=backend, **settings)
-        repeats = 50 if engine.backend.name == "cuda" else 3
-        seconds = median_seconds(lambda: engine.search(samples), repeats)
-        return f"{seconds * 1e3:.4g} ms, {sum(r['detected'] for r in engine.search(samples))} found"
 
-    samples = _gps_sky(6.6e6, 1e-3, satellites=1, cn0_dbhz=50)
-    yield "32 GPS, 1 ms, 6600 x 121 cells", timed(samples, signals="L1CA", **_FINE_GRID)
-    yield "  only from the samples to each peak", _peaks_figure(backend, samples)
-    yield "  one of them by direct sum", _direct_sum_figure(backend, samples)
+def _gps(count: int) -> set[str]:
+    return {f"G{prn:02d}" for prn in range(1, count + 1)}
 
+
+def _fine_grid(options: Options) -> Figures:
+    samples, count = _gps_sky(6.6e6, 1e-3, satellites=1, cn0_dbhz=50), options.size(32, 32, 1)
+    engine = Engine(signals="L1CA", satellites=range(1, count + 1), **_FINE_GRID, **options.compute)
+    name = f"{count} GPS, 1 ms, 6600 x 121 cells"
+    yield _search_figure(options, name, engine, samples, _gps(1))
+    if options.on_gpu:
+        correlator, everyone = engine.searches["L1CA"].correlator, np.arange(count, dtype=np.int32)
+        seconds = median_seconds(
+            lambda: correlator.search(samples, everyone)(), options.size(30, 0, 1)
+        )
+        yield Figure("of that, from the samples to each peak", seconds * 1e3, "ms")
+
+    ours, rows = engine.surface(samples, "L1CA", "G01"), slice(options.size(None, None, 2))
+    code, cycles = _sampled_code(1, ours.code_offset_s), ours.doppler_hz[rows] / 6.6e6
+    error_db = checked_db(ours.power[rows], direct_sum(engine.backend, samples, code, cycles))
+    seconds = median_seconds(lambda: direct_sum(engine.backend, samples, code, cycles), 1)
+    seconds *= len(ours.doppler_hz) / len(cycles)
+    yield Figure("one PRN of that by the published direct sum", seconds * 1e3, "ms", "", error_db)
+
+
+def _usual_grids(options: Options) -> Figures:
     samples = _gps_sky(4e6, 0.01, satellites=10, cn0_dbhz=45)
-    yield (
-        "32 GPS, 10 ms, 4096 x 21 cells, 1 thread",
-        timed(samples, **_GPS, search_rate=4.096e6, threads=1),
-    )
-    yield "32 GPS, 10 ms, 2048 x 21 cells", timed(samples, **_GPS)
-    samples = B1Simulator(samp_rate=4e6, backend=backend).render(0, 40_000)
-    yield (
-        "63 B1C, 10 ms, 32768 x 201 cells",
-        timed(samples, signals="B1C", doppler_max_hz=5000, dwell_s=0.01),
-    )
-    yield "32 GPS in every 10 ms of a flowgraph", f"{_stream_speed(backend):.2f} times real time"
+    for lags in options.size((4096, 2048), (4096, 2048), (2048,)):
+        engine = Engine(**_GPS, search_rate=lags * 1e3, **options.compute)
+        yield _search_figure(
+            options, f"32 GPS, 10 ms, {lags} x 21 cells", engine, samples, _gps(10)
+        )
+
+    sent, count = {"C19", "C20", "C21", "C22"}, options.size(63, 63, 4)
+    sky = B1Simulator(samp_rate=4e6, satellites=sent, mask_deg=-90, **options.compute)
+    wanted: dict[str, Any] = {"satellites": sent} if options.quick else {}
+    engine = Engine(signals="B1C", doppler_max_hz=5000, dwell_s=0.01, **wanted, **options.compute)
+    name = f"{count} B1C, 10 ms, 32768 x 201 cells"
+    yield _search_figure(options, name, engine, sky.render(0, 40_000), sent)
 
 
 def _sampled_code(prn: int, times_s: NDArray[Any]) -> NDArray[Any]:
@@ -65,46 +90,22 @@ def _gps_sky(rate: float, seconds: float, satellites: int, cn0_dbhz: float) -> N
     return (samples - samples.mean()).astype(np.complex64)
 
 
-def _peaks_figure(backend: str, samples: NDArray[Any]) -> str:
-    """Time what the direct sum does: no threshold, refinement or C/N0."""
-    engine = Engine(backend=backend, signals="L1CA", **_FINE_GRID)
-    correlator, everyone = engine.searches["L1CA"].correlator, np.arange(32, dtype=np.int32)
-    repeats = 50 if engine.backend.name == "cuda" else 1
-    seconds = median_seconds(
-        lambda: correlator.search(samples, everyone)()["peak"].argmax(axis=1), repeats
-    )
-    return f"{seconds * 1e3:.4g} ms"
-
-
-def _direct_sum_figure(backend: str, samples: NDArray[Any]) -> str:
-    engine = Engine(backend=backend, signals="L1CA", satellites="G01", **_FINE_GRID)
-    ours = engine.surface(samples, "L1CA", "G01")
-    problem = (
-        engine.backend,
-        samples,
-        _sampled_code(1, ours.code_offset_s),
-        ours.doppler_hz / 6.6e6,
-    )
-    error = np.abs(direct_sum(*problem) - ours.power).max() / ours.power.max()
-    seconds = median_seconds(lambda: direct_sum(*problem), 1)
-    return f"{seconds * 1e3:.4g} ms; the surfaces differ by {error:.1e} of the peak"
-
-
-def _stream_speed(backend: str) -> float:
+def _stream(options: Options) -> Figures:
     import pmt
     from gnuradio import blocks, gr
 
     from ..blocks.acquisition_sink import acquisition_sink
-    from ..blocks.lifecycle import run_flowgraph
 
-    windows = 300
-    graph, results = gr.top_block(), blocks.message_debug()
+    windows, results = options.size(200, 100, 2), blocks.message_debug()
     source = blocks.vector_source_c(_gps_sky(4e6, 0.01, satellites=10, cn0_dbhz=45), repeat=True)
-    sink = acquisition_sink(signals="L1CA", dwell_s=0.01, interval_s=0, live=False, backend=backend)
-    graph.connect(source, blocks.head(gr.sizeof_gr_complex, windows * 40_000), sink)
+    sink = acquisition_sink(**_GPS, interval_s=0, live=False, **options.compute)
+    graph = flowgraph(source, blocks.head(gr.sizeof_gr_complex, windows * 40_000), sink)
     graph.msg_connect(sink, "results", results, "store")
-    began = time.perf_counter()
-    run_flowgraph(graph)
-    seconds = time.perf_counter() - began
+    seconds = run_timed(graph).wall_s
     last = pmt.to_python(results.get_message(results.num_messages() - 1))
-    return float((last["sample"] / 4e6 + 0.01) / seconds)
+    if last["sample"] != (windows - 1) * 40_000:
+        raise WrongResultError("the sink did not search every window")
+    yield Figure("32 GPS in every 10 ms of a flowgraph", windows * 0.01 / seconds, REAL_TIME)
+
+
+STEPS = (_fine_grid, _usual_grids, _stream)

@@ -1,48 +1,79 @@
 """The B1 source's speed: 12 satellites with all five components at 75 MS/s."""
 
 import statistics
-import time
-from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
+
+from ..simulator.channels import waveforms
 from ..simulator.engine import Engine
-from .timing import cpu_kernel_rate, gpu_kernel_rate, peak_memory
+from .figures import REAL_TIME, Figure, Figures, Options
+from .reference import CHECKED_SAMPLES, rendering_error_db
+from .timing import Elapsed, flowgraph, null_sink, render_kernel, run_timed
 
 SATELLITES = 12
-CASE: dict[str, Any] = {"satellites": range(19, 19 + SATELLITES), "mask_deg": -90}
+# Those of the built-in constellation, with the ones that send all five components first.
+PRNS = (*range(19, 31), *range(32, 47), 59, 60, 61)
 
 
-def measure(backend: str) -> Iterator[tuple[str, str]]:
-    """Yield a name and a figure for each measurement."""
-    for noise in (False, True):
-        engine = Engine(**CASE, noise=noise, backend=backend, threads=1, duration_s=1)
-        name = f"kernel, noise {'on' if noise else 'off'}"
-        job = (engine.renderer, engine.prepared(0).stretch, 1 << 26)
-        if engine.backend.name == "cuda":
-            yield name, f"{gpu_kernel_rate(*job) * SATELLITES / 1e9:.0f} G satellite-samples/s"
-        else:
-            rate = cpu_kernel_rate(*job) * SATELLITES
-            yield name, f"{rate / 1e6:.0f} M satellite-samples per CPU second"
-
-    engine = Engine(**CASE, backend=backend)
-    duration_s = 60 if engine.backend.name == "cuda" else 2
-    rate = statistics.median(_flowgraph_rate(backend, duration_s) for _ in range(3))
-    real_time = rate / engine.settings.samp_rate
-    yield (
-        "block into a null sink, noise on",
-        f"{rate / 1e6:.0f} MS/s, {real_time:.2f} times real time",
-    )
-    yield "peak host memory", peak_memory()
+def sky(count: int) -> dict[str, Any]:
+    return {"satellites": PRNS[:count], "mask_deg": -90}
 
 
-def _flowgraph_rate(backend: str, duration_s: float) -> float:
-    from gnuradio import blocks, gr
+CASE = sky(SATELLITES)
+
+
+def block_time(options: Options, duration_s: float, **settings: Any) -> Elapsed:
+    from ..blocks.b1_source import b1_source
+
+    source = b1_source(**settings, **options.compute, duration_s=duration_s)
+    return run_timed(flowgraph(source, null_sink()))
+
+
+def block_error_db(options: Options, **settings: Any) -> float:
+    from gnuradio import blocks
 
     from ..blocks.b1_source import b1_source
-    from ..blocks.lifecycle import run_flowgraph
 
-    graph, sink = gr.top_block(), blocks.null_sink(gr.sizeof_gr_complex)
-    graph.connect(b1_source(**CASE, backend=backend, duration_s=duration_s), sink)
-    began = time.perf_counter()
-    run_flowgraph(graph)
-    return float(sink.nitems_read(0) / (time.perf_counter() - began))
+    settings = {**settings, **options.compute, "duration_s": 1e-3}
+    engine, kept = Engine(**settings), blocks.vector_sink_c()
+    run_timed(flowgraph(b1_source(**settings), kept))
+    samples, stretch = np.array(kept.data()[:CHECKED_SAMPLES]), engine.prepared(0).stretch
+    return rendering_error_db(samples, engine.renderer, waveforms(engine.scenario), stretch, 0)
+
+
+def _kernel(options: Options) -> Figures:
+    unit, scale = ("G/s", 1e9) if options.on_gpu else ("M per CPU second", 1e6)
+    count, rates = options.size(1 << 26, 1 << 21, 1 << 14), []
+    for noise in (False, True):
+        engine = Engine(**CASE, noise=noise, backend=options.backend, threads=1, duration_s=1)
+        job = (engine.renderer, waveforms(engine.scenario), engine.prepared(0).stretch)
+        rate, error_db = render_kernel(options, *job, count)
+        rates.append(rate)
+        name = f"kernel, satellite-samples, noise {'on' if noise else 'off'}"
+        yield Figure(name, rate * SATELLITES / scale, unit, error_db=error_db)
+    if options.on_gpu:
+        from .papers.b1 import Problem
+
+        problem = Problem(SATELLITES, options.size(7_500_000, 0, 20_000))
+        seconds, error_db = min(problem.in_registers(n, 15) for n in (256, 512, 1024))
+        rate = problem.count / seconds
+        note = f"ours is {rates[0] / rate:.2f} times that"
+        name = "the paper's point-sampled kernel, noise off"
+        yield Figure(name, rate * SATELLITES / scale, unit, note, error_db)
+
+
+def _block_figure(options: Options, name: str, duration_s: float, **settings: Any) -> Figure:
+    error_db = block_error_db(options, **settings)
+    runs = [block_time(options, duration_s, **settings) for _ in range(options.size(3, 3, 1))]
+    speed, cpu_speed = (duration_s / statistics.median(times) for times in zip(*runs, strict=True))
+    note = f"{speed * 75:.0f} MS/s; {1 / cpu_speed:.2g} CPU seconds for a second of signal"
+    return Figure(name, speed, REAL_TIME, note, error_db)
+
+
+def _block(options: Options) -> Figures:
+    name = "block into a null sink, noise on"
+    yield _block_figure(options, name, options.size(60, 2, 0.002), **CASE)
+
+
+STEPS = (_kernel, _block)

@@ -2,106 +2,86 @@
 
 import statistics
 import time
-from collections.abc import Callable, Iterator
-from functools import partial
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..compute.backends import select_backend
 from ..compute.predistort import make_evaluator
 from ..compute.predistort.plan import Plan
 from ..dpd.fitting import with_values
 from ..dpd.shape import coefficient_count, model_shape
-from .timing import median_seconds
+from .figures import Figure, Figures, Options, checked_db
+from .reference import predistorted, random_samples
+from .timing import device_seconds, flowgraph, median_seconds, null_sink, run_timed
 
 _CHECKED_SAMPLES = 10_000
+_VALUES = random_samples(coefficient_count(model_shape()), 1).astype(complex)
+MODEL = with_values(model_shape(), _VALUES)
+PLAN = Plan(MODEL.branches, MODEL.constant, None, None)
 
 
-def _noise(count: int, seed: int = 0) -> NDArray[np.complex64]:
-    parts = np.random.default_rng(seed).standard_normal(2 * count, np.float32)
-    return (np.float32(0.15) * parts).view(np.complex64)
+def output_error_db(samples: Any, out: Any) -> float:
+    """Check the last of the outputs. Either array may be on a GPU."""
+    x, z = (a[-_CHECKED_SAMPLES:] for a in (samples, out))
+    x, z = (a if isinstance(a, np.ndarray) else a.get() for a in (x, z))
+    return checked_db(z[PLAN.past :], predistorted(MODEL, x)[PLAN.past :])
 
 
-MODEL = with_values(model_shape(), _noise(coefficient_count(model_shape()), 1).astype(complex))
-_PLAN = Plan(MODEL.branches, MODEL.constant, None, None)
-
-
-def measure(backend: str) -> Iterator[tuple[str, str]]:
-    """Yield a name and a figure for each measurement."""
-    chosen = select_backend(backend, threads=1)
-    if chosen.name == "cuda":
-        yield from _measure_gpu(make_evaluator(chosen))
-    else:
-        yield from _measure_cpu(make_evaluator(chosen))
-
-
-def _measure_cpu(evaluator: Any) -> Iterator[tuple[str, str]]:
-    samples = _noise(1 << 21)
-    out = np.empty_like(samples)
-    seconds = median_seconds(
-        lambda: evaluator.evaluate(_PLAN, samples, 0, out), 25, time.process_time
-    )
-    _check(samples, out)
-    yield "kernel", f"{len(out) / seconds / 1e6:.0f} MS per CPU second"
-
-    clock, ours = time.process_time, partial(_block, "cpu")
-    rate = _flowgraph_rate(ours, 1 << 28, clock)
-    yield "flowgraph", f"{rate / 1e6:.0f} MS per CPU second"
-    behind = _flowgraph_rate(ours, 1 << 27, clock, behind_stock_block=True)
-    yield "flowgraph, with a stock block ahead", f"{behind / 1e6:.0f} MS per CPU second"
-    stock = _flowgraph_rate(_stock_predistorter, 1 << 23, clock)
-    yield (
-        "the same filter from stock blocks",
-        f"{stock / 1e6:.1f} MS per CPU second; ours is {rate / stock:.0f} times that",
-    )
-
-
-def _measure_gpu(evaluator: Any) -> Iterator[tuple[str, str]]:
+def fused_on_device(evaluator: Any, source: Any) -> tuple[float, float]:
+    """Return the time of the product's kernel, and its error in dB."""
     import cupy
 
-    samples = _noise(1 << 22)
-    source = cupy.tile(cupy.asarray(samples), 64)
-    target, device = cupy.empty_like(source), cupy.cuda.Device()
-
-    def copy() -> None:
-        target.data.copy_from_device(source.data, source.nbytes)
-        device.synchronize()
-
-    copy_s = median_seconds(copy, 25)
-    valid = range(len(source))
-    kernel_s = median_seconds(
-        lambda: evaluator.launch(_PLAN, source, valid, target).synchronize(), 25
-    )
-    _check(samples, target[:_CHECKED_SAMPLES].get())
-    yield "device copy, read and write", f"{2 * source.nbytes / copy_s / 1e9:.0f} GB/s"
-    yield (
-        "kernel",
-        f"{len(source) / kernel_s / 1e9:.0f} GS/s, {copy_s / kernel_s:.0%} of the copy bandwidth",
-    )
-
-    clock, ours = time.perf_counter, partial(_block, "cuda")
-    yield "flowgraph", f"{_flowgraph_rate(ours, 1 << 32, clock) / 1e6:.0f} MS/s"
-    behind = _flowgraph_rate(ours, 1 << 30, clock, behind_stock_block=True)
-    yield "flowgraph, with a stock block ahead", f"{behind / 1e6:.0f} MS/s"
+    target, valid = cupy.zeros_like(source), range(len(source))
+    seconds = device_seconds(lambda: evaluator.launch(PLAN, source, valid, target), 9)
+    return seconds, output_error_db(source, target)
 
 
-def _check(samples: NDArray[Any], out: NDArray[Any]) -> None:
-    """A fast result counts only if it is right."""
-    x = samples[:_CHECKED_SAMPLES].astype(complex)
-    expected = np.full(len(x), MODEL.constant)
-    for branch in MODEL.branches:
-        term = (x.conj() if branch.conjugate else x) * np.abs(x) ** (branch.order - 1)
-        expected += np.convolve(term, branch.taps)[: len(x)]
-    if not np.linalg.norm(out[: len(x)] - expected) < 1e-5 * np.linalg.norm(expected):
-        raise RuntimeError("a predistorter under test does not match the float64 reference")
+def _kernel(options: Options) -> Figures:
+    evaluator = make_evaluator(select_backend(options.backend, threads=1))
+    samples = np.tile(random_samples(1 << 14), options.size(2048, 128, 2))
+    if not options.on_gpu:
+        out = np.zeros_like(samples)
+        seconds = median_seconds(
+            lambda: evaluator.evaluate(PLAN, samples, 0, out), 25, time.process_time
+        )
+        error_db = output_error_db(samples, out)
+        yield Figure("kernel", len(out) / seconds / 1e6, "MS per CPU second", "", error_db)
+        return
+    import cupy
+
+    from .papers.dpd import ThreeKernels
+
+    source = cupy.asarray(samples)
+    seconds, error_db = fused_on_device(evaluator, source)
+    note = f"it reads and writes {2 * source.nbytes / seconds / 1e9:.0f} GB/s"
+    yield Figure("kernel", len(source) / seconds / 1e9, "GS/s", note, error_db)
+    theirs, target = ThreeKernels(MODEL, len(source)), cupy.zeros_like(source)
+    their_s = device_seconds(lambda: theirs.launch(source, target), 5)
+    note, error_db = f"ours is {their_s / seconds:.1f} times that", output_error_db(source, target)
+    yield Figure("the paper's three kernels", len(source) / their_s / 1e9, "GS/s", note, error_db)
 
 
-def _block(backend: str) -> Any:
+def _flowgraphs(options: Options) -> Figures:
+    from gnuradio import blocks, gr
+
     from ..blocks.aph_dpd import aph_dpd
 
-    return aph_dpd(coefficients=MODEL, backend=backend, threads=1)
+    def ours() -> list[Any]:
+        return [aph_dpd(coefficients=MODEL, backend=options.backend, threads=1)]
+
+    count = options.size(1 << 32, 1 << 28, 1 << 18)
+    yield _flowgraph_figure(options, "flowgraph", ours, count)
+    yield _flowgraph_figure(
+        options,
+        "flowgraph, behind a stock copy block",
+        lambda: [blocks.copy(gr.sizeof_gr_complex), *ours()],
+        count // 16,
+    )
+    if not options.on_gpu:
+        name = "the same filter from stock blocks"
+        yield _flowgraph_figure(options, name, lambda: [_stock_predistorter()], count // 32)
 
 
 def _stock_predistorter() -> Any:
@@ -137,35 +117,27 @@ def _free_source(count: int) -> Any:
                 out[:] = np.resize(noise, len(out))
             return len(out) or -1
 
-    noise, source = _noise(1 << 15), Source("free source", None, [np.complex64])
+    noise, source = random_samples(1 << 15), Source("free source", None, [np.complex64])
     source.set_min_output_buffer(0, 1 << 20)
     return source
 
 
-def _flowgraph_rate(
-    make: Callable[[], Any],
-    count: int,
-    clock: Callable[[], float],
-    behind_stock_block: bool = False,
-) -> float:
-    from gnuradio import blocks, gr
+def _flowgraph_figure(
+    options: Options, name: str, make: Callable[[], list[Any]], count: int
+) -> Figure:
+    from gnuradio import blocks
 
-    from ..blocks.lifecycle import run_flowgraph
+    samples, kept = random_samples(_CHECKED_SAMPLES), blocks.vector_sink_c()
+    run_timed(flowgraph(blocks.vector_source_c(samples), *make(), kept))
+    error_db = output_error_db(samples, np.array(kept.data()))
+    runs = [
+        run_timed(flowgraph(_free_source(count), *make(), null_sink()))
+        for _ in range(options.size(3, 3, 1))
+    ]
+    wall_s, cpu_s = (statistics.median(times) for times in zip(*runs, strict=True))
+    if options.on_gpu:
+        return Figure(name, count / wall_s / 1e9, "GS/s", error_db=error_db)
+    return Figure(name, count / cpu_s / 1e6, "MS per CPU second", error_db=error_db)
 
-    def seconds(*chain: Any) -> float:
-        graph = gr.top_block()
-        graph.connect(*chain)
-        began = clock()
-        run_flowgraph(graph)
-        return clock() - began
 
-    def rate() -> float:
-        ahead = [blocks.copy(gr.sizeof_gr_complex)] if behind_stock_block else []
-        sink = blocks.null_sink(gr.sizeof_gr_complex)
-        elapsed = seconds(_free_source(count), *ahead, make(), sink)
-        return float(sink.nitems_read(0) / elapsed)
-
-    samples, kept = _noise(_CHECKED_SAMPLES), blocks.vector_sink_c()
-    seconds(blocks.vector_source_c(samples), make(), kept)
-    _check(samples, np.array(kept.data()))
-    return statistics.median(rate() for _ in range(3))
+STEPS = (_kernel, _flowgraphs)

@@ -1,73 +1,108 @@
-"""The RDSS source's speed, with bursts of 500 ms at 25 MS/s."""
+"""The RDSS source's speed, with bursts of 500 ms."""
 
-import time
-from collections.abc import Iterator
+import itertools
 from typing import Any
 
 import numpy as np
 
+from ..compute._render import TILE_SAMPLES
 from ..rdss.engine import Engine
-from .timing import cpu_kernel_rate, gpu_kernel_rate, peak_memory
+from ..rdss.traffic import poisson_traffic
+from .figures import REAL_TIME, Figure, Figures, Options, WrongResultError
+from .reference import CHECKED_SAMPLES, rendering_error_db
+from .timing import flowgraph, null_sink, render_kernel, run_timed
 
-_BURST_S, _PAYLOAD_BYTES = 0.5, 491
-
-
-def measure(backend: str) -> Iterator[tuple[str, str]]:
-    """Yield a name and a figure for each measurement."""
-    engine = _engine_with_bursts(13, 0, backend=backend, noise=False, threads=1)
-    count = round(_BURST_S * engine.settings.samp_rate)
-    engine.begin_bursts(count)
-    stretch = engine.on_air.stretch(0, count)
-    on_gpu = engine.backend.name == "cuda"
-    rate = (gpu_kernel_rate if on_gpu else cpu_kernel_rate)(engine.renderer, stretch, count)
-    yield (
-        "kernel, 13 bursts, noise off",
-        f"{count / rate * 1e3:.3g} ms{'' if on_gpu else ' of CPU time'}",
-    )
-
-    for at_once in (1000, 2000) if on_gpu else (20, 30):
-        yield f"{at_once} at once through the message port", _flowgraph_figure(backend, at_once)
-    engine = _engine_with_bursts(100_000, 0.01, backend=backend)
-    yield f"peak host memory with {engine.queued:,} queued", peak_memory()
+BURST_S, SAMP_RATE = 0.5, 25e6
+PAPER_BURSTS = 13
+_PAYLOAD_BYTES = 491
 
 
-def _engine_with_bursts(count: int, spacing_s: float, **settings: Any) -> Engine:
-    engine, generator = Engine(**settings), np.random.default_rng(1)
-    for n in range(count):
-        keys = {
-            "time_s": n * spacing_s + generator.uniform(0, 1e-5),
-            "subcarrier": n % 3 - 1,
-            "code": n % 32,
-        }
-        engine.request(generator.bytes(_PAYLOAD_BYTES), keys)
-    return engine
+def _traffic(bursts_per_s: float) -> dict[str, Any]:
+    keys = {"terminals": 10_000, "payload_bytes": _PAYLOAD_BYTES, "cn0_dbhz": 40}
+    return {"bursts_per_s": bursts_per_s, **keys}
 
 
-def _flowgraph_figure(backend: str, at_once: int) -> str:
-    import pmt
-    from gnuradio import blocks, gr
+def _through_port(traffic: dict[str, Any], source: dict[str, Any], *chain: Any) -> tuple[Any, Any]:
+    """Return a flowgraph, and the block that stores its answers."""
+    from gnuradio import blocks
 
-    from ..blocks.lifecycle import run_flowgraph
     from ..blocks.rdss_source import rdss_source
     from ..blocks.rdss_traffic import rdss_traffic
 
-    seconds = 5
-    traffic = rdss_traffic(
-        bursts_per_s=at_once / _BURST_S,
-        terminals=10_000,
-        payload_bytes=_PAYLOAD_BYTES,
-        cn0_dbhz=40,
-        duration_s=seconds,
-    )
-    source = rdss_source(wait_for_sender=True, backend=backend)
-    graph, status = gr.top_block(), blocks.message_debug()
-    graph.connect(source, blocks.null_sink(gr.sizeof_gr_complex))
-    graph.msg_connect(traffic, "bursts", source, "bursts")
-    graph.msg_connect(source, "status", status, "store")
-    began = time.perf_counter()
-    run_flowgraph(graph)
-    # The stream is half a second longer than the traffic, but holds this much of it at full load.
-    speed = seconds / (time.perf_counter() - began)
-    answers = [pmt.to_python(status.get_message(n)) for n in range(status.num_messages())]
-    sent_s = sum(answer["duration_s"] for answer in answers if answer["event"] == "sent")
-    return f"{speed:.2f} times real time, with {sent_s / seconds:.0f} on the air"
+    block, answers = rdss_source(wait_for_sender=True, **source), blocks.message_debug()
+    graph = flowgraph(block, *chain)
+    graph.msg_connect(rdss_traffic(**traffic), "bursts", block, "bursts")
+    graph.msg_connect(block, "status", answers, "store")
+    return graph, answers
+
+
+def port_speed(
+    options: Options, at_once: int, duration_s: float, samp_rate: float = SAMP_RATE
+) -> tuple[float, float]:
+    """Return the multiple of real time with Poisson traffic, and the bursts really on the air."""
+    from ..blocks.messages import from_dict
+
+    traffic = {**_traffic(at_once / BURST_S), "duration_s": duration_s, "samp_rate": samp_rate}
+    source = {"samp_rate": samp_rate, **options.compute}
+    graph, store = _through_port(traffic, source, null_sink())
+    # The stream is a burst longer than the traffic, but holds this much of it at full load.
+    speed = duration_s / run_timed(graph).wall_s
+    answers = [from_dict(store.get_message(n)) for n in range(store.num_messages())]
+    answers = [answer for answer in answers if "id" in answer]
+    if unsent := [answer for answer in answers if answer["event"] != "sent"]:
+        raise WrongResultError(f"not every burst was sent on time: {unsent[0]}")
+    return speed, sum(answer["duration_s"] for answer in answers) / duration_s
+
+
+def port_error_db(options: Options, samp_rate: float = SAMP_RATE) -> float:
+    from gnuradio import blocks, gr
+
+    traffic, source = _traffic(20_000), {"samp_rate": samp_rate, **options.compute}
+    first = round(1e-3 * samp_rate / TILE_SAMPLES) * TILE_SAMPLES
+    head, kept = blocks.head(gr.sizeof_gr_complex, first + CHECKED_SAMPLES), blocks.vector_sink_c()
+    timing = {"duration_s": 1e-3, "samp_rate": samp_rate}
+    run_timed(_through_port({**traffic, **timing}, source, head, kept)[0])
+
+    engine = Engine(**source)
+    requests = poisson_traffic(engine.settings, **traffic)
+    for request in itertools.takewhile(lambda request: request.time_s < 1e-3, requests):
+        engine.request(request.payload, request.keys)
+    engine.begin_bursts(first + CHECKED_SAMPLES)
+    job = (engine.on_air.waveforms(), engine.on_air.stretch(first, CHECKED_SAMPLES), first)
+    return rendering_error_db(np.array(kept.data()[first:]), engine.renderer, *job)
+
+
+def _kernel(options: Options) -> Figures:
+    engine = Engine(backend=options.backend, noise=False, threads=1)
+    generator = np.random.default_rng(1)
+    for n in range(PAPER_BURSTS):
+        keys = {"time_s": generator.uniform(0, 1e-5), "subcarrier": n % 3 - 1, "code": n}
+        engine.request(generator.bytes(_PAYLOAD_BYTES), keys)
+    whole = round(BURST_S * SAMP_RATE)
+    count = options.size(whole, 1 << 21, 1 << 14)
+    engine.begin_bursts(count)
+    job = (engine.renderer, engine.on_air.waveforms(), engine.on_air.stretch(0, count))
+    rate, error_db = render_kernel(options, *job, count)
+    unit = "ms" if options.on_gpu else "ms of CPU time"
+    yield Figure("kernel, 13 bursts at 25 MS/s", whole / rate * 1e3, unit, error_db=error_db)
+    if options.on_gpu:
+        from .papers.rdss import Problem
+
+        problem = Problem(PAPER_BURSTS, count)
+        for name, shape in (
+            ("the paper's point-sampled kernel, a block a burst", (1024, -(-count // 1024))),
+            ("the same on a full grid", (256, 25)),
+        ):
+            seconds, error_db = problem.with_atomics(*shape)
+            yield Figure(name, seconds * whole / count * 1e3, unit, error_db=error_db)
+
+
+def _message_port(options: Options) -> Figures:
+    error_db = port_error_db(options)
+    for at_once in options.size((1000, 2000), (30,), (3,)):
+        speed, on_air = port_speed(options, at_once, options.size(5, 10, 0.3))
+        name, note = f"{at_once} at once through the message port", f"{on_air:.0f} on the air"
+        yield Figure(name, speed, REAL_TIME, note, error_db)
+
+
+STEPS = (_kernel, _message_port)

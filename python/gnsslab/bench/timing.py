@@ -1,15 +1,17 @@
-"""Repeated timing."""
+"""Clocks: the host's, the GPU's, and a flowgraph's."""
 
-import resource
 import statistics
 import time
 from collections.abc import Callable
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..compute.render.plan import Renderer, Stretch
+from ..compute._render import TILE_SAMPLES
+from ..compute.render.plan import Stretch, Waveforms
+from .figures import Options
+from .reference import CHECKED_SAMPLES, rendering_error_db
 
 
 def median_seconds(
@@ -24,26 +26,66 @@ def median_seconds(
     return statistics.median(times[1:])
 
 
-def cpu_kernel_rate(renderer: Renderer, stretch: Stretch, count: int) -> float:
-    """Return samples a CPU second, over the start of a stretch."""
-    out = np.empty(min(count, 1 << 21), np.complex64)
-    return len(out) / median_seconds(
-        lambda: renderer.render(stretch, 0, out), 15, time.process_time
-    )
-
-
-def gpu_kernel_rate(renderer: Any, stretch: Stretch, count: int) -> float:
-    """Return samples a second into device memory, by the device's own clock."""
+def device_seconds(launch: Callable[[], Any], repeats: int) -> float:
+    """Likewise by the GPU's clock. `launch` returns its stream, or None for the current one."""
     import cupy
 
-    out = cupy.empty(count, np.complex64)
-    events = [cupy.cuda.Event() for _ in range(16)]
+    events = [cupy.cuda.Event() for _ in range(repeats + 1)]
+    cupy.cuda.Device().synchronize()  # what other streams were preparing
     for event in events:
-        event.record(renderer.launch(stretch, 0, count, out, out.itemsize))
+        event.record(launch())
     events[-1].synchronize()
-    milliseconds = [cupy.cuda.get_elapsed_time(*pair) for pair in pairwise(events)]
-    return float(count / statistics.median(milliseconds) * 1e3)
+    return float(statistics.median(cupy.cuda.get_elapsed_time(*e) for e in pairwise(events))) / 1e3
 
 
-def peak_memory() -> str:
-    return f"{resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024:.0f} MiB"
+def render_kernel(
+    options: Options, renderer: Any, waveforms: Waveforms, stretch: Stretch, count: int
+) -> tuple[float, float]:
+    """Return the samples a second from the start of a stretch, and the error of some, in dB.
+
+    On a GPU they stay in its memory. On the CPU the seconds are CPU seconds.
+    """
+    first, repeats = stretch.first_sample, options.size(9, 9, 1)
+    if options.on_gpu:
+        import cupy
+
+        out = cupy.zeros(count, np.complex64)
+        seconds = device_seconds(lambda: renderer.launch(stretch, first, count, out, 8), repeats)
+    else:
+        out = np.zeros(count, np.complex64)
+        seconds = median_seconds(
+            lambda: renderer.render(stretch, first, out), repeats, time.process_time
+        )
+    at = (count // TILE_SAMPLES - 1) * TILE_SAMPLES
+    samples = out[at : at + CHECKED_SAMPLES]
+    samples = samples.get() if options.on_gpu else samples
+    return count / seconds, rendering_error_db(samples, renderer, waveforms, stretch, first + at)
+
+
+class Elapsed(NamedTuple):
+    wall_s: float
+    cpu_s: float
+
+
+def run_timed(graph: Any) -> Elapsed:
+    """Run a flowgraph to its end. Its start and stop count."""
+    from ..blocks.lifecycle import run_flowgraph
+
+    wall, cpu = time.perf_counter(), time.process_time()
+    run_flowgraph(graph)
+    return Elapsed(time.perf_counter() - wall, time.process_time() - cpu)
+
+
+def flowgraph(*chain: Any) -> Any:
+    from gnuradio import gr
+
+    graph = gr.top_block()
+    graph.connect(*chain)
+    graph.chain = chain  # it holds no reference of its own to a Python block
+    return graph
+
+
+def null_sink() -> Any:
+    from gnuradio import blocks, gr
+
+    return blocks.null_sink(gr.sizeof_gr_complex)

@@ -26,7 +26,8 @@ def _remainder_masks(generator: int, length: int) -> list[int]:
         remainders.append(doubled ^ generator if doubled >> bits else doubled)
     table = np.array(remainders[::-1], np.uint64)
     return [
-        _to_int((table >> np.uint64(bit)).astype(np.uint8) & 1) for bit in reversed(range(bits))
+        _to_int((table >> np.uint64(bit) & np.uint64(1)).astype(np.uint8))
+        for bit in reversed(range(bits))
     ]
 
 

@@ -25,6 +25,8 @@ parameters:
 - {id: backend, label: Back End, category: Advanced, dtype: enum, default: auto,
    options: [auto, cuda, cpu], option_labels: [Automatic, GPU (CUDA), CPU], hide: part}
 - {id: threads, label: CPU Threads, category: Advanced, dtype: raw, default: None, hide: part}
+- {id: devices, label: GPUs, category: Advanced, dtype: raw, default: None, hide: part}
+- {id: latency_s, label: Latency (s), category: Advanced, dtype: raw, default: None, hide: part}
 
 inputs:
 - {domain: message, id: bursts}
@@ -58,6 +60,8 @@ templates:
         seed=${seed},
         backend='${backend}',
         threads=${threads},
+        devices=${devices},
+        latency_s=${latency_s},
     )
 
 documentation: |-

@@ -78,7 +78,7 @@ def whole_number(name: str, value: Any, low: int, high: int) -> int:
 
 
 def flag(name: str, value: Any) -> bool:
-    if value not in (True, False):
+    if getattr(value, "ndim", 0) or value not in (True, False):
         raise InputError(f"{name} is {value!r}; give True or False")
     return bool(value)
 

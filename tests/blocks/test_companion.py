@@ -11,6 +11,7 @@ from gnuradio.gnsslab.acquisition import engine as acquisition
 from gnuradio.gnsslab.rdss import engine as rdss
 from gnuradio.gnsslab.rdss import receiver, traffic
 from gnuradio.gnsslab.simulator import engine as simulator
+from gnuradio.gnsslab.simulator.scenario_file import BLOCK_KEYS
 
 from support import gps
 from support.commands import metadata, read_csv
@@ -70,6 +71,8 @@ def test_companion_offers_every_setting_under_its_own_name(name, takers):
     settings = {
         p.name for s in signatures for p in s.parameters.values() if p.kind is p.KEYWORD_ONLY
     }
+    if name == "b1_source":
+        settings |= {"scenario", "backend", "threads", "devices", *BLOCK_KEYS}
     block = yaml.safe_load((ROOT / "grc" / f"gnsslab_{name}.block.yml").read_text())
     assert {parameter["id"] for parameter in block["parameters"]} == settings
     assert all(f"    {setting}=" in block["templates"]["make"] for setting in settings)

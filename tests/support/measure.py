@@ -1,5 +1,6 @@
 """Measurements on samples. None of them knows the product's filter."""
 
+from copy import copy
 from functools import cache
 
 import numpy as np
@@ -42,11 +43,14 @@ def zero_doppler_offset(satellite, signal):
 
 
 class Capture:
-    """One signal of one satellite, with its carrier taken off as the truth says."""
+    """One signal of one satellite, with its carrier taken off as the truth says.
 
-    def __init__(self, seconds, **settings):
+    `closed_form` may stand in for the truth: it gives the range at times since `start`.
+    """
+
+    def __init__(self, seconds, closed_form=None, **settings):
         self.engine = Engine(truth_rate_hz=1000, **{"noise": False, "mask_deg": -90, **settings})
-        self.rate = self.engine.settings.samp_rate
+        self.rate, self.backend = self.engine.settings.samp_rate, self.engine.backend.name
         self.after_s = np.arange(round(seconds * self.rate)) / self.rate
         rows = truth_rows(self.engine, 0, len(self.after_s) + int(0.003 * self.rate))
         self.signal, self.prn = rows[0]["signal"], int(rows[0]["satellite"][1:])
@@ -56,12 +60,15 @@ class Capture:
             fit = np.polyfit([row["sample"] / self.rate for row in rows], values - values[0], 2)
             return values[0] + np.polyval(fit, self.after_s)
 
-        self.range_m = column("pseudorange_m")
-        self.offset_hz = CARRIER[self.signal] - self.engine.settings.center_freq
         first = self.engine.scenario.first_sample
+        self.range_m, cycles = column("pseudorange_m"), column("carrier_cycles")
+        if closed_form:
+            self.range_m = closed_form(self.engine.scenario, first / self.rate + self.after_s)
+            cycles = self.range_m * CARRIER[self.signal] / C
+        self.offset_hz = CARRIER[self.signal] - self.engine.settings.center_freq
         oscillator = self.offset_hz * (first / self.rate + self.after_s)
-        turn = np.exp(-2j * np.pi * (oscillator - column("carrier_cycles")))
-        self.samples = render(self.engine, 0, len(self.after_s)) * turn
+        self.turn = np.exp(-2j * np.pi * (oscillator - cycles))
+        self.samples = render(self.engine, 0, len(self.after_s)) * self.turn
         # The band that is flat on both sides of the carrier.
         self.flat_hz = 0.4 * self.engine.settings.bandwidth - abs(self.offset_hz)
 
@@ -69,6 +76,13 @@ class Capture:
         first_chip, self.chips = chips_sent(self.signal, time, self.after_s, self.range_m)
         broadcast, count = self.engine.scenario.broadcasts["C"], int(self.chips[-1]) + 100
         self.levels = slot_levels(broadcast, self.signal, self.prn, first_chip, count)
+
+    def with_conditions(self, **conditions):
+        """Return this capture's view of the samples that come with more settings."""
+        engine = Engine(**self.engine.scenario.resolved() | conditions, backend=self.backend)
+        other = copy(self)
+        other.engine, other.samples = engine, render(engine, 0, len(self.samples)) * self.turn
+        return other
 
     def replica(self, delay_s=0.0, width=1.0):
         """Return the ideal signal after a Gaussian low-pass that ends within the flat band."""

@@ -92,8 +92,11 @@ def troposphere_m(position, elevation):
     return (dry + 0.002277 * (1255 / t + 0.05) * e) / np.sin(elevation)
 
 
-def path(ephemeris, signal, position, sow, klobuchar=None, troposphere=False):
-    """Return code range, carrier range (metres), azimuth and elevation for arrival times."""
+def path(ephemeris, signal, position, sow, klobuchar=None, troposphere=False, moved=0):
+    """Return code range, carrier range (metres), azimuth and elevation for arrival times.
+
+    `moved` is the antenna's way from `position`, as [east north up, time].
+    """
     antenna, axes = local_axes(position)
     flight, gps = np.zeros_like(sow), signal == "L1CA"
     for _ in range(5):
@@ -102,7 +105,7 @@ def path(ephemeris, signal, position, sow, klobuchar=None, troposphere=False):
         )
         a = WE * flight
         turned = np.array([x * np.cos(a) + y * np.sin(a), y * np.cos(a) - x * np.sin(a), z])
-        sight = turned - antenna[:, None]
+        sight = turned - antenna[:, None] - axes.T @ (moved + np.zeros((3, 1)))
         flight = np.linalg.norm(sight, axis=0) / C
     east, north, up = axes @ sight
     azimuth, elevation = np.arctan2(east, north), np.arcsin(up / (flight * C))

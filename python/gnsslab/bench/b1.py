@@ -21,6 +21,7 @@ def sky(count: int) -> dict[str, Any]:
 
 
 CASE = sky(SATELLITES)
+_CIRCLE = {"shape": "circle", "radius_m": 100, "speed_m_s": 30}
 
 
 def block_time(options: Options, duration_s: float, **settings: Any) -> Elapsed:
@@ -47,7 +48,7 @@ def _kernel(options: Options) -> Figures:
     count, rates = options.size(1 << 26, 1 << 21, 1 << 14), []
     for noise in (False, True):
         engine = Engine(**CASE, noise=noise, backend=options.backend, threads=1, duration_s=1)
-        job = (engine.renderer, waveforms(engine.scenario), engine.prepared(0).stretch)
+        job = (engine.backend, waveforms(engine.scenario), engine.prepared(0).stretch)
         rate, error_db = render_kernel(options, *job, count)
         rates.append(rate)
         name = f"kernel, satellite-samples, noise {'on' if noise else 'off'}"
@@ -63,17 +64,36 @@ def _kernel(options: Options) -> Figures:
         yield Figure(name, rate * SATELLITES / scale, unit, note, error_db)
 
 
-def _block_figure(options: Options, name: str, duration_s: float, **settings: Any) -> Figure:
+def _block_figure(
+    options: Options, name: str, duration_s: float, repeats: int, **settings: Any
+) -> Figure:
     error_db = block_error_db(options, **settings)
-    runs = [block_time(options, duration_s, **settings) for _ in range(options.size(3, 3, 1))]
+    runs = [block_time(options, duration_s, **settings) for _ in range(repeats)]
     speed, cpu_speed = (duration_s / statistics.median(times) for times in zip(*runs, strict=True))
-    note = f"{speed * 75:.0f} MS/s; {1 / cpu_speed:.2g} CPU seconds for a second of signal"
+    note = f"{speed * 75:.0f} MS/s; {1 / cpu_speed:.3g} CPU seconds a second of signal"
     return Figure(name, speed, REAL_TIME, note, error_db)
 
 
 def _block(options: Options) -> Figures:
-    name = "block into a null sink, noise on"
-    yield _block_figure(options, name, options.size(60, 2, 0.002), **CASE)
+    size = options.size((60, 3), (3, 3), (0.002, 1))
+    still = _block_figure(options, "block into a null sink, noise on", *size, **CASE)
+    yield still
+    moving = _block_figure(options, "the same on a circle", *size, **CASE, trajectory=_CIRCLE)
+    yield moving._replace(note=f"{still.value / moving.value:.2f} times as long; {moving.note}")
 
 
-STEPS = (_kernel, _block)
+def _crowded_sky(options: Options) -> Figures:
+    """Each of 100 signals comes directly and by four echoes."""
+    settings = {
+        "signals": "B1I,B1C,B1A,L1CA",
+        "satellites": [*(f"C{prn}" for prn in PRNS[:26]), *(f"G{prn}" for prn in range(1, 23))],
+        "echoes": [{"delay_m": 40 * n, "doppler_hz": n} for n in range(1, 5)],
+        "mask_deg": -90,
+    }
+    engine = Engine(**settings, **options.compute, duration_s=1e-3)
+    channels = np.count_nonzero(engine.prepared(0).stretch.channels[0]["amplitude"])
+    name = f"{channels} channels of B1 and GPS with echoes"
+    yield _block_figure(options, name, options.size(12, 0.3, 0.0002), 1, **settings)
+
+
+STEPS = (_kernel, _block, _crowded_sky)

@@ -81,7 +81,7 @@ def _kernel(options: Options) -> Figures:
     whole = round(BURST_S * SAMP_RATE)
     count = options.size(whole, 1 << 21, 1 << 14)
     engine.begin_bursts(count)
-    job = (engine.renderer, engine.on_air.waveforms(), engine.on_air.stretch(0, count))
+    job = (engine.backend, engine.on_air.waveforms(), engine.on_air.stretch(0, count))
     rate, error_db = render_kernel(options, *job, count)
     unit = "ms" if options.on_gpu else "ms of CPU time"
     yield Figure("kernel, 13 bursts at 25 MS/s", whole / rate * 1e3, unit, error_db=error_db)

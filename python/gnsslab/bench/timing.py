@@ -9,6 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..compute._render import TILE_SAMPLES
+from ..compute.backends import Backend, CudaBackend
+from ..compute.render.cpu import CpuRenderer
 from ..compute.render.plan import Stretch, Waveforms
 from .figures import Options
 from .reference import CHECKED_SAMPLES, rendering_error_db
@@ -39,20 +41,24 @@ def device_seconds(launch: Callable[[], Any], repeats: int) -> float:
 
 
 def render_kernel(
-    options: Options, renderer: Any, waveforms: Waveforms, stretch: Stretch, count: int
+    options: Options, backend: Backend, waveforms: Waveforms, stretch: Stretch, count: int
 ) -> tuple[float, float]:
     """Return the samples a second from the start of a stretch, and the error of some, in dB.
 
     On a GPU they stay in its memory. On the CPU the seconds are CPU seconds.
     """
     first, repeats = stretch.first_sample, options.size(9, 9, 1)
-    if options.on_gpu:
+    renderer: Any
+    if isinstance(backend, CudaBackend):
         import cupy
 
+        from ..compute.render.cuda import CudaRenderer
+
+        renderer = CudaRenderer(backend, waveforms)
         out = cupy.zeros(count, np.complex64)
         seconds = device_seconds(lambda: renderer.launch(stretch, first, count, out, 8), repeats)
     else:
-        out = np.zeros(count, np.complex64)
+        renderer, out = CpuRenderer(backend, waveforms), np.zeros(count, np.complex64)
         seconds = median_seconds(
             lambda: renderer.render(stretch, first, out), repeats, time.process_time
         )

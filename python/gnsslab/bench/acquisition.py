@@ -11,6 +11,7 @@ from ..signals.codes import gps_ca
 from ..simulator.engine import B1Simulator
 from .figures import REAL_TIME, Figure, Figures, Options, WrongResultError, checked_db
 from .papers.acquisition import direct_sum
+from .reference import random_samples
 from .timing import flowgraph, median_seconds, run_timed
 
 _FINE_GRID: dict[str, Any] = {
@@ -35,6 +36,25 @@ def _search_figure(
     return Figure(name, seconds * 1e3, unit, f"it found the {len(found)} sent, and no other")
 
 
+def _peaks(options: Options, engine: Engine, samples: NDArray[Any]) -> Figures:
+    """Time the GPU's part, with and without the kernel that keeps a transform on the chip."""
+    search = engine.searches["L1CA"]
+    correlator: Any = search.correlator
+    everyone, peaks = np.arange(len(search.prns), dtype=np.int32), []
+    for name, split in (
+        ("from samples to peaks, through cuFFT", None),
+        ("from samples to peaks, as shipped", correlator.split),
+    ):
+        correlator.split = split
+        peaks.append(correlator.search(samples, everyone)()["peak"])
+        seconds = median_seconds(
+            lambda: correlator.search(samples, everyone)(), options.size(30, 0, 1)
+        )
+        yield Figure(
+            name, seconds * 1e3, "ms", "", checked_db(peaks[-1], peaks[0]) if split else None
+        )
+
+
 def _gps(count: int) -> set[str]:
     return {f"G{prn:02d}" for prn in range(1, count + 1)}
 
@@ -45,11 +65,7 @@ def _fine_grid(options: Options) -> Figures:
     name = f"{count} GPS, 1 ms, 6600 x 121 cells"
     yield _search_figure(options, name, engine, samples, _gps(1))
     if options.on_gpu:
-        correlator, everyone = engine.searches["L1CA"].correlator, np.arange(count, dtype=np.int32)
-        seconds = median_seconds(
-            lambda: correlator.search(samples, everyone)(), options.size(30, 0, 1)
-        )
-        yield Figure("of that, from the samples to each peak", seconds * 1e3, "ms")
+        yield from _peaks(options, engine, samples)
 
     ours, rows = engine.surface(samples, "L1CA", "G01"), slice(options.size(None, None, 2))
     code, cycles = _sampled_code(1, ours.code_offset_s), ours.doppler_hz[rows] / 6.6e6
@@ -66,6 +82,8 @@ def _usual_grids(options: Options) -> Figures:
         yield _search_figure(
             options, f"32 GPS, 10 ms, {lags} x 21 cells", engine, samples, _gps(10)
         )
+        if options.on_gpu:
+            yield from _peaks(options, engine, random_samples(10 * lags))
 
     sent, count = {"C19", "C20", "C21", "C22"}, options.size(63, 63, 4)
     sky = B1Simulator(samp_rate=4e6, satellites=sent, mask_deg=-90, **options.compute)

@@ -43,13 +43,13 @@ def card_name(device: int) -> str:
 
 
 @cache
-def _module(file: str) -> Any:
-    return cupy.RawModule(code=kernel_source(file), options=OPTIONS)
+def _module(file: str, *defines: str) -> Any:
+    return cupy.RawModule(code=kernel_source(file), options=(*OPTIONS, *defines))
 
 
-def kernel(file: str, name: str) -> Any:
+def kernel(file: str, name: str, **macros: int) -> Any:
     """Compile now, so that errors and delays do not wait for the first launch."""
-    return _module(file).get_function(name)
+    return _module(file, *(f"-D{key}={value}" for key, value in macros.items())).get_function(name)
 
 
 def to_device(array: NDArray[Any]) -> Any:

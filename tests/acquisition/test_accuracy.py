@@ -6,6 +6,7 @@ from gnuradio.gnsslab import Acquirer, B1Simulator
 from gnuradio.gnsslab.acquisition.engine import Engine
 from gnuradio.gnsslab.compute.backends import SIMD_LANES, available_simd
 from gnuradio.gnsslab.compute.search import correlator
+from gnuradio.gnsslab.compute.search.on_chip import best_split
 from gnuradio.gnsslab.files.playback import open_recording
 from gnuradio.gnsslab.signals.codes import gps_ca
 
@@ -172,6 +173,8 @@ KERNEL_CASES = [
     (3, {"signals": "L1CA", "satellites": "G01,G02", "search_rate": 2.5e6}),
     (1, {"signals": "L1CA", "satellites": "G01,G02", "search_rate": 6.6e6}),
     (3, {"signals": "B1C", "satellites": "C19,C20", "b1c_data": True}),
+    (1, {"signals": "L1CA", "satellites": "G01", "search_rate": 2.046e6}),  # a factor of 31
+    (3, {"signals": "L1CA", "satellites": "G01", "search_rate": 2.73e6}),  # of 7 and 13
 ]
 
 
@@ -208,3 +211,12 @@ def test_back_ends_agree_and_a_divided_search_changes_nothing(backend, monkeypat
         assert [row[key] for row in divided] == pytest.approx(
             [row[key] for row in whole], abs=tolerance
         )
+
+
+def test_every_split_for_the_chip_covers_its_transform_and_fits():
+    splits = {bins: best_split(bins, 100_000) for bins in range(4000, 16400, 100)}
+    assert splits[4400] and not splits[4600] and not splits[13200]  # a factor of 23; too long
+    for bins, split in splits.items():
+        if split:
+            assert (np.prod(split.radices), split.radices[-1] % 2) == (bins, 0)
+            assert split.shared_bytes(bins) <= 100_000

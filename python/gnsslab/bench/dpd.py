@@ -14,7 +14,7 @@ from ..dpd.fitting import with_values
 from ..dpd.shape import coefficient_count, model_shape
 from .figures import Figure, Figures, Options, checked_db
 from .reference import predistorted, random_samples
-from .timing import device_seconds, flowgraph, median_seconds, null_sink, run_timed
+from .timing import Elapsed, device_seconds, flowgraph, median_seconds, null_sink, run_timed
 
 _CHECKED_SAMPLES = 10_000
 _VALUES = random_samples(coefficient_count(model_shape()), 1).astype(complex)
@@ -81,7 +81,7 @@ def _flowgraphs(options: Options) -> Figures:
     )
     if not options.on_gpu:
         name = "the same filter from stock blocks"
-        yield _flowgraph_figure(options, name, lambda: [_stock_predistorter()], count // 32)
+        yield _flowgraph_figure(options, name, lambda: [_stock_predistorter()], count // 16)
 
 
 def _stock_predistorter() -> Any:
@@ -105,21 +105,24 @@ def _stock_predistorter() -> Any:
     return graph
 
 
-def _free_source(count: int) -> Any:
-    """Return a source that fills its buffer with noise once, and then only counts."""
+def _steady_time(chain: list[Any], lead_in: int, count: int) -> Elapsed:
+    """Time `count` samples from a source that fills its buffer first, and then only counts."""
     from gnuradio import gr
 
     class Source(gr.sync_block):
         def work(self, input_items: list[Any], output_items: list[Any]) -> int:
             written = self.nitems_written(0)
-            out = output_items[0][: count - written]
-            if written < 1 << 23:
+            out = output_items[0][: (lead_in if written < lead_in else lead_in + count) - written]
+            if written < lead_in:
                 out[:] = np.resize(noise, len(out))
+                began[:] = time.perf_counter(), time.process_time()
             return len(out) or -1
 
     noise, source = random_samples(1 << 15), Source("free source", None, [np.complex64])
     source.set_min_output_buffer(0, 1 << 20)
-    return source
+    began: list[float] = []
+    run_timed(flowgraph(source, *chain, null_sink()))
+    return Elapsed(time.perf_counter() - began[0], time.process_time() - began[1])
 
 
 def _flowgraph_figure(
@@ -131,7 +134,7 @@ def _flowgraph_figure(
     run_timed(flowgraph(blocks.vector_source_c(samples), *make(), kept))
     error_db = output_error_db(samples, np.array(kept.data()))
     runs = [
-        run_timed(flowgraph(_free_source(count), *make(), null_sink()))
+        _steady_time(make(), options.size(1 << 24, 1 << 21, 1000), count)
         for _ in range(options.size(3, 3, 1))
     ]
     wall_s, cpu_s = (statistics.median(times) for times in zip(*runs, strict=True))

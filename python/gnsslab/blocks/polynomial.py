@@ -21,7 +21,7 @@ from .ring import RingLock
 CHANGE_TAG = pmt.intern("dpd_coefficients")
 # A call into Python costs 0.1 ms, so calls must be long. As the output multiple, this also makes
 # the block upstream allocate a large buffer. Our forecast ignores it, so no tail is dropped.
-_CALL_SAMPLES = {"cpu": 1 << 19, "cuda": 1 << 21}
+_CALL_SAMPLES = {"cpu": 1 << 19, "cuda": 1 << 22}
 _PAST = 256  # more than any cascade reads
 _BURST_EDGES = ((pmt.intern("tx_sob"), 0), (pmt.intern("tx_eob"), 1))
 # GNU Radio does not tell a Python block that its input has ended. Samples that wait for later ones

@@ -12,18 +12,17 @@ from .. import gpu
 from .._render import TILE_SAMPLES
 from ..backends import CudaBackend
 from .plan import Renderer, Stretch, Waveforms
+from .tuning import Shape, best_shape, workload
 
-# These two are also stated in lib/cuda/render.cu.
-_THREADS = 128
-_BATCH = 48
+_MAX_BATCH = 36  # also stated in lib/cuda/render.cu
+_CHIP_BYTES = 8
+_MOST_STRETCH = 4e-4  # of a chip, by code Doppler
 # While one piece is copied to the host, the next is computed on the other stream.
-PIECE_SAMPLES = 1 << 19
 STREAMS = 2
-_STAGED_CHIPS = 4096
 
 # These mirror Pulse and Job in lib/cuda/render.cu.
 PULSE = np.dtype(
-    [("lead_chips", "f8"), ("chip_steps", "u4"), ("last_tap_end", "u4")]
+    [("length", "f8"), ("last_tap_end", "u4")]
     + [(name, "i4") for name in ("origin", "columns", "phases_log2", "taps")]
     + [("code_length", "i4"), ("symbol_chips", "i4")],
     align=True,
@@ -38,15 +37,18 @@ JOB = np.dtype(
 
 
 class CudaRenderer(Renderer):
-    def __init__(self, backend: CudaBackend, waveforms: Waveforms) -> None:
+    def __init__(
+        self, backend: CudaBackend, waveforms: Waveforms, shape: Shape | None = None
+    ) -> None:
         self._device = cupy.cuda.Device(backend.device)
+        self._shape = shape or best_shape(gpu.card_name(backend.device), workload(waveforms))
         with self._device:
             self._allocate(waveforms)
 
     def _allocate(self, waveforms: Waveforms) -> None:
-        self._kernel = gpu.kernel("render.cu", "render")
+        self._kernel = gpu.kernel("render.cu", "render", THREAD_SAMPLES=self._shape.thread_samples)
         self._streams = [cupy.cuda.Stream(non_blocking=True) for _ in range(STREAMS)]
-        self._pieces = [cupy.empty(PIECE_SAMPLES, np.complex64) for _ in range(STREAMS)]
+        self._pieces = [cupy.empty(self._shape.piece_samples, np.complex64) for _ in range(STREAMS)]
         self._clipped = [cupy.zeros(1, np.uint64) for _ in range(STREAMS)]
         self._host_clipped = cupyx.zeros_pinned(STREAMS, np.uint64)
         self._stretch: Stretch | None = None
@@ -55,11 +57,10 @@ class CudaRenderer(Renderer):
         pulses, tables = _lay_out_tables(waveforms)
         shortest_chip = min(one.pulse.chip_samples for one in waveforms.spreadings)
         tile_chips = math.ceil(TILE_SAMPLES / shortest_chip) + int(pulses["taps"].max()) + 1
-        batch = min(_BATCH, _STAGED_CHIPS // tile_chips)
-        self._shared_bytes = 4 * batch * tile_chips
+        self._most_batch = min(max(self._shape.staged_chips // tile_chips, 1), _MAX_BATCH)
         self._job = np.zeros(1, JOB)
         self._set(seed=waveforms.seed, noise_rms=waveforms.noise_rms)
-        self._set(batch=batch, tile_chips=tile_chips)
+        self._set(tile_chips=tile_chips)
         self._send(pulses=pulses, tables=tables, codes=waveforms.codes)
 
     def _set(self, **fields: float) -> None:
@@ -84,9 +85,13 @@ class CudaRenderer(Renderer):
         """Start rendering into device memory, and return the stream that does it."""
         if stretch is not self._stretch:
             self._send(channels=stretch.channels, overlays=stretch.overlays)
+            channels = stretch.channels.shape[1]
+            batch = math.ceil(channels / math.ceil(channels / self._most_batch)) if channels else 1
+            self._shared_bytes = _CHIP_BYTES * batch * int(self._job["tile_chips"][0])
             self._set(
                 stretch_start=stretch.first_sample,
-                channel_count=stretch.channels.shape[1],
+                channel_count=channels,
+                batch=batch,
                 segment_tiles=stretch.segment_samples // TILE_SAMPLES,
             )
             self._stretch = stretch
@@ -94,17 +99,18 @@ class CudaRenderer(Renderer):
         tiles = (first + count - 1) // TILE_SAMPLES - first // TILE_SAMPLES + 1
         arguments = (self._job, np.int64(first), np.int32(count), target, self._clipped[lane])
         stream = self._streams[lane]
-        self._kernel((tiles,), (_THREADS,), arguments, shared_mem=self._shared_bytes, stream=stream)
+        threads = TILE_SAMPLES // self._shape.thread_samples
+        self._kernel((tiles,), (threads,), arguments, shared_mem=self._shared_bytes, stream=stream)
         return stream
 
     def render(self, stretch: Stretch, first: int, out: NDArray[Any]) -> int:
         sample_bytes, address = out.strides[0], out.ctypes.data
         clipped_before = int(self._host_clipped.sum())
-        starts = range(0, len(out), PIECE_SAMPLES)
+        starts = range(0, len(out), self._shape.piece_samples)
         with self._device:
             try:
                 for number, done in enumerate(starts):
-                    lane, count = number % STREAMS, min(PIECE_SAMPLES, len(out) - done)
+                    lane, count = number % STREAMS, min(starts.step, len(out) - done)
                     piece = self._pieces[lane]
                     stream = self.launch(stretch, first + done, count, piece, sample_bytes, lane)
                     gpu.download(address + done * sample_bytes, piece, count * sample_bytes, stream)
@@ -118,18 +124,18 @@ class CudaRenderer(Renderer):
 
 
 def _lay_out_tables(waveforms: Waveforms) -> tuple[NDArray[Any], NDArray[np.complex64]]:
-    """Return PULSE records, and their tables as [shape, tap, phase, column, value or slope]."""
+    """Return PULSE records, and their tables as [shape, phase, column, value or slope]."""
     records, tables = [], []
     size = 0
     for pulse, *lengths in waveforms.spreadings:
-        chip, phases = pulse.chip_samples, 1 << pulse.phases_log2
-        taps, columns = math.ceil(pulse.length / chip), math.ceil(chip)
-        tap, phase, column = np.ogrid[:taps, : phases + 1, :columns]
-        nodes = pulse.nodes(tap * chip + phase / phases + column)
-        table = np.stack([nodes[:, :, :-1], np.diff(nodes, axis=2)], axis=-1)
-        steps = [round(x * phases * 65536) for x in (chip, pulse.length - (taps - 1) * chip)]
-        lead_chips = pulse.filter_samples / 2 / chip
-        records.append((lead_chips, *steps, size, columns, pulse.phases_log2, taps, *lengths))
-        tables.append(table.ravel())
-        size += table.size // 2
+        chips, phases = pulse.length / pulse.chip_samples, 1 << pulse.phases_log2
+        taps, margin = math.ceil(chips), 3 + math.ceil(_MOST_STRETCH * pulse.length)
+        columns = np.arange(-margin, math.ceil(pulse.length) + margin)
+        nodes = pulse.nodes(columns + np.arange(phases + 1)[:, None] / phases)
+        slopes = np.diff(nodes, axis=1)
+        last_tap_end = min(round((chips - taps + 1) * 2**32), 2**32 - 1)
+        place = (size + margin, len(columns), pulse.phases_log2)
+        records.append((pulse.length, last_tap_end, *place, taps, *lengths))
+        tables.append(np.stack([nodes[:, :-1] - slopes, slopes], axis=-1).ravel())
+        size += slopes.size
     return np.array(records, PULSE), np.concatenate(tables).astype(np.complex64)

@@ -5,6 +5,8 @@ flags: [python]
 
 parameters:
 - {id: coefficients, label: Coefficient File, dtype: file_open, default: ''}
+- {id: samp_rate, label: Sample Rate (Hz), category: Advanced, dtype: raw, default: None, hide: part}
+- {id: latency_s, label: Latency (s), category: Advanced, dtype: raw, default: None, hide: part}
 - {id: backend, label: Back End, category: Advanced, dtype: enum, default: auto,
    options: [auto, cuda, cpu], option_labels: [Automatic, GPU (CUDA), CPU], hide: part}
 - {id: threads, label: CPU Threads, category: Advanced, dtype: raw, default: None, hide: part}
@@ -15,8 +17,10 @@ inputs:
 
 outputs:
 - {domain: stream, dtype: complex}
+- {domain: message, id: status, optional: true}
 
 asserts:
+- ${ latency_s is None or (samp_rate is not None and 0.001 <= latency_s <= 10) }
 - ${ threads is None or threads >= 0 }
 
 templates:
@@ -24,6 +28,8 @@ templates:
   make: |-
     gnsslab.aph_dpd(
         coefficients=${coefficients},
+        samp_rate=${samp_rate},
+        latency_s=${latency_s},
         backend='${backend}',
         threads=${threads},
     )
@@ -36,5 +42,9 @@ documentation: |-
     Input and output: I + jQ, at the scale of the captures that it was trained on. Output n belongs to input n and tags keep their places. Lead taps add latency, never a shift. History restarts at tx_sob.
 
     coefficients: a file's path, its contents as a dictionary, or a dictionary with either under "coefficients" and, under "sample", the sample from which they apply. The first sample of a new set is tagged dpd_coefficients. Bad ones are refused with a warning, and the old stay in use.
+
+    status: once a second, event margin with real_time_factor. It needs the sample rate, from the setting or the stream's rx_rate tag.
+
+    Latency: the most signal that the block's buffer holds. Give it the source's, with the sample rate. None takes the fastest.
 
 file_format: 1

@@ -7,8 +7,9 @@ import pmt
 from ..dpd.cascade import Cascade
 from ..errors import InputError, describe, log
 from ..files.coefficients import CoefficientSource, load_coefficients
-from ..values import whole_number
+from ..values import Number, is_blank, optional_number, whole_number
 from .polynomial import PolynomialBlock
+from .real_time import buffer_samples
 
 
 class aph_dpd(PolynomialBlock):
@@ -17,6 +18,7 @@ class aph_dpd(PolynomialBlock):
     Output n belongs to input n and tags keep their places; history restarts at `tx_sob`. The
     `coefficients` port takes a file's path, its contents as a dictionary, or either of those as
     {"coefficients": ..., "sample": n}. The first sample of a new set is tagged `dpd_coefficients`.
+    `status` reports the real-time margin, at `samp_rate` or the stream's tagged rate.
     See docs/predistortion.md.
     """
 
@@ -24,10 +26,18 @@ class aph_dpd(PolynomialBlock):
         self,
         *,
         coefficients: CoefficientSource = None,
+        samp_rate: Number | None = None,
+        latency_s: Number | None = None,
         backend: str = "auto",
         threads: int | None = None,
     ) -> None:
-        super().__init__("aph_dpd", [load_coefficients(coefficients)], backend, threads)
+        self._samp_rate, buffer = optional_number("samp_rate", samp_rate, 1), None
+        if not is_blank(latency_s):
+            if self._samp_rate is None:
+                raise InputError("latency_s needs samp_rate, to be turned into samples")
+            buffer = buffer_samples(self._samp_rate, latency_s)
+        super().__init__("aph_dpd", [load_coefficients(coefficients)], backend, threads, buffer)
+        self.message_port_register_out(pmt.intern("status"))
         self._listen("coefficients", self._on_coefficients)
 
     @property
@@ -66,6 +76,13 @@ class aph_dpd(PolynomialBlock):
             self.set_coefficients(content, sample)
         except Exception as error:  # pmt raises many kinds for what it cannot convert
             _warn_of(error)
+
+    def _process(self, inputs: list[Any], outputs: list[Any]) -> int:
+        if self.nitems_read(0) == 0:
+            samp_rate = self._samp_rate or self._first_tags("rx_rate").get("rx_rate")
+            if isinstance(samp_rate, float) and samp_rate > 0:
+                self._watch_margin(samp_rate)
+        return super()._process(inputs, outputs)
 
     def _end(self) -> None:
         super()._end()

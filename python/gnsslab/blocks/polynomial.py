@@ -33,14 +33,19 @@ class PolynomialBlock(Block):
     """Output n belongs to input n, so tags keep their places."""
 
     def __init__(
-        self, name: str, stages: Sequence[Coefficients], backend: str, threads: int | None
+        self,
+        name: str,
+        stages: Sequence[Coefficients],
+        backend: str,
+        threads: int | None,
+        buffer: int | None = None,
     ) -> None:
         self._backend = select_backend(backend, threads)
         self._schedule = Schedule(Cascade(stages))
         self._evaluator: Evaluator | None = make_evaluator(self._backend)
         super().__init__(name, [np.complex64], [np.complex64])
         self.set_history(_PAST + 1)
-        self.set_max_noutput_items(_CALL_SAMPLES[self._backend.name])
+        self.set_max_noutput_items(buffer // 4 if buffer else _CALL_SAMPLES[self._backend.name])
         self.set_min_output_buffer(0, 3 * self.output_multiple())
         self._locks: list[RingLock] = []
         self._starved_since: float | None = None

@@ -22,7 +22,9 @@ FORMAT_VERSION = 1
 
 @click.command(epilog=f"Cases: {', '.join(CASES)}. By default, those up to {USUAL_CASES[-1]}.")
 @click.argument("cases", nargs=-1, metavar="[CASE]...", type=click.Choice(CASES, False))
-@click.option("--rate", metavar="HZ", help="For capacity.  [default: 75M; 25M for RDSS]")
+@click.option(
+    "--rate", metavar="HZ", help="For capacity and chain.  [default: 75M; RDSS 25M; CPU chain 10M]"
+)
 @click.option("--quick", is_flag=True, help="Tiny problems: a check that all runs, not a timing.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON in place of the table.")
 @click.option("-o", "--output", metavar="FOLDER", help="Save bench.json and the plots there.")

@@ -1,0 +1,71 @@
+"""Searches the render kernel's launch shapes on one card."""
+
+from collections.abc import Callable, Iterator
+from itertools import product
+from typing import Any, NamedTuple
+
+import cupy
+import cupyx
+import numpy as np
+
+from ..compute.backends import CudaBackend
+from ..compute.render.cuda import CudaRenderer
+from ..compute.render.plan import Stretch, Waveforms
+from ..compute.render.tuning import CHOICES, Shape, workload
+from ..simulator.channels import waveforms
+from ..simulator.engine import Engine
+from .b1 import CASE
+from .timing import device_seconds, median_seconds
+
+_SAMPLES = 1 << 24
+_CALL_SAMPLES = 1 << 21  # what a block is asked for at a time
+_WORTH_IT = 0.98  # a smaller gain may be noise
+# B1 alone at a low rate has the short chips that RDSS has.
+_CASES = (CASE, {**CASE, "signals": "B1I", "samp_rate": 12.5e6})
+
+
+class Tuned(NamedTuple):
+    workload: str
+    shape: Shape
+    kernel_gain: float  # over the default
+    copy_gain: float  # likewise, with the copy to the host
+
+
+def tune(backend: CudaBackend) -> Iterator[Tuned]:
+    for settings in _CASES:
+        engine = Engine(**settings, backend="cpu", duration_s=5)
+        with cupy.cuda.Device(backend.device):
+            tuned = _search(backend, waveforms(engine.scenario), engine.prepared(0).stretch)
+        yield tuned
+
+
+def _search(backend: CudaBackend, forms: Waveforms, stretch: Stretch) -> Tuned:
+    on_device = cupy.zeros(_SAMPLES, np.complex64)
+    on_host = cupyx.zeros_pinned(_CALL_SAMPLES, np.complex64)
+    expected = np.empty(1 << 16, np.complex64)
+    CudaRenderer(backend, forms, Shape()).render(stretch, 0, expected)
+
+    def kernel_s(renderer: Any) -> float:
+        return device_seconds(lambda: renderer.launch(stretch, 0, _SAMPLES, on_device, 8), 7)
+
+    def copy_s(renderer: Any) -> float:
+        return median_seconds(lambda: renderer.render(stretch, 0, on_host), 41)
+
+    def best(
+        usual: Shape, others: list[Shape], clock: Callable[[Any], float]
+    ) -> tuple[Shape, float]:
+        times = {}
+        for shape in dict.fromkeys([usual, *others]):
+            renderer, samples = CudaRenderer(backend, forms, shape), np.zeros_like(expected)
+            renderer.render(stretch, 0, samples)
+            if np.array_equal(samples, expected):
+                times[shape] = clock(renderer)
+        winner = min(times, key=times.__getitem__)
+        winner = winner if times[winner] < _WORTH_IT * times[usual] else usual
+        return winner, times[usual] / times[winner]
+
+    shapes = [Shape(*pair) for pair in product(CHOICES["thread_samples"], CHOICES["staged_chips"])]
+    shape, kernel_gain = best(Shape(), shapes, kernel_s)
+    shapes = [shape._replace(piece_samples=size) for size in CHOICES["piece_samples"]]
+    shape, copy_gain = best(shape, shapes, copy_s)
+    return Tuned(workload(forms), shape, kernel_gain, copy_gain)

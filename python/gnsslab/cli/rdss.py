@@ -54,8 +54,6 @@ def simulate(
     writer = RecordingWriter(output, FORMATS[choice("format", format_name or "cf32", FORMATS)])
     engine = Engine(noise=not no_noise, **settings)
     rows = deque(read_schedule(Path(schedule), engine.settings))
-    if not rows:
-        raise InputError(f"schedule '{schedule}' has no bursts; add a row under its header")
     last = max(rows, key=lambda row: engine.on_air.end_sample(row.burst))
     needed = engine.on_air.end_sample(last.burst)
     total = engine.sample_count or needed

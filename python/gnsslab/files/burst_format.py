@@ -2,7 +2,6 @@
 
 import math
 import os
-import re
 from pathlib import Path
 from typing import Any
 
@@ -12,12 +11,11 @@ from ..errors import InputError
 from ..messages.burst_frames import BurstFormat, ConvolutionalCode, Crc
 from ..signals.codes import Bits, register_states
 from ..values import check_names, number, whole_number
-from .text import read_lines
+from .code_file import MOST_CHIPS, parse_bits, read_codes
 from .toml_file import read_toml
 
 FORMAT_VERSION = 1
 DEFAULT_PATH = Path(__file__).with_name("default_burst_format.toml")
-_MOST_CODE_CHIPS = 1 << 26  # in all the codes together
 
 
 def read_burst_format(name: str | os.PathLike[str] | None = None) -> BurstFormat:
@@ -67,7 +65,7 @@ def _make_format(keys: dict[str, Any], folder: Path) -> BurstFormat:
         ),
         fewest_symbols=math.ceil(shortest_s * symbol_rate - 1e-6),
         most_symbols=math.floor(longest_s * symbol_rate + 1e-6),
-        sync=_bits("sync", keys["sync"]),
+        sync=parse_bits("sync", keys["sync"]),
         length_bits=whole_number("length_bits", keys["length_bits"], 1, 24),
         codes=_codes(keys["codes"], folder),
         coding=_coding(keys["coding"]),
@@ -109,7 +107,7 @@ def _crc(keys: dict[str, Any]) -> Crc:
 
 def _codes(keys: dict[str, Any], folder: Path) -> Bits:
     if keys["file"] is not None:
-        return _read_codes(folder / Path(str(keys["file"])).expanduser())
+        return read_codes(folder / Path(str(keys["file"])).expanduser())
     registers = [
         tuple(
             whole_number("a feedback stage", stage, 1, 64)
@@ -125,34 +123,9 @@ def _codes(keys: dict[str, Any], folder: Path) -> Bits:
     )
     count = 1
     if len(registers) == 2:
-        most = min((1 << max(registers[1])) - 1, _MOST_CODE_CHIPS // length)
+        most = min((1 << max(registers[1])) - 1, MOST_CHIPS // length)
         count = whole_number("[codes] count", keys["count"], 1, most)
     first, *second = (register_states("1" * max(r), r, length + count)[-1] for r in registers)
     return np.array(
         [first[:length] ^ (second[0][n : n + length] if second else 0) for n in range(count)]
     )
-
-
-def _bits(name: str, text: str) -> Bits:
-    """Read logic values 0 and 1, or levels +1 and -1."""
-    digits = re.sub(r"[\s,;]", "", text)
-    if "-" in digits or "+" in digits:
-        digits = re.sub(r"\+?1", "0", digits.replace("-1", "x").replace("0", "?")).replace("x", "1")
-    if not re.fullmatch("[01]+", digits):
-        raise InputError(f"{name} must hold only 0 and 1, or only +1 and -1")
-    return np.frombuffer(digits.encode(), np.uint8) - np.uint8(ord("0"))
-
-
-def _read_codes(path: Path) -> Bits:
-    codes: list[Bits] = []
-    for line_number, line in enumerate(read_lines(path, "code file", 4 * _MOST_CODE_CHIPS), 1):
-        if text := line.partition("#")[0].replace('"', "").strip(" \t,;"):
-            place = f"line {line_number} of '{path}'"
-            codes.append(_bits(place, text))
-            if len(codes[-1]) != len(codes[0]):
-                raise InputError(
-                    f"{place} has {len(codes[-1])} chips, but the first code {len(codes[0])}"
-                )
-    if not codes or len(codes[0]) < 2:
-        raise InputError(f"'{path}' holds no codes; write each along one line")
-    return np.array(codes)

@@ -11,11 +11,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import InputError
-from .text import read_lines
+from .text import DAMAGED_CELL, read_lines
 
 _MAX_BYTES = 256 << 20
 _PART_NAMES = (r"i|re|real|in[-_ ]?phase", r"q|im|imag|imaginary|quadrature")
-_COMMENT = re.compile(r"#(?![A-Z/0]+[!?]|N/A)|%|//")  # but #DIV/0! is a damaged sample
+_COMMENT = re.compile(rf"(?!{DAMAGED_CELL})#|%|//", re.IGNORECASE)
 _DAMAGED_NUMBER = re.compile(r"^(#|n/?a$|$)|\d[.,\N{FULLWIDTH FULL STOP}]\d", re.IGNORECASE)
 
 

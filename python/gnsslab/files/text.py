@@ -11,6 +11,9 @@ from typing import Any, TextIO
 
 from ..errors import InputError
 
+# What a spreadsheet leaves for an error or a narrow column: #DIV/0!, #N/A, ####. Not a comment.
+DAMAGED_CELL = r"#(?:[A-Z/0]+[!?]|N/A|##+(?=\s*[,;\t]))"
+
 _OTHER_PACKINGS = {
     b"\x1f\x9d": "compressed with Unix compress (.Z)",
     b"PK\x03\x04": "a zip archive",

@@ -19,6 +19,7 @@ _DECIMAL_KEYS = (
     "cn0_dbhz",
 )
 KEYS = ("id", *_DECIMAL_KEYS, "subcarrier", "code", "raw_symbols")
+_TIME_KEYS = {"time_s", "sample"}
 _WORDS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
 
@@ -90,19 +91,23 @@ class Scheduled(NamedTuple):
 
 
 def read_schedule(path: Path, settings: Settings) -> list[Scheduled]:
-    """Return a schedule's bursts in order of time. A row without a time starts at 0."""
+    """Return a schedule's bursts in order of time. Without a column of times, all start at 0."""
     schedule = []
     for line_number, cells in read_rows(
         path, "schedule", "payload", (*KEYS, "payload"), _DECIMAL_KEYS
     ):
         try:
             payload = _payload(cells.pop("payload", ""))
-            keys: dict[str, Any] = {name: _cell(name, text) for name, text in cells.items()}
-            if "time_s" not in keys:
-                keys.setdefault("sample", 0)
+            keys: dict[str, Any] = {name: _cell(name, text) for name, text in cells.items() if text}
+            if not keys.keys() & _TIME_KEYS:
+                if cells.keys() & _TIME_KEYS:
+                    raise InputError("its time is empty; give one, or 0 for the start")
+                keys["sample"] = 0
             schedule.append(Scheduled(make_burst(settings, payload, keys), line_number, keys))
         except InputError as error:
             raise InputError(f"line {line_number} of schedule '{path}': {error}") from None
+    if not schedule:
+        raise InputError(f"schedule '{path}' has no bursts; add a row under its header")
     return sorted(schedule)
 
 

@@ -14,12 +14,13 @@ from ...errors import InputError, log
 from ...sky.ephemeris import Floats
 from ...sky.timescales import calendar_seconds
 from ..decimals import DecimalMark
+from ..text import DAMAGED_CELL
 from .header import Column, Header, find_header, split
 from .points import CHUNK_POINTS, Columns, Points, bad_line
 from .stamps import Stamps, utc_to_bdt
 
 _UNIX_EPOCH_S = calendar_seconds(datetime(1970, 1, 1))
-_COMMENT = re.compile(r"\s*(#(?![A-Z/0]+[!?]|N/A|##+$)|%|//)")  # but #REF! is a damaged cell
+_COMMENT = re.compile(rf"\s*((?!{DAMAGED_CELL})#|%|//)", re.IGNORECASE)
 _Cells = Sequence[Sequence[str]]  # by column
 
 
@@ -47,7 +48,11 @@ def _chunks(file: TextIO, header: Header) -> Iterator[tuple[list[int], _Cells]]:
             is_plain = len(row) == width and row[0][:1].isdigit() and row[probe] != name
             if not is_plain:
                 row += [""] * (width - len(row))
-                if not "".join(row).strip() or _COMMENT.match(row[0]) or row[probe].strip() == name:
+                if (
+                    not "".join(row).strip()
+                    or _COMMENT.match(";".join(row))
+                    or row[probe].strip() == name
+                ):
                     continue
                 if not (lines or any(re.search(r"\d", cell) for cell in row)):
                     continue  # units, under the header

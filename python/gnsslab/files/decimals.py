@@ -7,7 +7,9 @@ from ..errors import InputError
 
 _EITHER_WAY = re.compile(r"[-+]?[1-9]\d{0,2}([.,])\d{3}")
 _PLAIN = re.compile(r"[-+]?\d*([.,])\d*([eE][-+]?\d+|[kKMG])?")
-_GROUPED = re.compile(r"([-+]?[1-9]\d{0,2}([.,' \u2019\u202f])\d{3}(?:\2\d{3})*)(?!\2)([.,]\d*)?")
+_GROUPED = re.compile(
+    r"([-+]?[1-9]\d{0,2}([.,' \xa0\u2019\u202f])\d{3}(?:\2\d{3})*)(?!\2)([.,]\d*)?"
+)
 _NAMES = {".": "point", ",": "comma"}
 
 

@@ -55,7 +55,8 @@ def _motion(points: Points, what: str, default_height_m: float) -> Motion:
     _refuse(
         points.line[1:],
         speed > _FASTEST_M_S,
-        f"this point needs over {_FASTEST_M_S // 1000} km/s; delete it, or check the units",
+        f"this point needs over {_FASTEST_M_S // 1000} km/s; delete it, or check that times are "
+        "in seconds, not a spreadsheet's days",
     )
     if len(time_s) == 1:
         log.warning("%s has a single point, so the antenna stands there", what)

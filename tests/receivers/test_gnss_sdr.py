@@ -1,17 +1,25 @@
 """A receiver that we did not write finds its position in our samples."""
 
+import itertools
 import re
 import shutil
 import subprocess
+from datetime import datetime
 from pathlib import Path
 
 import numpy as np
 import pytest
+from dateutil.parser import parse
 
-from support.commands import read_csv, run, succeed
-from support.orbits import local_axes
+from support.commands import metadata, read_csv, run, succeed
+from support.orbits import C, local_axes
 
 POSITION = (30.0, 114.0, 50.0)
+START = datetime(2025, 1, 1, 0, 10)
+# One GEO: the three have the same Doppler, so their cross-correlation biases a receiver.
+BEIDOU = "C23,C25,C27,C30,C32,C33,C38,C39,C41,C59"
+BANDS = {"G": ("1C", 1575.42e6), "C": ("B1", 1561.098e6)}  # in the order of its channels
+NUMBER = r"(-?[\d.]+(?:e-?\d+)?)"
 
 
 @pytest.fixture(scope="module")
@@ -23,45 +31,134 @@ def gnss_sdr(tmp_path_factory):
     return program
 
 
+def configuration(folder, decimation):
+    described = metadata(folder / "samples")
+    rate = round(described["global"]["core:sample_rate"])
+    names = {row["satellite"] for row in read_csv(folder / "samples.truth.csv")}
+    systems = [system for system in BANDS if any(name[0] == system for name in names)]
+    keys = {
+        "GNSS-SDR.internal_fs_sps": rate // decimation,
+        "SignalSource.sampling_frequency": rate,
+        "SignalSource.total_channels": len(systems),
+        "SignalSource.RF_channels": len(systems),
+        "Channels.in_acquisition": len(names),
+    }
+    channels = itertools.count()
+    for band, system in enumerate(systems):
+        (signal, carrier_hz), n = BANDS[system], band if len(systems) > 1 else ""
+        keys[f"SignalConditioner{n}.implementation"] = "Signal_Conditioner"
+        keys[f"DataTypeAdapter{n}.implementation"] = "Ibyte_To_Complex"
+        if decimation > 1:
+            down = {"implementation": "Freq_Xlating_Fir_Filter", "filter_type": "lowpass"}
+            down |= {"IF": round(carrier_hz - described["captures"][0]["core:frequency"])}
+            down |= {"sampling_frequency": rate, "decimation_factor": decimation}
+            down |= {"bw": 1_800_000, "tw": 1_500_000}
+            keys |= {f"InputFilter{n}.{key}": value for key, value in down.items()}
+        prns = sorted(int(name[1:]) for name in names if name[0] == system)
+        keys[f"Channels_{signal}.count"] = len(prns)
+        for prn, channel in zip(prns, channels, strict=False):
+            keys |= {f"Channel{channel}.satellite": prn, f"Channel{channel}.RF_channel_ID": band}
+    common = Path(__file__).with_name("gnss-sdr.conf").read_text()
+    return common + "".join(f"{key}={value}\n" for key, value in keys.items())
+
+
+@pytest.fixture
+def receive(gnss_sdr, tmp_path):
+    def receive(*options, decimation=1):
+        """Return each fix's UTC, position and local velocity, and the last one's ranges."""
+        succeed(
+            *("simulate", "-o", tmp_path / "samples", "--format", "ci8", "--cn0", 48, *options),
+            *("--ionosphere", "off", "--troposphere", "off"),
+            *("--position", ",".join(map(str, POSITION))),
+        )
+        (tmp_path / "run.conf").write_text(configuration(tmp_path, decimation))
+        command = [gnss_sdr, "--config_file=run.conf", "--log_dir=."]
+        output = run(command, cwd=tmp_path, stdin=subprocess.DEVNULL).stdout
+        (tmp_path / "samples.sigmf-data").unlink()
+        (tmp_path / "output.txt").write_text(output)
+
+        fixes = re.findall(
+            rf"Position at (.*) UTC using (\d+) obs.*Lat = {NUMBER}.*Long = {NUMBER}.*"
+            rf"Height = {NUMBER}.*\n.*East: {NUMBER}.*North: {NUMBER}.*Up = {NUMBER}",
+            output,
+        )
+        assert len(fixes) >= 10, output[-3000:]
+        numbers = np.array([fix[2:] for fix in fixes], float)
+        # The receiver's own observation file lists the satellites in its last fix.
+        last_epoch = next(tmp_path.glob("*.??O")).read_text().rpartition(">")[2]
+        used = dict(re.findall(rf"^([CG]\d\d) *{NUMBER}", last_epoch, re.MULTILINE))
+        assert len(used) == int(fixes[-1][1])
+        ecef = np.array([local_axes(place)[0] for place in numbers[:, :3]])
+        return [parse(fix[0]) for fix in fixes], ecef, numbers[:, 3:], used
+
+    return receive
+
+
+@pytest.fixture
+def assert_stands(receive, record_property):
+    def check(*options, **keywords):
+        _, ecef, velocity, used = receive(*options, **keywords)
+        error_m = np.linalg.norm(ecef[-10:].mean(axis=0) - local_axes(POSITION)[0])
+        speed_m_s = np.linalg.norm(velocity[-10:].mean(axis=0))
+        record_property("error_m", float(error_m))
+        record_property("speed_m_s", float(speed_m_s))
+        record_property("satellites", sorted(used))
+        assert error_m < 1
+        assert speed_m_s < 1
+        return used
+
+    return check
+
+
 @pytest.mark.parametrize("sky", ["built-in", "real"])
-def test_gnss_sdr_fixes_on_b1i(gnss_sdr, request, tmp_path, sky, record_property):
+def test_gnss_sdr_fixes_on_b1i(assert_stands, request, sky):
+    choice = ("--satellites", BEIDOU)
     if sky == "real":
         choice = ("--nav", request.getfixturevalue("merged_nav"), "--mask", 15)
-    else:
-        # One GEO: the three have the same Doppler, so their cross-correlation biases a receiver.
-        choice = ("--satellites", "C23,C25,C27,C30,C32,C33,C38,C39,C41,C59")
-    succeed(
-        *("simulate", "-o", tmp_path / "samples", "--duration", 70, "--signals", "B1I", *choice),
-        *("--rate", "5M", "--format", "ci8", "--ionosphere", "off"),
-        *("--troposphere", "off", "--cn0", 48, "--position", ",".join(map(str, POSITION))),
-    )
-    prns = sorted({int(row["satellite"][1:]) for row in read_csv(tmp_path / "samples.truth.csv")})
-    configuration = Path(__file__).with_name("gnss-sdr-b1i.conf").read_text()
-    configuration += f"Channels_B1.count={len(prns)}\nChannels.in_acquisition={len(prns)}\n"
-    configuration += "".join(f"Channel{n}.satellite={prn}\n" for n, prn in enumerate(prns))
-    (tmp_path / "b1i.conf").write_text(configuration)
-    command = [gnss_sdr, "--config_file=b1i.conf", "--log_dir=."]
-    output = run(command, cwd=tmp_path, stdin=subprocess.DEVNULL).stdout
-    (tmp_path / "samples.sigmf-data").unlink()
-    (tmp_path / "output.txt").write_text(output)
-
-    number = r"(-?[\d.]+(?:e-?\d+)?)"
-    fixes = re.findall(
-        rf"using (\d+) obs.*Lat = {number}.*Long = {number}.*Height = {number}", output
-    )
-    speeds = re.findall(rf"East: {number}.*North: {number}.*Up = {number}", output)
-    assert len(fixes) >= 10, output[-3000:]
-    fixes, speeds = np.array(fixes[-10:], float), np.array(speeds[-10:], float)
-    error_m = np.linalg.norm(local_axes(fixes[:, 1:].mean(axis=0))[0] - local_axes(POSITION)[0])
-    speed_m_s = np.linalg.norm(speeds.mean(axis=0))
-    record_property("error_m", float(error_m))
-    record_property("speed_m_s", float(speed_m_s))
-    record_property("satellites", f"{fixes[:, 0].min():.0f} of {prns}")
-    assert error_m < 1
-    assert speed_m_s < 1
-    # The receiver's own observation file lists the satellites in its last fix.
-    last_epoch = next(tmp_path.glob("*.??O")).read_text().rpartition(">")[2]
-    used = {int(prn) for prn in re.findall(r"^C(\d\d)", last_epoch, re.MULTILINE)}
-    assert len(used) == fixes[-1, 0]
+    used = assert_stands("--duration", 70, "--signals", "B1I", "--rate", "5M", *choice)
     geo, igso, meo = {*range(1, 6), 59, 60}, {*range(6, 11), 16, 38, 39, 40}, {*range(19, 38)}
-    assert all(used & kind for kind in (geo, igso, meo, set(range(38, 59))))
+    prns = {int(name[1:]) for name in used}
+    assert all(prns & kind for kind in (geo, igso, meo, set(range(38, 59))))
+
+
+@pytest.mark.parametrize("sky", ["built-in", "real"])
+def test_gnss_sdr_fixes_on_gps(assert_stands, request, sky):
+    # 12 s before a frame, which leaves the receiver time to find the bits.
+    choice = ("--start", "2025-01-01T00:10:18 GPST")
+    if sky == "real":
+        choice = ("--nav", request.getfixturevalue("merged_nav"), "--offset", 18)
+    assert_stands("--duration", 46, "--signals", "L1CA", "--rate", "2.6M", "--mask", 12, *choice)
+
+
+def test_gnss_sdr_fixes_on_gps_and_b1i_in_one_stream(assert_stands):
+    used = assert_stands(
+        *("--duration", 52, "--signals", "B1I,L1CA"),
+        *("--satellites", "C23,C25,C27,C30,C33,C38,C59,G01,G10,G12,G21,G23,G28,G32"),
+        *("--rate", "20M", "--center", "1568.259M"),
+        decimation=4,
+    )
+    assert all(sum(name[0] == system for name in used) >= 3 for system in "CG")
+
+
+def test_gnss_sdr_follows_a_circle_on_b1i(receive, tmp_path, record_property):
+    times, ecef, velocity, ranges = receive(
+        *("--duration", 70, "--signals", "B1I", "--rate", "5M", "--satellites", BEIDOU),
+        *("--trajectory", "circle,speed_m_s=30,radius_m=500", "--start", START.isoformat()),
+    )
+    # It stamps fixes with its own clock, which BeiDou alone does not set: some 80 ms, or 2.4 m.
+    last = read_csv(tmp_path / "samples.truth.csv")[-1]
+    clock_s = (float(ranges[last["satellite"]]) - float(last["pseudorange_m"])) / C
+    record_property("clock_s", clock_s)
+    angle = 30 / 500 * np.array([(time - START).total_seconds() - clock_s for time in times])
+    cosine, sine, level = np.cos(angle), np.sin(angle), 0 * angle
+    origin, axes = local_axes(POSITION)
+    errors = {
+        "error_m": ecef - origin - 500 * np.c_[1 - cosine, sine, level] @ axes,
+        "velocity_error_m_s": velocity - 30 * np.c_[sine, cosine, level],
+    }
+    rms = {name: np.sqrt(np.mean(np.sum(one[-20:] ** 2, axis=1))) for name, one in errors.items()}
+    for name, value in rms.items():
+        record_property(name, float(value))
+    assert len(times) >= 22
+    assert rms["error_m"] < 3
+    assert rms["velocity_error_m_s"] < 1.5

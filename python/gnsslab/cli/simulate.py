@@ -1,5 +1,6 @@
 """gnsslab simulate."""
 
+from contextlib import closing
 from typing import Any
 
 import click
@@ -77,6 +78,7 @@ from . import options
 @click.option(
     "--truth-rate", "truth_rate_hz", metavar="HZ", help="Truth epochs a second.  [default: 1]"
 )
+@click.option("--export", metavar="rinex,track,nmea", help="Write the truth in these formats too.")
 @options.backend
 @options.threads
 @options.devices
@@ -93,6 +95,7 @@ def simulate(
     from ..files.formats import FORMATS
     from ..files.recording import RecordingWriter
     from ..simulator.engine import Engine
+    from ..simulator.exports import Exports
     from ..simulator.scenario_file import COMMAND_KEYS, with_scenario
     from .recorder import record
 
@@ -109,14 +112,17 @@ def simulate(
         raise click.UsageError("the recording needs a name; give -o/--output")
     sample_format = FORMATS[choice("format", settings.pop("format", "cf32"), FORMATS)]
     writer = RecordingWriter(settings.pop("output"), sample_format)
-    settings.pop("export", None)
+    export = settings.pop("export", None)
     engine = Engine(**settings)
     if engine.scenario.sample_count is None:
         raise click.UsageError("the run has no end; give --duration")
+    exports = Exports(export, engine.scenario, writer)
 
     def fill(first: int, chunk: Any) -> None:
         engine.render_into(first, chunk)
-        for _, rows in engine.epochs(first, len(chunk)):
+        for sample, rows in engine.epochs(first, len(chunk)):
             writer.add_truth(rows)
+            exports.add(sample, rows)
 
-    record(writer, engine, engine.scenario.sample_count, fill)
+    with closing(exports):
+        record(writer, engine, engine.scenario.sample_count, fill)

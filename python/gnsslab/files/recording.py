@@ -108,7 +108,7 @@ class RecordingWriter:
         size = self.format.item.itemsize
         with self._explained():
             try:
-                _append(self._data, samples.data.cast("B"), size)
+                append_whole(self._data, samples.data.cast("B"), size)
             except BaseException:
                 with suppress(OSError):
                     self.samples_written = os.fstat(self._data.fileno()).st_size // size
@@ -154,7 +154,7 @@ class RecordingWriter:
             self._truth = self._truth or FileIO(self.truth_path, "a")
             if self._truth.tell() == 0:
                 lines[:0] = (",".join(columns) + "\n").encode()
-            _append(self._truth, memoryview(lines), len(lines))
+            append_whole(self._truth, memoryview(lines), len(lines))
 
     def write_metadata(self) -> None:
         """Replace the metadata in one step, so that a failure leaves the last version."""
@@ -222,7 +222,7 @@ class RecordingWriter:
             raise InputError(f"'{self.data_path}' cannot be written: {error.strerror}") from None
 
 
-def _append(file: FileIO, data: memoryview, unit_bytes: int) -> None:
+def append_whole(file: FileIO, data: memoryview, unit_bytes: int) -> None:
     """Write all of `data`; on failure, leave only whole units of it."""
     start = file.tell() if file.seekable() else 0
     try:

@@ -1,0 +1,143 @@
+"""The truth in the field's formats, written beside a recording as it grows."""
+
+import math
+import os
+from collections import deque
+from collections.abc import Iterator
+from fractions import Fraction
+from io import FileIO
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..errors import InputError
+from ..files import rinex_output, track
+from ..files.recording import RecordingWriter, append_whole
+from ..sky.constellation import Span
+from ..sky.motion import velocity_m_s
+from ..values import choice, items
+from .scenario import Scenario
+from .settings import Settings
+
+Rows = list[dict[str, Any]]
+
+_SUFFIXES = {
+    "rinex": (".truth.obs", ".truth.nav"),
+    "track": (".track.csv",),
+    "nmea": (".track.nmea",),
+}
+_TRACK_WRITERS = {"track": track.write_track_csv, "nmea": track.write_track_nmea}
+_PIECE_EPOCHS = 4096
+
+
+class Exports:
+    """Holds the epochs that the recording holds. No file is touched before the first."""
+
+    def __init__(self, names: Any, scenario: Scenario, recording: RecordingWriter) -> None:
+        self._scenario, self._recording = scenario, recording
+        stem = str(recording.data_path).removesuffix(".sigmf-data")
+        kinds = [choice("export", name, _SUFFIXES) for name in items(names)]
+        self._paths = {kind: [Path(stem + end) for end in _SUFFIXES[kind]] for kind in kinds}
+        self._targets = [path for paths in self._paths.values() for path in paths]
+        _check_targets(self._targets, scenario.settings)
+        self._rinex = _Rinex(scenario, *self._paths["rinex"]) if "rinex" in kinds else None
+        self._waiting: deque[tuple[int, Rows]] = deque()
+        self._begun = False
+        self._epochs = 0
+
+    def add(self, sample: int, rows: Rows) -> None:
+        """Take an epoch of `Engine.epochs`, before its samples are recorded."""
+        if not self._begun:
+            self._begun = True
+            for path in self._targets:
+                if path.is_file():
+                    os.truncate(path, 0)  # an earlier run's must not outlive its samples
+        self._write_recorded()
+        self._waiting.append((sample, rows))
+
+    def close(self) -> None:
+        try:
+            self._write_recorded()
+        finally:
+            if self._rinex:
+                self._rinex.close()
+        for kind, write in _TRACK_WRITERS.items():
+            if self._begun and kind in self._paths:
+                write(self._paths[kind][0], self._scenario.start, self._track())
+
+    def _write_recorded(self) -> None:
+        while self._waiting and self._waiting[0][0] < self._recording.samples_written:
+            sample, rows = self._waiting.popleft()
+            self._epochs += 1
+            if self._rinex:
+                self._rinex.add(self._scenario.first_sample + sample, rows)
+
+    def _track(self) -> Iterator[track.Piece]:
+        scenario, settings = self._scenario, self._scenario.settings
+        for first in range(0, self._epochs, _PIECE_EPOCHS):
+            epochs = np.arange(first, min(first + _PIECE_EPOCHS, self._epochs))
+            samples = np.floor(epochs * (settings.samp_rate / settings.truth_rate_hz) + 0.5)
+            time_s = scenario.true_time_s((scenario.first_sample + samples) / settings.samp_rate)
+            yield time_s, scenario.motion.ecef(time_s), velocity_m_s(scenario.motion, time_s)
+
+
+class _Rinex:
+    def __init__(self, scenario: Scenario, observations: Path, navigation: Path) -> None:
+        signals = scenario.settings.signals
+        if not any(signal.name in rinex_output.OBSERVATION_CODES for signal in signals):
+            raise InputError("B1A is a stand-in, and is not exported as RINEX; add another signal")
+        self._scenario = scenario
+        self._paths = observations, navigation
+        self._files: dict[Path, FileIO] = {}
+        self._observations = rinex_output.Observations(signals)
+        self._spans: dict[str, Span] = {}
+        # Manual channels follow no set.
+        self._orbiting = {link.satellite for sky in scenario.skies for link in sky.links}
+
+    def add(self, sample: int, rows: Rows) -> None:
+        scenario, (observations, navigation) = self._scenario, self._paths
+        bdt_s = scenario.time_of(sample)
+        true_s = scenario.true_time_s(np.array([sample / scenario.settings.samp_rate]))
+        whole_s = math.floor(scenario.start + Fraction(true_s[0]))
+        if not self._files:
+            interval_s = 1 / scenario.settings.truth_rate_hz
+            place = scenario.motion.ecef(true_s)[:, 0].tolist()
+            self._write(observations, self._observations.header(bdt_s, interval_s, place))
+            self._write(navigation, rinex_output.navigation_header(scenario.broadcasts, whole_s))
+        codes = rinex_output.OBSERVATION_CODES
+        direct = [row for row in rows if row["path"] == 0 and row["signal"] in codes]
+        for span in self._new_spans({row["satellite"] for row in direct}, whole_s):
+            self._write(navigation, rinex_output.navigation_record(span))
+        self._write(observations, self._observations.epoch(bdt_s, direct))
+
+    def _new_spans(self, satellites: set[str], bdt_s: int) -> Iterator[Span]:
+        for name in sorted(satellites & self._orbiting):
+            if name not in self._spans or bdt_s >= self._spans[name].end:
+                constellation, prn = self._scenario.broadcasts[name[0]].constellation, int(name[1:])
+                for span in constellation.spans(prn, bdt_s, bdt_s):
+                    self._spans[name] = span
+                    yield span
+
+    def _write(self, path: Path, text: str) -> None:
+        try:
+            if path not in self._files:
+                self._files[path] = FileIO(path, "w")
+            append_whole(self._files[path], memoryview(text.encode()), len(text))
+        except OSError as error:
+            raise InputError(f"'{path}' cannot be written: {error.strerror}") from None
+
+    def close(self) -> None:
+        for file in self._files.values():
+            file.close()
+
+
+def _check_targets(paths: list[Path], settings: Settings) -> None:
+    inputs = [one for one in (*settings.nav, settings.trajectory) if isinstance(one, str | Path)]
+    for path in paths:
+        if path.is_dir() or not os.access(path if path.exists() else path.parent, os.W_OK):
+            raise InputError(f"'{path}' cannot be written; choose another name or folder")
+        if path.exists() and any(path.samefile(source) for source in inputs):
+            raise InputError(
+                f"the export would replace this run's input '{path}'; choose another name"
+            )

@@ -20,7 +20,7 @@ from .rinex_records import (
 )
 from .text import read_lines
 
-MAX_BYTES = 256 << 20
+MAX_BYTES = 64 << 20
 _MAX_WARNINGS = 20
 _WAYS_OUT = {
     "C": "give a RINEX 3 or 4 navigation file with BeiDou (its name has _MN or _CN)",

@@ -58,7 +58,7 @@ class Watch:
                 yield Figure(f"{name}, {place}", late - early, "MiB more", note, curves=curves)
 
 
-def _every_engine(options: Options, count: int) -> tuple[Any, list[Any]]:
+def _every_engine(options: Options, count: int, with_traffic: bool) -> tuple[Any, list[Any]]:
     """Return a flowgraph that runs for that many samples, and the blocks that count them."""
     from gnuradio import blocks, gr
 
@@ -66,6 +66,7 @@ def _every_engine(options: Options, count: int) -> tuple[Any, list[Any]]:
     from ..blocks.aph_dpd import aph_dpd
     from ..blocks.b1_source import b1_source
     from ..blocks.rdss_source import rdss_source
+    from ..blocks.rdss_traffic import rdss_traffic
 
     common = {"samp_rate": _SAMP_RATE, **options.compute}
     heads = [blocks.head(gr.sizeof_gr_complex, count) for _ in range(2)]
@@ -73,24 +74,27 @@ def _every_engine(options: Options, count: int) -> tuple[Any, list[Any]]:
         head.set_min_output_buffer(0, 1 << 18)
     graph = flowgraph(
         b1_source(**b1.sky(2), signals="B1I", **common),
-        aph_dpd(coefficients=MODEL, **options.compute),
+        aph_dpd(coefficients=MODEL, latency_s=0.3, **common),
         heads[0],
         acquisition_sink(signals="B1I", satellites="C19", dwell_s=0.002, live=False, **common),
     )
-    graph.connect(rdss_source(**common), heads[1], null_sink())
+    bursts = rdss_source(wait_for_sender=with_traffic, **common)
+    graph.connect(bursts, heads[1], null_sink())
+    if with_traffic:
+        graph.msg_connect(rdss_traffic(samp_rate=_SAMP_RATE), "bursts", bursts, "bursts")
     return graph, heads
 
 
 def _long_run(options: Options) -> Figures:
-    duration_s = options.size(300, 120, 0.02)
-    graph, _ = _every_engine(options, round(duration_s * _SAMP_RATE))
+    duration_s = options.size(200, 100, 0.02)
+    graph, _ = _every_engine(options, round(duration_s * _SAMP_RATE), with_traffic=True)
     with Watch(options) as watch:
         run_timed(graph)
     yield from watch.growth(f"{duration_s:g} s of signal through every engine", "long_run")
 
 
 def _restarts(options: Options) -> Figures:
-    (graph, heads), watch = _every_engine(options, 20_000), Watch(options)
+    (graph, heads), watch = _every_engine(options, 20_000, with_traffic=False), Watch(options)
     count = options.size(100, 100, 2)
     for _ in range(count):
         run_timed(graph)

@@ -98,11 +98,10 @@ def _kernel(options: Options) -> Figures:
 
 
 def _message_port(options: Options) -> Figures:
-    error_db = port_error_db(options)
-    for at_once in options.size((1000, 2000), (30,), (3,)):
-        speed, on_air = port_speed(options, at_once, options.size(5, 10, 0.3))
-        name, note = f"{at_once} at once through the message port", f"{on_air:.0f} on the air"
-        yield Figure(name, speed, REAL_TIME, note, error_db)
+    at_once, duration_s = options.size((2000, 5), (30, 10), (3, 0.3))
+    error_db, (speed, on_air) = port_error_db(options), port_speed(options, at_once, duration_s)
+    name, note = f"{at_once} at once through the message port", f"{on_air:.0f} on the air"
+    yield Figure(name, speed, REAL_TIME, note, error_db)
 
 
 STEPS = (_kernel, _message_port)

@@ -22,6 +22,7 @@ class CpuCorrelator(Correlator):
         super().__init__(np, grid)
         self._replicas = replicas
         self._tiled = None
+        self._last: tuple[int, Any] = (-1, None)  # a satellite, and its spectra
         if grid.lags & (grid.lags - 1) == 0:
             lanes, rows = backend.lanes, grid.bins // backend.lanes
             self._tiled = _tile(self.replica_spectra(replicas), lanes)
@@ -47,7 +48,9 @@ class CpuCorrelator(Correlator):
         return np.asarray(array)
 
     def _replica(self, satellite: int) -> Any:
-        return self.replica_spectra(self._replicas[satellite])
+        if satellite != self._last[0]:
+            self._last = (satellite, self.replica_spectra(self._replicas[satellite]))
+        return self._last[1]
 
     def _rows(
         self, spectra: Any, dopplers: NDArray[Any], satellites: NDArray[np.int32], lone: bool

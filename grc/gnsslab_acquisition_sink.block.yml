@@ -7,7 +7,7 @@ parameters:
 - {id: input_type, label: Input Type, dtype: enum, default: complex, options: [complex, float],
    option_labels: [Complex, Real at an IF], hide: part}
 - {id: samp_rate, label: Sample Rate (Hz), dtype: real, default: samp_rate}
-- {id: center_freq, label: Centre Frequency (Hz), dtype: raw, default: None}
+- {id: center_freq, label: Centre (Hz), dtype: raw, default: None}
 - {id: signals, label: Signals, dtype: string, default: '', options: ['', L1CA, B1I, B1C, 'B1I,B1C'],
    option_labels: [All that fit, GPS L1 C/A, B1I, B1C, B1I and B1C]}
 - {id: satellites, label: Satellites, dtype: string, default: '', hide: part}
@@ -16,7 +16,7 @@ parameters:
 - {id: live, label: When Busy, dtype: bool, default: 'True', options: ['True', 'False'],
    option_labels: [Skip (live stream), Wait (file)]}
 
-- {id: doppler_max_hz, label: Doppler Range (+- Hz), category: Advanced, dtype: real, default: '6000', hide: part}
+- {id: doppler_max_hz, label: Doppler Range (±Hz), category: Advanced, dtype: real, default: '6000', hide: part}
 - {id: doppler_step_hz, label: Largest Doppler Step (Hz), category: Advanced, dtype: raw, default: None, hide: part}
 - {id: pfa, label: False Alarm Probability, category: Advanced, dtype: real, default: 1e-4, hide: part}
 - {id: b1c_data, label: B1C Components, category: Advanced, dtype: bool, default: 'False',
@@ -33,11 +33,14 @@ outputs:
 - {domain: message, id: results, optional: true}
 
 asserts:
+- ${ doppler_step_hz is None or isinstance(doppler_step_hz, str) or doppler_step_hz > 0 }
+- ${ search_rate is None or isinstance(search_rate, str) or search_rate > 0 }
 - ${ 2e6 <= samp_rate <= 1e9 }
 - ${ 1e-4 <= dwell_s <= 1 }
 - ${ not interval_s or isinstance(interval_s, str) or interval_s >= dwell_s }
 - ${ 0 <= doppler_max_hz <= 100e3 }
 - ${ 0 < pfa <= 0.9 }
+- ${ threads is None or threads >= 0 }
 
 templates:
   imports: from gnuradio import gnsslab

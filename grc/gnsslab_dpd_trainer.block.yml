@@ -7,7 +7,7 @@ parameters:
 - {id: samp_rate, label: Sample Rate (Hz), dtype: real, default: samp_rate, hide: part}
 - {id: method, label: Method, dtype: enum, default: indirect, options: [indirect, direct],
    option_labels: [Indirect learning, Direct (noisy feedback)]}
-- {id: orders, label: 'Orders (main, conjugate)', dtype: int_vector, default: '(5, 3)'}
+- {id: orders, label: 'Orders (p, q)', dtype: int_vector, default: '(5, 3)'}
 - {id: taps, label: Taps, dtype: int_vector, default: '5'}
 - {id: iterations, label: Iterations, dtype: int, default: '3'}
 - {id: path, label: Save To, dtype: file_save, default: '', hide: "${ 'none' if path else 'part' }"}
@@ -31,6 +31,7 @@ outputs:
 - {domain: message, id: status, optional: true}
 
 asserts:
+- ${ samp_rate > 0 }
 - ${ len(orders) == 2 and orders[0] % 2 == 1 and (orders[1] == 0 or orders[1] % 2 == 1) }
 - ${ 1 <= min(taps) and max(taps) <= 64 }
 - ${ 0 <= lead < max(taps) }
@@ -67,6 +68,7 @@ documentation: |-
     coefficients: connect it to the predistorter. If that starts from a file, give the file here too.
     status: one dictionary a capture, with event (accepted, kept, refused, finished), reason, iteration and sample; unless refused, also the measured aclr_db, nmse_db, image_db, lo_db, power_db, delay_samples, gain and frequency_offset_hz.
 
+    Orders: the highest odd order of the main branches, and of the conjugate ones (0 for none).
     Iterations: 0 trains without end. After the last, one more capture checks the result.
     Output limit: None sets one where the amplifier is seen to saturate.
 

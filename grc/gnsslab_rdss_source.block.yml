@@ -19,7 +19,7 @@ parameters:
 - {id: late, label: Late Bursts, category: Advanced, dtype: enum, default: send, options: [send, drop],
    option_labels: [Send at once, Drop], hide: part}
 - {id: tx_time_s, label: Device Time at Start (s), category: Advanced, dtype: real, default: '0', hide: part}
-- {id: center_freq, label: Centre Frequency (Hz), category: Advanced, dtype: real, default: 1615.68e6, hide: part}
+- {id: center_freq, label: Centre (Hz), category: Advanced, dtype: real, default: 1615.68e6, hide: part}
 - {id: noise_dbfs, label: Noise Power (dBFS), category: Advanced, dtype: raw, default: None, hide: part}
 - {id: seed, label: Noise Seed, category: Advanced, dtype: int, default: '0', hide: part}
 - {id: backend, label: Back End, category: Advanced, dtype: enum, default: auto,
@@ -40,6 +40,7 @@ asserts:
 - ${ duration_s is None or isinstance(duration_s, str) or duration_s > 0 }
 - ${ tx_time_s >= 0 }
 - ${ seed >= 0 }
+- ${ threads is None or threads >= 0 }
 
 templates:
   imports: from gnuradio import gnsslab

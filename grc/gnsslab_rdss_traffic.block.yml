@@ -6,19 +6,27 @@ flags: [python]
 parameters:
 - {id: samp_rate, label: Sample Rate (Hz), dtype: real, default: samp_rate}
 - {id: burst_format, label: Burst Format, dtype: file_open, default: '', hide: part}
-- {id: schedule, label: Schedule, dtype: file_open, default: '', hide: part}
+- {id: schedule, label: Schedule, dtype: file_open, default: '', hide: "${ 'none' if schedule else 'part' }"}
 - {id: duration_s, label: Duration (s), dtype: raw, default: None}
-- {id: bursts_per_s, label: Bursts a Second, dtype: real, default: '20'}
-- {id: terminals, label: Terminals, dtype: int, default: '100'}
-- {id: payload_bytes, label: Payload Range (bytes), dtype: int_vector, default: '(20, 100)'}
-- {id: cn0_dbhz, label: C/N0 Range (dB-Hz), dtype: real_vector, default: '(52, 55)'}
-- {id: frequency_max_hz, label: Frequency Offsets (+- Hz), category: Advanced, dtype: real, default: '2000', hide: part}
+- {id: bursts_per_s, label: Bursts a Second, dtype: real, default: '20',
+   hide: "${ 'all' if schedule else 'none' }"}
+- {id: terminals, label: Terminals, dtype: int, default: '100',
+   hide: "${ 'all' if schedule else 'none' }"}
+- {id: payload_bytes, label: Payload Range (bytes), dtype: int_vector, default: '(20, 100)',
+   hide: "${ 'all' if schedule else 'none' }"}
+- {id: cn0_dbhz, label: C/N0 Range (dB-Hz), dtype: real_vector, default: '(52, 55)',
+   hide: "${ 'all' if schedule else 'none' }"}
+- {id: frequency_max_hz, label: Frequency Offsets (±Hz), category: Advanced, dtype: real, default: '2000', hide: part}
 - {id: seed, label: Seed, category: Advanced, dtype: int, default: '0', hide: part}
 
 outputs:
 - {domain: message, id: bursts}
 
 asserts:
+- ${ 1e5 <= samp_rate <= 1e9 }
+- ${ duration_s is None or isinstance(duration_s, str) or duration_s > 0 }
+- ${ 0 <= frequency_max_hz <= 1e5 }
+- ${ seed >= 0 }
 - ${ 0 < bursts_per_s <= 1e5 }
 - ${ terminals >= 1 }
 - ${ len(payload_bytes) in (1, 2) and min(payload_bytes) >= 1 }
@@ -42,6 +50,8 @@ templates:
 
 documentation: |-
     Timed PDUs for the RDSS Burst Source: seeded Poisson traffic or, if a schedule is given, the rows of that CSV file.
+
+    bursts: PDUs with time_s and the other keys of a burst, {until_s: t} as time passes, and {end: true} after the last.
 
     Give it the source's sample rate and burst format, and turn on the source's Wait for Sender. Each terminal keeps one code, subcarrier, frequency offset and level. With a duration of None, random traffic has no end.
 

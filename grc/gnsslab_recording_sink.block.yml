@@ -9,13 +9,14 @@ parameters:
 - {id: input_type, label: Input Type, dtype: enum, default: complex, options: [complex, sc16],
    option_labels: [Complex float32, Complex int16], hide: part}
 - {id: samp_rate, label: Sample Rate (Hz), dtype: raw, default: None, hide: part}
-- {id: center_freq, label: Centre Frequency (Hz), dtype: raw, default: None, hide: part}
+- {id: center_freq, label: Centre (Hz), dtype: raw, default: None, hide: part}
 
 inputs:
 - {domain: stream, dtype: '${ input_type }'}
 - {domain: message, id: truth, optional: true}
 
 asserts:
+- ${ samp_rate is None or isinstance(samp_rate, str) or samp_rate > 0 }
 - ${ len(path) > 0 }
 
 templates:
@@ -31,6 +32,9 @@ templates:
 
 documentation: |-
     Writes a SigMF recording, NAME.sigmf-data and NAME.sigmf-meta, replacing any of that name. With the truth port connected it also writes NAME.truth.csv.
+
+    Input: I + jQ.
+    truth: from a B1 source.
 
     With None, the sample rate and centre frequency come from the first sample's tags, which the B1 source and UHD sources set. Give them here if a block in between resamples or retunes.
 

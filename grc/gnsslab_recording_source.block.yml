@@ -8,7 +8,7 @@ parameters:
 - {id: format, label: Format, dtype: enum, default: '', options: ['', cf32, ci16, ci8, cu8, rf32, ri16, ri8],
    option_labels: [From SigMF metadata, cf32, ci16, ci8, cu8, rf32, ri16, ri8], hide: part}
 - {id: samp_rate, label: Sample Rate (Hz), dtype: raw, default: None, hide: part}
-- {id: center_freq, label: Centre Frequency (Hz), dtype: raw, default: None, hide: part}
+- {id: center_freq, label: Centre (Hz), dtype: raw, default: None, hide: part}
 - {id: conjugate, label: Stored As, dtype: bool, default: 'False', options: ['False', 'True'],
    option_labels: [I + jQ, I - jQ], hide: part}
 - {id: repeat, label: Repeat, dtype: bool, default: 'False', options: ['False', 'True'],
@@ -18,6 +18,7 @@ outputs:
 - {domain: stream, dtype: complex}
 
 asserts:
+- ${ samp_rate is None or isinstance(samp_rate, str) or samp_rate > 0 }
 - ${ len(path) > 0 }
 
 templates:

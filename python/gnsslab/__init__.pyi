@@ -5,6 +5,7 @@ from .blocks.aph_dpd import aph_dpd as aph_dpd
 from .blocks.b1_source import b1_source as b1_source
 from .blocks.dpd_trainer import dpd_trainer as dpd_trainer
 from .blocks.lifecycle import run_flowgraph as run_flowgraph
+from .blocks.live_view import live_view as live_view
 from .blocks.pa_model import pa_model as pa_model
 from .blocks.rdss_receiver import rdss_receiver as rdss_receiver
 from .blocks.rdss_source import rdss_source as rdss_source

@@ -1,68 +1,60 @@
-"""Compiles and runs example flowgraphs. No radio is ever opened or searched for."""
+"""Compiles flowgraphs against the installed blocks, and runs them without a screen or a radio."""
 
 import os
-import shutil
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
+from gnuradio import gr
+from gnuradio.gnsslab.cli.installation import PACKAGE
 
 from .commands import run
 
 ROOT = Path(__file__).parents[2]
-
-# Takes the place of gnuradio.uhd: the source plays radio.in, and the sink records radio.out.
-_WITH_STAND_IN_RADIO = """
-import runpy, sys
-from unittest.mock import Mock
-import gnuradio
-from gnuradio import blocks, gr
-
-class Radio(gr.hier_block2):
-    def __getattr__(self, name):
-        return Mock() if name.startswith("set_") else super().__getattr__(name)
-
-def source(*_):
-    radio = Radio("source", gr.io_signature(0, 0, 0), gr.io_signature(1, 1, 8))
-    radio.connect(blocks.file_source(8, "radio.in"), radio)
-    return radio
-
-def sink(*_):
-    radio = Radio("sink", gr.io_signature(1, 1, 8), gr.io_signature(0, 0, 0))
-    radio.connect(radio, blocks.file_sink(8, "radio.out"))
-    return radio
-
-gnuradio.uhd = sys.modules["gnuradio.uhd"] = Mock(usrp_source=source, usrp_sink=sink)
-sys.argv.pop(0)
-runpy.run_path(sys.argv[0], run_name="__main__")
-"""
+BLOCKS = PACKAGE / "grc"
 
 
-def compile_example(name, folder):
-    if not shutil.which("grcc"):
+def offscreen(home, **variables):
+    """Return an environment that leaves the user's screen and settings alone."""
+    plain = {name: value for name, value in os.environ.items() if not name.startswith("XDG_")}
+    own = {"HOME": str(home), "XDG_RUNTIME_DIR": str(home), "QT_QPA_PLATFORM": "offscreen"}
+    return plain | own | variables
+
+
+def grcc(flowgraphs, folder):
+    program = Path(gr.prefix(), "bin", "grcc")
+    if not program.exists():
         pytest.skip("grcc is not installed")
-    environment = {**os.environ, "GRC_BLOCKS_PATH": str(ROOT / "grc"), "HOME": str(folder)}
-    result = run(["grcc", "-o", folder, ROOT / "examples" / f"{name}.grc"], env=environment)
-    assert result.returncode == 0, result.stdout + result.stderr
-    return folder / f"{name}.py"
+    environment = offscreen(folder, GRC_BLOCKS_PATH=str(BLOCKS))
+    return run([sys.executable, program, "-o", folder, *flowgraphs], env=environment, cwd=folder)
 
 
-def run_example(name, folder, *arguments):
-    """Return what the example printed."""
-    script = compile_example(name, folder)
-    result = run([sys.executable, "-c", _WITH_STAND_IN_RADIO, script, *arguments], cwd=folder)
-    assert result.returncode == 0, result.stderr
-    return result.stdout
+def _command(script, arguments):
+    return [sys.executable, Path(__file__).with_name("radio.py"), script, *map(str, arguments)]
 
 
-def first_output(name, folder, wanted):
-    """Run an endless Qt example offscreen until it prints a line with that text, and return it."""
-    pytest.importorskip("PyQt5")
-    command = ["timeout", "120", "stdbuf", "-oL", sys.executable, compile_example(name, folder)]
-    environment = {**os.environ, "QT_QPA_PLATFORM": "offscreen", "HOME": str(folder)}
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=environment) as process:
-        line = next((line for line in process.stdout if wanted in line), "")
-        process.terminate()
-        process.communicate()
-    return line
+def run_script(script, folder, *arguments, **variables):
+    return run(_command(script, arguments), cwd=folder, env=offscreen(folder, **variables))
+
+
+def run_window(script, folder, is_enough):
+    """Run a Qt flowgraph until what it has printed is enough, close it, and return that text."""
+    pytest.importorskip("gnuradio.qtgui")
+    log, environment = folder / "printed.txt", offscreen(folder, PYTHONUNBUFFERED="1")
+    with log.open("w") as file:
+        window = subprocess.Popen(
+            _command(script, []), cwd=folder, env=environment, stdout=file, stderr=file
+        )
+    try:
+        deadline = time.monotonic() + 180
+        while not is_enough(log.read_text()):
+            assert window.poll() is None and time.monotonic() < deadline, log.read_text()
+            time.sleep(0.1)
+        window.terminate()
+        assert window.wait(60) == 0, log.read_text()
+    finally:
+        window.kill()
+        window.wait()
+    return log.read_text()

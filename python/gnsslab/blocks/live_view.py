@@ -1,0 +1,94 @@
+"""The live view block."""
+
+from typing import Any
+
+import pmt
+from PyQt5 import QtCore, QtWidgets
+
+from ..errors import InputError
+from ..values import number
+from .base import Block
+from .messages import from_dict
+from .view_widgets import Level, LevelBars, SkyPlot
+
+_TRUTH_KEYS = ("azimuth_deg", "elevation_deg", "cn0_dbhz")
+
+
+class live_view(Block):
+    """A sky plot, and bars of acquired beside true C/N0, for a Qt flowgraph.
+
+    Message inputs, either or both: `truth` from a `b1_source`, and `results` from an
+    `acquisition_sink`. Make the QApplication first, and put `qwidget()` in a layout.
+    """
+
+    def __init__(
+        self, *, cn0_min_dbhz: float = 20, cn0_max_dbhz: float = 55, update_s: float = 0.2
+    ) -> None:
+        low = number("cn0_min_dbhz", cn0_min_dbhz, -50, 149)
+        high = number("cn0_max_dbhz", cn0_max_dbhz, low + 1, 150)
+        update_ms = round(1e3 * number("update_s", update_s, 0.01, 60))
+        if not isinstance(QtWidgets.QApplication.instance(), QtWidgets.QApplication):
+            raise InputError("live_view needs a QApplication; in Companion, generate a QT GUI")
+        super().__init__("live_view", None, None)
+        # Handlers only keep the latest message. Qt's thread reads what it has time to show.
+        self._epoch: Any = None
+        self._truth: dict[tuple[str, str], Level] = {}
+        self._results: dict[tuple[str, str], float | None] = {}
+        self._has_news = False
+        self._listen("truth", self._take_epoch)
+        self._listen("results", self._take_result)
+
+        self._sky, self._bars = SkyPlot(), LevelBars(low, high)
+        self._widget = QtWidgets.QWidget()
+        layout = QtWidgets.QHBoxLayout(self._widget)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.addWidget(self._sky, 1)
+        layout.addWidget(self._bars, 2)
+        self._sky.hide()
+        self._timer = QtCore.QTimer(self._widget)
+        self._timer.timeout.connect(lambda: self._guarded(self._refresh))
+        self._timer.start(update_ms)
+
+    def qwidget(self) -> Any:
+        return self._widget
+
+    def _take_epoch(self, message: Any) -> None:
+        self._epoch, self._has_news = message, True
+
+    def _take_result(self, message: Any) -> None:
+        try:
+            result = from_dict(message)
+            found = number("cn0_dbhz", result["cn0_dbhz"]) if result["detected"] else None
+            self._results[str(result["signal"]), str(result["satellite"])] = found
+        except (InputError, KeyError):
+            self._warn_once("live_view skips messages on `results` that are no search results")
+        self._has_news = True
+
+    def _refresh(self) -> None:
+        if not self._has_news:
+            return
+        self._has_news = False
+        if self._epoch is not None:
+            self._read_epoch(self._epoch)
+        results = self._results.copy()
+        found = {key: Level(*key) for key, level in results.items() if level is not None}
+        levels = [
+            level._replace(is_searched=key in results, acquired_dbhz=results.get(key))
+            for key, level in sorted((found | self._truth).items())
+        ]
+        self._bars.show_levels(levels)
+        self._sky.show_levels(levels)
+
+    def _read_epoch(self, message: Any) -> None:
+        try:
+            rows = pmt.dict_ref(message, pmt.intern("signals"), pmt.PMT_NIL)
+            levels = [
+                Level(row["signal"], row["satellite"], *(number(k, row[k]) for k in _TRUTH_KEYS))
+                for row in (from_dict(pmt.vector_ref(rows, n)) for n in range(pmt.length(rows)))
+                if not row.get("path")  # an echo
+            ]
+        except (KeyError, RuntimeError, TypeError, ValueError):
+            self._warn_once("live_view skips messages on `truth` that are no truth epochs")
+            return
+        self._truth = {(level.signal, level.satellite): level for level in levels}
+        self._sky.show()

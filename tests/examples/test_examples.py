@@ -1,0 +1,173 @@
+"""Every example, as installed, through Companion's own compiler. No radio is ever opened."""
+
+import csv
+import json
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+from gnuradio import gnsslab, gr
+from gnuradio.gnsslab.cli.installation import EXAMPLES
+from gnuradio.gnsslab.files.coefficients import load_coefficients
+
+from support import gps
+from support.commands import metadata, read_csv
+from support.companion import grcc, run_script, run_window
+from support.predistortion import lte, random_model, score
+
+IN_VIEW = sorted({row["satellite"] for row in gnsslab.B1Simulator(backend="cpu").truth()})
+HAS_UHD = Path(gr.prefix(), "share/gnuradio/grc/blocks/uhd_usrp_sink.block.yml").exists()
+needs_uhd_blocks = pytest.mark.skipif(not HAS_UHD, reason="gr-uhd's blocks are not installed")
+
+
+@pytest.fixture(scope="session")
+def compiled(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("compiled")
+    graphs = [path for path in EXAMPLES.glob("*.grc") if HAS_UHD or "uhd" not in path.name]
+    result = grcc(graphs, folder)
+    assert result.returncode == 0, result.stdout + result.stderr
+    return folder
+
+
+def printed(script, folder, *arguments):
+    result = run_script(script, folder, *arguments)
+    assert result.returncode == 0, result.stderr
+    return result.stdout
+
+
+def detected(text):
+    lines = [line for line in text.splitlines() if "(detected . #t)" in line]
+    return [re.search(r"satellite \. (\w+)", line)[1] for line in lines]
+
+
+def test_no_example_goes_untested():
+    names = {path.stem for path in [*EXAMPLES.glob("*.grc"), *EXAMPLES.glob("*.py")]}
+    assert names == set(re.findall(r'"(\w+)\.py"', Path(__file__).read_text()))
+
+
+def test_b1_is_recorded_with_its_truth(compiled, tmp_path):
+    printed(compiled / "b1_to_file.py", tmp_path, "-d", 1.1)
+    assert (tmp_path / "b1i.sigmf-data").stat().st_size == 2 * 5_500_000
+    assert metadata(tmp_path / "b1i")["captures"][0]["core:frequency"] == 1561.098e6
+    assert [row["satellite"] for row in read_csv(tmp_path / "b1i.truth.csv")] == 2 * IN_VIEW
+
+
+def test_a_file_is_acquired_even_before_the_user_has_one(compiled, tmp_path):
+    text = run_window(compiled / "acquire_from_file.py", tmp_path, lambda text: "C63" in text)
+    assert detected(text) == IN_VIEW
+
+
+# Works the window's controls, and prints the view's bars each time that they have followed.
+OPERATOR = """
+import runpy, sys
+from PyQt5 import Qt
+application = Qt.QApplication([])
+graph = runpy.run_path(sys.argv[1])["b1_live"]()
+graph.start()
+def await_bars(is_wanted):
+    while not ((bars := graph.view._bars.levels) and is_wanted(bars)):
+        application.processEvents(Qt.QEventLoop.WaitForMoreEvents)
+    print(*{bar.true_dbhz for bar in bars}, len(bars))
+def near(level):
+    return lambda bars: all(
+        bar.true_dbhz == level and abs((bar.acquired_dbhz or 0) - level) < 2 for bar in bars)
+await_bars(near(45))
+graph.set_cn0(41)
+await_bars(near(41))
+graph.findChild(Qt.QCheckBox).click()
+await_bars(lambda bars: "C23" not in [bar.satellite for bar in bars])
+graph.stop()
+graph.wait()
+"""
+
+
+def test_the_live_view_follows_the_controls(compiled, tmp_path):
+    pytest.importorskip("gnuradio.qtgui")
+    (tmp_path / "operate").write_text(OPERATOR)
+    lines = printed(tmp_path / "operate", tmp_path, compiled / "b1_live.py").splitlines()
+    assert lines == ["45.0 14", "41.0 14", "41.0 13"]
+
+
+def test_the_loopback_decodes_its_own_traffic(compiled, tmp_path):
+    text = run_window(compiled / "rdss_loopback.py", tmp_path, lambda text: "pdu length" in text)
+    assert "(crc_ok . #t)" in text
+
+
+def test_the_loop_linearises_its_amplifier(compiled, tmp_path):
+    run_window(compiled / "dpd_loop.py", tmp_path, lambda text: "finished" in text)
+    assert score(load_coefficients(tmp_path / "dpd.json"), lte(seed=1)).spurious < -70
+
+
+def test_the_whole_bench_trains_and_decodes(compiled, tmp_path):
+    def is_enough(text):
+        return re.search("finished.*\n", text) and "(crc_ok . #t)" in text
+
+    text = run_window(compiled / "whole_bench.py", tmp_path, is_enough)
+    assert float(re.search(r"finished.*?aclr_db \. (\S+)\)", text)[1]) < -65
+
+
+@needs_uhd_blocks
+def test_a_radio_is_searched_at_its_lowest_gain(compiled, tmp_path):
+    generator = np.random.default_rng(1)
+    samples = gps.l1ca(generator, 4e6, 500_000, 12, 45, 0, 900) + gps.noise(generator, 500_000)
+    samples.astype(np.complex64).tofile(tmp_path / "radio.in")
+    text = run_window(compiled / "acquire_from_uhd.py", tmp_path, lambda text: "G32" in text)
+    assert "gain 0\n" in text and set(detected(text)) == {"G12"}
+
+
+@needs_uhd_blocks
+def test_b1_reaches_a_radio_at_its_lowest_gain(compiled, tmp_path):
+    assert printed(compiled / "b1_uhd.py", tmp_path, "-d", 0.01) == "gain 0\n"
+    expected = gnsslab.B1Simulator(samp_rate=25e6, center_freq=1568.26e6).render(0, 250_000, "ci16")
+    assert np.array_equal(np.fromfile(tmp_path / "radio.out", np.int16), expected.ravel())
+
+
+@needs_uhd_blocks
+def test_predistorted_b1c_reaches_a_radio_at_its_lowest_gain(compiled, tmp_path):
+    model = random_model()
+    (tmp_path / "dpd.json").write_text(json.dumps(model))
+    assert printed(compiled / "dpd_b1_uhd.py", tmp_path, "-c", "dpd.json", "-d", 0.01) == "gain 0\n"
+    b1c = gnsslab.B1Simulator(samp_rate=25e6, signals="B1C").render(0, 250_000)
+    sent = np.fromfile(tmp_path / "radio.out", np.complex64)
+    assert np.array_equal(sent, gnsslab.Predistorter(model).process(b1c))
+
+
+@needs_uhd_blocks
+def test_gated_bursts_reach_a_radio_at_its_lowest_gain(compiled, tmp_path):
+    assert printed(compiled / "rdss_gated_uhd.py", tmp_path, "-d", 0.3) == "gain 0\n"
+    samples = np.fromfile(tmp_path / "radio.out", np.complex64)
+    assert len(samples) > 750_000
+    assert 0.05 < np.abs(samples).max() < 1
+
+
+@needs_uhd_blocks
+@pytest.mark.parametrize("name", sorted(path.stem for path in EXAMPLES.glob("*_uhd.grc")))
+def test_a_rate_that_the_radio_does_not_grant_stops_the_example(compiled, tmp_path, name):
+    (tmp_path / "radio.in").write_bytes(bytes(8))
+    result = run_script(compiled / f"{name}.py", tmp_path, STAND_IN_RATE="30.72e6")
+    assert result.returncode == 1 and "runs at 30.72 MS/s" in result.stderr
+
+
+def table(text):
+    return [list(map(float, row.values())) for row in csv.DictReader(text.splitlines())]
+
+
+def test_the_sweep_finds_a_strong_signal_and_not_a_weak_one(tmp_path):
+    text = printed(EXAMPLES / "sensitivity_sweep.py", tmp_path, "--cn0", 25, 42, "--trials", 4)
+    assert table(text) == [[25, 4, 0, 0], [42, 4, 4, 0]]
+
+
+def test_the_load_test_counts_its_bursts(tmp_path):
+    text = printed(EXAMPLES / "burst_load_test.py", tmp_path, "--load", 100, "--duration", 0.05)
+    ((_, sent, decoded, lost),) = table(text)
+    assert sent == decoded > 2 and lost == 0
+
+
+def test_training_cleans_what_is_then_transmitted(tmp_path):
+    printed(EXAMPLES / "train_then_transmit.py", tmp_path, "--duration", 0.01)
+    scenario = metadata(tmp_path / "linearised")["global"]["gnsslab:scenario"]
+    wanted = gnsslab.B1Simulator(**scenario).render(0, 250_000)
+    sent = np.fromfile(tmp_path / "linearised.sigmf-data", np.int16).astype(float).view(complex)
+    error = sent / (np.vdot(wanted, sent) / np.vdot(wanted, wanted)) - wanted
+    assert 10 * np.log10(np.var(error) / np.var(wanted)) < -55  # -25 without predistortion

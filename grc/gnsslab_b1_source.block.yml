@@ -8,7 +8,7 @@ parameters:
    option_labels: [Complex float32, Complex int16], hide: part}
 - {id: scenario, label: Scenario File, dtype: file_open, default: '', hide: '${ "none" if scenario else "part" }'}
 - {id: samp_rate, label: Sample Rate (Hz), dtype: real, default: samp_rate}
-- {id: center_freq, label: Centre Frequency (Hz), dtype: raw, default: None}
+- {id: center_freq, label: Centre (Hz), dtype: raw, default: None}
 - {id: signals, label: Signals, dtype: string, default: '',
    options: ['', B1I, B1C, 'B1I,B1C', 'B1I,B1C,B1A', L1CA, 'B1C,L1CA', 'B1I,L1CA', 'B1I,B1C,L1CA'],
    option_labels: [BeiDou that fit, B1I, B1C, B1I and B1C, 'B1I, B1C and B1A stand-in', GPS L1 C/A,
@@ -77,6 +77,7 @@ asserts:
 - ${ tx_time_s is None or tx_time_s >= 0 }
 - ${ offset_s >= 0 }
 - ${ seed >= 0 }
+- ${ threads is None or threads >= 0 }
 - ${ 0 < truth_rate_hz <= 1000 }
 
 templates:

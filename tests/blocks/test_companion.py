@@ -1,78 +1,126 @@
-"""The block definitions and examples, through Companion's own compiler."""
+"""The installed block definitions, through Companion's own compiler."""
 
+import ast
 import inspect
-import re
 
-import numpy as np
 import pytest
 import yaml
 from gnuradio import gnsslab
 from gnuradio.gnsslab.acquisition import engine as acquisition
+from gnuradio.gnsslab.dpd.training import Trainer
 from gnuradio.gnsslab.rdss import engine as rdss
 from gnuradio.gnsslab.rdss import receiver, traffic
 from gnuradio.gnsslab.simulator import engine as simulator
 from gnuradio.gnsslab.simulator.scenario_file import BLOCK_KEYS
 
-from support import gps
-from support.commands import metadata, read_csv
-from support.companion import ROOT, first_output, run_example
+from support.companion import BLOCKS, grcc
+
+DEFINITIONS = {
+    path.name.removeprefix("gnsslab_").removesuffix(".block.yml"): yaml.safe_load(path.read_bytes())
+    for path in sorted(BLOCKS.iterdir())
+}
+# What each block passes its other settings on to.
+TAKERS = {
+    "acquisition_sink": [acquisition.Engine, acquisition.Settings],
+    "b1_source": [simulator.Engine, simulator.Settings],
+    "dpd_trainer": [Trainer],
+    "rdss_receiver": [receiver.Receiver],
+    "rdss_source": [rdss.Engine, rdss.Settings],
+    "rdss_traffic": [traffic.poisson_traffic],
+}
+AWKWARD = 'C:\\new\\北斗 "l\'été" ${x} %s #1.txt'
 
 
-def detected(output):
-    lines = [line for line in output.splitlines() if "(detected . #t)" in line]
-    return [re.search(r"satellite \. (\w+)", line)[1] for line in lines]
-
-
-def test_one_example_makes_a_recording_and_another_acquires_it(tmp_path):
-    run_example("b1_to_file", tmp_path, "-d", "1.1")
-    assert (tmp_path / "b1i.sigmf-data").stat().st_size == 2 * 5_500_000
-    assert metadata(tmp_path / "b1i")["captures"][0]["core:frequency"] == 1561.098e6
-    sent = [row["satellite"] for row in read_csv(tmp_path / "b1i.truth.csv")]
-    assert len(sent) == 2 * 14
-    assert detected(run_example("acquire_from_file", tmp_path)) == sent[:14]
-
-
-def test_the_b1_source_example_is_acquired_each_second(tmp_path):
-    assert detected(run_example("acquire_from_b1_source", tmp_path)) == ["C23", "C38", "C59"] * 3
-
-
-def test_the_usrp_example_acquires_from_a_stand_in(tmp_path):
-    generator = np.random.default_rng(1)
-    samples = gps.l1ca(generator, 4e6, 500_000, 12, 45, 0, 900) + gps.noise(generator, 500_000)
-    samples.astype(np.complex64).tofile(tmp_path / "radio.in")
-    assert detected(run_example("acquire_from_uhd", tmp_path)) == ["G12"]
-
-
-def test_the_gated_example_sends_to_a_stand_in(tmp_path):
-    run_example("rdss_gated_uhd", tmp_path, "-d", "0.3")
-    samples = np.fromfile(tmp_path / "radio.out", np.complex64)
-    assert len(samples) > 750_000
-    assert 0.05 < np.abs(samples).max() < 1
-
-
-def test_the_loopback_example_decodes_its_own_traffic(tmp_path):
-    assert "(crc_ok . #t)" in first_output("rdss_loopback", tmp_path, "crc_ok")
-
-
-@pytest.mark.parametrize(
-    ("name", "takers"),
-    [
-        ("b1_source", [simulator.Engine, simulator.Settings]),
-        ("acquisition_sink", [acquisition.Engine, acquisition.Settings]),
-        ("rdss_source", [rdss.Engine, rdss.Settings]),
-        ("rdss_traffic", [traffic.poisson_traffic]),
-        ("rdss_receiver", [receiver.Receiver]),
-        ("recording_sink", []),
-        ("recording_source", []),
-    ],
-)
-def test_companion_offers_every_setting_under_its_own_name(name, takers):
-    signatures = [inspect.signature(taker) for taker in (getattr(gnsslab, name), *takers)]
-    settings = {
-        p.name for s in signatures for p in s.parameters.values() if p.kind is p.KEYWORD_ONLY
-    }
+@pytest.mark.parametrize("name", DEFINITIONS)
+def test_companion_offers_every_setting_under_its_own_name(name):
+    if name == "live_view":
+        pytest.importorskip("PyQt5")
+    takers = [getattr(gnsslab, name), *TAKERS.get(name, [])]
+    parameters = [p for taker in takers for p in inspect.signature(taker).parameters.values()]
+    settings = {p.name for p in parameters if p.kind is p.KEYWORD_ONLY}
     if name == "b1_source":
         settings |= {"scenario", "backend", "threads", "devices", *BLOCK_KEYS}
-    block = yaml.safe_load((ROOT / "grc" / f"gnsslab_{name}.block.yml").read_text())
-    assert {parameter["id"] for parameter in block["parameters"]} == settings
+    block = DEFINITIONS[name]
+    assert {parameter["id"] for parameter in block["parameters"]} - {"gui_hint"} == settings
     assert all(f"    {setting}=" in block["templates"]["make"] for setting in settings)
+    assert block["category"] == "[GNSS Lab]"
+    ports = [*block.get("inputs", []), *block.get("outputs", [])]
+    assert all(f"{port['id']}:" in block["documentation"] for port in ports if "id" in port)
+
+
+def compile_blocks(folder, parameters_by_block):
+    """Compile a flowgraph of those blocks, with a stock block on each port that needs one."""
+    blocks, connections = [], []
+
+    def add(name, kind, **parameters):
+        states = {"coordinate": [0, 0], "rotation": 0, "state": "enabled"}
+        blocks.append({"name": name, "id": kind, "parameters": parameters, "states": states})
+        return name
+
+    add("samp_rate", "variable", value="25e6")
+    for name, parameters in parameters_by_block.items():
+        add(name, f"gnsslab_{name}", **parameters)
+        for side, stock in (
+            ("inputs", {"stream": "blocks_null_source", "message": "blocks_message_strobe"}),
+            ("outputs", {"stream": "blocks_null_sink", "message": "blocks_message_debug"}),
+        ):
+            for index, port in enumerate(DEFINITIONS[name].get(side, [])):
+                other = add(f"{name}_{side}_{index}", stock[port["domain"]])
+                ours = [name, port.get("id", str(index))]
+                theirs = [
+                    other,
+                    {"inputs": "strobe", "outputs": "print"}[side] if "id" in port else "0",
+                ]
+                connections.append(theirs + ours if side == "inputs" else ours + theirs)
+    options = {"id": "graph", "generate_options": "qt_gui", "output_language": "python"}
+    graph = {
+        "options": {"parameters": options, "states": blocks[0]["states"]},
+        "blocks": blocks,
+        "connections": connections,
+        "metadata": {"file_format": 1},
+    }
+    (folder / "graph.grc").write_text(yaml.safe_dump(graph, sort_keys=False))
+    return grcc([folder / "graph.grc"], folder)
+
+
+def test_paths_and_names_stay_text(tmp_path):
+    typed = {
+        name: {
+            parameter["id"]: AWKWARD
+            for parameter in block["parameters"]
+            if parameter["dtype"] in ("string", "file_open", "file_save")
+        }
+        for name, block in DEFINITIONS.items()
+    }
+    result = compile_blocks(tmp_path, typed)
+    assert result.returncode == 0, result.stdout + result.stderr
+    passed = {
+        call.func.attr: {
+            word.arg: AWKWARD
+            for word in call.keywords
+            if getattr(word.value, "value", 0) == AWKWARD
+        }
+        for call in ast.walk(ast.parse((tmp_path / "graph.py").read_bytes()))
+        if isinstance(call, ast.Call) and ast.unparse(call.func).startswith("gnsslab.")
+    }
+    assert passed == typed
+
+
+def test_a_bad_value_turns_each_block_red(tmp_path):
+    bad = {
+        "acquisition_sink": {"pfa": "2"},
+        "aph_dpd": {"threads": "-1"},
+        "b1_source": {"position": "(114, 30, 50)"},
+        "dpd_trainer": {"orders": "(4, 3)"},
+        "live_view": {"cn0_min_dbhz": "60"},
+        "pa_model": {"iq_gain": "0"},
+        "rdss_receiver": {"samp_rate": "25"},
+        "rdss_source": {"duration_s": "-1"},
+        "rdss_traffic": {"terminals": "0"},
+        "recording_sink": {"path": ""},
+        "recording_source": {"path": "sky", "samp_rate": "-1"},
+    }
+    assert bad.keys() == DEFINITIONS.keys()
+    result = compile_blocks(tmp_path, bad)
+    assert result.returncode == 1
+    assert (result.stdout + result.stderr).count("Assertion") == len(bad), result.stdout

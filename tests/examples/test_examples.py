@@ -13,7 +13,7 @@ from gnuradio.gnsslab.files.coefficients import load_coefficients
 
 from support import gps
 from support.commands import metadata, read_csv
-from support.companion import grcc, run_script, run_window
+from support.companion import ROOT, grcc, run_script, run_window
 from support.predistortion import lte, random_model, score
 
 IN_VIEW = sorted({row["satellite"] for row in gnsslab.B1Simulator(backend="cpu").truth()})
@@ -42,7 +42,7 @@ def detected(text):
 
 
 def test_no_example_goes_untested():
-    names = {path.stem for path in [*EXAMPLES.glob("*.grc"), *EXAMPLES.glob("*.py")]}
+    names = {path.stem for path in (ROOT / "examples").iterdir() if path.suffix in (".grc", ".py")}
     assert names == set(re.findall(r'"(\w+)\.py"', Path(__file__).read_text()))
 
 
@@ -60,7 +60,8 @@ def test_a_file_is_acquired_even_before_the_user_has_one(compiled, tmp_path):
 
 # Works the window's controls, and prints the view's bars each time that they have followed.
 OPERATOR = """
-import runpy, sys
+import runpy, signal, sys
+signal.alarm(180)
 from PyQt5 import Qt
 application = Qt.QApplication([])
 graph = runpy.run_path(sys.argv[1])["b1_live"]()
@@ -75,7 +76,7 @@ def near(level):
 await_bars(near(45))
 graph.set_cn0(41)
 await_bars(near(41))
-graph.findChild(Qt.QCheckBox).click()
+next(box for box in graph.findChildren(Qt.QCheckBox) if "Mute" in box.text()).click()
 await_bars(lambda bars: "C23" not in [bar.satellite for bar in bars])
 graph.stop()
 graph.wait()

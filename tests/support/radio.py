@@ -21,7 +21,9 @@ class Radio(gr.hier_block2):
         if is_sink:
             self.connect(self, blocks.file_sink(size, "radio.out"))
         else:
-            self.connect(blocks.file_source(size, "radio.in", True), blocks.throttle(size, 4e6), self)
+            self.connect(
+                blocks.file_source(size, "radio.in", True), blocks.throttle(size, 4e6), self
+            )
 
     def set_samp_rate(self, rate):
         self.get_samp_rate = lambda: float(os.environ.get("STAND_IN_RATE", rate))

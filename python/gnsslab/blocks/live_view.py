@@ -81,7 +81,7 @@ class live_view(Block):
 
     def _read_epoch(self, message: Any) -> None:
         try:
-            rows = pmt.dict_ref(message, pmt.intern("signals"), pmt.PMT_NIL)
+            rows = pmt.dict_ref(message, pmt.intern("signals"), pmt.PMT_F)
             levels = [
                 Level(row["signal"], row["satellite"], *(number(k, row[k]) for k in _TRUTH_KEYS))
                 for row in (from_dict(pmt.vector_ref(rows, n)) for n in range(pmt.length(rows)))

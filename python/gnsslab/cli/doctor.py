@@ -116,7 +116,7 @@ def _gnuradio() -> Iterator[Finding]:
     try:
         version = ask_python("from gnuradio import gr, blocks; print(gr.version())")
     except InputError as error:
-        yield Finding("GNU Radio", f"does not import: {error}", _gnuradio_remedy(str(error)))
+        yield Finding("GNU Radio", f"does not import: {error}", _gnuradio_remedy())
         return
     remedy = (
         "" if version.lstrip("v").startswith("3.10") else _system_install("gnuradio", "gnuradio")
@@ -135,8 +135,8 @@ def _gnuradio() -> Iterator[Finding]:
             yield Finding(subject, f"missing, which only windows need: {error}", remedy)
 
 
-def _gnuradio_remedy(error: str) -> str:
-    if re.search("numpy|multiarray|_ARRAY_API", error, re.IGNORECASE):
+def _gnuradio_remedy() -> str:
+    if find_spec("gnuradio.gr"):  # then pip has most likely put another NumPy over its own
         if _IN_CONDA and not _IN_VENV:
             return "conda install -c conda-forge --force-reinstall numpy"
         return f"{_PYTHON} -m pip uninstall {'--break-system-packages ' * _is_managed()}numpy"

@@ -1,0 +1,84 @@
+"""gnsslab doctor and companion, for a user with a new home. tools/check_install.sh installs."""
+
+import re
+import sys
+from importlib import metadata
+
+import pytest
+import yaml
+from gnuradio import gnsslab as package
+from gnuradio.gnsslab.cli import doctor
+
+from support.commands import gnsslab, run
+from support.companion import BLOCKS, ROOT, offscreen
+
+
+@pytest.fixture
+def user(tmp_path):
+    pytest.importorskip("gnuradio.grc")
+    return {"cwd": tmp_path, "env": offscreen(tmp_path, GRC_BLOCKS_PATH="", DISPLAY="")}
+
+
+def remedies(result):
+    return re.findall(r"WRONG (\S+).*\n +mend with +(.*)", result.stdout)
+
+
+def test_the_doctors_command_registers_the_blocks(tmp_path, user):
+    before = gnsslab("doctor", **user)
+    if "Blocks" not in dict(remedies(before)):
+        pytest.skip("this copy is installed where Companion looks anyway")
+    assert before.returncode == 1
+    run(["sh", "-c", dict(remedies(before))["Blocks"]], **user)
+    copies = sorted(tmp_path.rglob("*.block.yml"))
+    assert [path.name for path in copies] == sorted(path.name for path in BLOCKS.iterdir())
+    after = gnsslab("doctor", **user)
+    assert "Blocks" not in dict(remedies(after))
+    for subject in ("GNU Radio", "NumPy", "CuPy", "Driver", "NVRTC", "SIMD", "Companion"):
+        assert re.search(rf"^ok +{subject} +\S", after.stdout, re.MULTILINE)
+
+    copies[0].write_text("from an older version")
+    assert "another version" in gnsslab("doctor", **user).stdout
+    users_own = copies[0].with_name("mine.block.yml")
+    users_own.touch()
+    assert gnsslab("companion", "--unregister", **user).returncode == 0
+    assert list(tmp_path.rglob("*.block.yml")) == [users_own]
+
+
+def test_the_doctor_runs_without_a_working_numpy(tmp_path, user):
+    (tmp_path / "broken").mkdir()
+    (tmp_path / "broken" / "numpy.py").write_text("raise ImportError('_ARRAY_API not found')")
+    user["env"]["PYTHONPATH"] = f"{tmp_path / 'broken'}:{user['env'].get('PYTHONPATH', '')}"
+    result = gnsslab("doctor", **user)
+    assert (result.returncode, result.stderr) == (1, "")
+    assert "numpy" in dict(remedies(result))["GNU"]
+    (line,) = gnsslab("simulate", "-o", "sky", "--duration", 1, **user).stderr.splitlines()
+    assert "gnsslab doctor" in line
+
+
+def test_an_unknown_example_is_answered_with_the_known_ones(user):
+    result = gnsslab("companion", "b1_alive", **user)
+    assert result.returncode == 2 and "b1_live" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("numpy", "cuda", "wanted"),
+    [
+        ("1.24.2", 13, "'cupy-cuda12x>=13.6,<14'"),
+        ("2.2.6", 12, "'cupy-cuda12x[ctk]>=14'"),
+        ("2.2.6", 13, "'cupy-cuda13x[ctk]>=14'"),
+    ],
+)
+def test_the_cupy_advised_suits_numpy_and_the_driver(monkeypatch, numpy, cuda, wanted):
+    monkeypatch.setattr(metadata, "version", lambda _: numpy)
+    remedy = doctor._gpu_remedy(cuda, [])
+    assert wanted in remedy and remedy.endswith(f"numpy=={numpy}")
+
+
+def test_the_doctor_and_the_manifest_agree_with_the_package():
+    toml = pytest.importorskip("tomllib" if sys.version_info >= (3, 11) else "tomli")
+    project = toml.loads((ROOT / "pyproject.toml").read_text())["project"]
+    assert doctor._CUPY.items() <= project["optional-dependencies"].items()
+    required = {re.match(r"[\w-]+", line)[0] for line in project["dependencies"]}
+    checked = {name for name, _ in doctor._LIBRARIES.values()}
+    assert required == checked | {"click", "numpy", "tomli"}
+    assert yaml.safe_load((ROOT / "MANIFEST.yml").read_text())["version"] == package.__version__

@@ -11,8 +11,6 @@ from .base import Block
 from .messages import from_dict
 from .view_widgets import Level, LevelBars, SkyPlot
 
-_TRUTH_KEYS = ("azimuth_deg", "elevation_deg", "cn0_dbhz")
-
 
 class live_view(Block):
     """A sky plot, and bars of acquired beside true C/N0, for a Qt flowgraph.
@@ -83,7 +81,7 @@ class live_view(Block):
         try:
             rows = pmt.dict_ref(message, pmt.intern("signals"), pmt.PMT_F)
             levels = [
-                Level(row["signal"], row["satellite"], *(number(k, row[k]) for k in _TRUTH_KEYS))
+                _true_level(row)
                 for row in (from_dict(pmt.vector_ref(rows, n)) for n in range(pmt.length(rows)))
                 if not row.get("path")  # an echo
             ]
@@ -92,3 +90,10 @@ class live_view(Block):
             return
         self._truth = {(level.signal, level.satellite): level for level in levels}
         self._sky.show()
+
+
+def _true_level(row: dict[str, Any]) -> Level:
+    azimuth, elevation, cn0 = (
+        number(key, row[key]) for key in ("azimuth_deg", "elevation_deg", "cn0_dbhz")
+    )
+    return Level(str(row["signal"]), str(row["satellite"]), azimuth, elevation, cn0)

@@ -117,9 +117,9 @@ class LevelBars(_Plot):
 
         painter.setPen(_GRID)
         step = 5 * math.ceil((self._high - self._low) / 50)
-        for dbhz in range(step * math.ceil(self._low / step), math.floor(self._high) + 1, step):
-            painter.drawLine(QLineF(area.left(), height_of(dbhz), area.right(), height_of(dbhz)))
-            self._text(painter, area.left() - line, height_of(dbhz), str(dbhz))
+        for mark in range(step * math.ceil(self._low / step), math.floor(self._high) + 1, step):
+            painter.drawLine(QLineF(area.left(), height_of(mark), area.right(), height_of(mark)))
+            self._text(painter, area.left() - line, height_of(mark), str(mark))
         self._text(painter, 0.8 * line, area.center().y(), "C/N0 (dB-Hz)", turned=True)
         if not self.levels:
             self._text(painter, area.center().x(), line, "No satellites yet")

@@ -26,7 +26,9 @@ def test_every_case_gives_checked_figures_as_json_and_plots(backend, tmp_path):
         assert figure["name"] in result.stderr
         if figure["case"] in ("b1", "rdss", "dpd"):
             assert figure["error_db"] < -60
-    assert {"real_time.png", "restarts_host.png"} <= {path.name for path in tmp_path.iterdir()}
+    assert {"real_time.png", "restarts_host_memory.png"} <= {
+        path.name for path in tmp_path.iterdir()
+    }
 
 
 @pytest.mark.parametrize("fault", ["skipped", "a channel short", "a sample late"])

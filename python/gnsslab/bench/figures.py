@@ -34,7 +34,7 @@ class Options:
 
 
 class Curves(NamedTuple):
-    file: str  # the plot's name
+    title: str  # in lower case and with _ between its words, also the file's name
     x_label: str
     y_label: str
     x: list[float]

@@ -45,7 +45,7 @@ class Watch:
         self._done.set()
         self._thread.join()
 
-    def growth(self, name: str, file: str) -> Figures:
+    def growth(self, name: str, title: str) -> Figures:
         """Compare the last quarter with the second: in the first, buffers and caches fill."""
         for place, used in (("host", self.host_mib), ("GPU", self.gpu_mib)):
             if used:
@@ -53,7 +53,7 @@ class Watch:
                 early = statistics.median(used[: 2 * quarter][-quarter:])
                 late = statistics.median(used[-quarter:])
                 share = [100 * (n + 1) / len(used) for n in range(len(used))]
-                curves = Curves(f"{file}_{place.lower()}", "% done", "MiB", share, {place: used})
+                curves = Curves(f"{title}, {place} memory", "% done", "MiB", share, {place: used})
                 note = f"from {early:.0f} MiB"
                 yield Figure(f"{name}, {place}", late - early, "MiB more", note, curves=curves)
 
@@ -90,7 +90,7 @@ def _long_run(options: Options) -> Figures:
     graph, _ = _every_engine(options, round(duration_s * _SAMP_RATE), with_traffic=True)
     with Watch(options) as watch:
         run_timed(graph)
-    yield from watch.growth(f"{duration_s:g} s of signal through every engine", "long_run")
+    yield from watch.growth(f"{duration_s:g} s of signal through every engine", "Long run")
 
 
 def _restarts(options: Options) -> Figures:
@@ -102,7 +102,7 @@ def _restarts(options: Options) -> Figures:
         for head in heads:
             head.reset()
             head.set_max_output_buffer(0, -1)  # or GNU Radio 3.10.5 shrinks it
-    yield from watch.growth(f"{count} starts and stops", "restarts")
+    yield from watch.growth(f"{count} starts and stops", "Restarts")
 
 
 STEPS = (_long_run, _restarts)

@@ -1,5 +1,6 @@
 """Pictures of the figures."""
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -14,7 +15,8 @@ def pictures(figures: Sequence[tuple[str, Figure]], machine: str) -> Iterator[tu
     """Yield a file's name and a picture for each set of curves, and for the real-time margins."""
     for _, figure in figures:
         if figure.curves:
-            yield figure.curves.file, _curves(figure.curves, f"{figure.name}\n{machine}")
+            title = figure.curves.title
+            yield re.sub(r"\W+", "_", title.lower()), _curves(figure.curves, f"{title}\n{machine}")
     if margins := {f"{case}: {f.name}": f.value for case, f in figures if f.unit == REAL_TIME}:
         yield "real_time", _margins(margins, machine)
 

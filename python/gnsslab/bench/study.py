@@ -55,8 +55,9 @@ def _sweep(
     results = {(n, k): time_of(n, k) for k in each for n in threads}
     ranked = sorted(results, key=lambda shape: results[shape])
     series = {f"K = {k}": [results[n, k][0] * 1e3 for n in threads] for k in each}
-    file = f"{title.split()[-1].lower()}_shapes"
-    curves = Curves(file, "threads a block, N", "ms", list(threads), series, "y")
+    curves = Curves(
+        f"{title.split()[-1]} launch shapes", "threads a block, N", "ms", list(threads), series, "y"
+    )
     for name, (n, k) in (
         ("best", ranked[0]),
         ("the paper's", papers_choice),
@@ -80,7 +81,7 @@ def _active_warps(options: Options) -> Figures:
     warps = {n: problem.active_warps(n) for n in _THREADS}
     most = max(warps.values())
     series: dict[str, list[float]] = {"B1": list(warps.values())}
-    curves = Curves("active_warps", "threads a block, N", "warps", list(warps), series)
+    curves = Curves("Active warps", "threads a block, N", "warps", list(warps), series)
     note = "with N " + ", ".join(str(n) for n in warps if warps[n] == most)
     yield Figure(
         "figure 5: most active warps on a multiprocessor", most, "warps", note, None, curves
@@ -107,7 +108,7 @@ def _dpd_batches(options: Options) -> Figures:
         name: [size / seconds / 1e9 for size, (seconds, _) in zip(sizes, rows, strict=True)]
         for name, rows in results.items()
     }
-    curves = Curves("dpd_batches", "samples in a batch", "GS/s", list(sizes), series, "xy")
+    curves = Curves("DPD batch size", "samples in a batch", "GS/s", list(sizes), series, "xy")
     for name, rates in series.items():
         enough = next(n for n, rate in zip(sizes, rates, strict=True) if rate > 0.9 * max(rates))
         note, error_db = f"90% of it from {enough:,} samples", max(e for _, e in results[name])

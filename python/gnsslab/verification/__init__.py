@@ -1,0 +1,1 @@
+"""Measures a recording against its truth file, without the simulator or its kernels."""

@@ -101,6 +101,7 @@ class _Signal:
                 self._estimate(track, part, course)
                 return
             is_foreseen = self._may_change() or self._fading_db_s or track == "weak"
+            is_foreseen = is_foreseen or cells < 8 * self._symbol_cells  # too few to be sure
             if not (is_foreseen or (is_moving and track == "carrier") or result.doubt):
                 result.doubt = _UNSTEADY.format(cells * CELL_S)
             cells = cells // 2 // sweep.period_cells * sweep.period_cells
@@ -174,7 +175,8 @@ class _Signal:
         cell_chips = signal.chip_rate_hz * CELL_S
         white = claims.white_power / (claims.samp_rate * CELL_S) / ours
         white += (1e-2 + len(signal.components) - 1) / cell_chips
-        drifting = steady = 0.0
+        # A table's steps make the prompts wander a little, and more beside an echo.
+        drifting, steady = (1e-4 if len(self._near) > 1 else 1e-6), 0.0
         for link, paths in self._window.epoch.items():
             for other in paths.values():
                 if link == self._link and other in self._near:

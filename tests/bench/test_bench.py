@@ -1,14 +1,16 @@
 """The benchmarks run, check what they time, and survive a failure. No speed is asserted."""
 
+import gc
 import json
 from dataclasses import replace
 
 import numpy as np
 import pytest
-from gnuradio.gnsslab.bench import USUAL_CASES, b1
+from gnuradio.gnsslab.bench import USUAL_CASES, b1, memory
 from gnuradio.gnsslab.bench.capacity import SPARE, most_held
 from gnuradio.gnsslab.bench.figures import Options, WrongResultError, checked_db
 from gnuradio.gnsslab.bench.runner import Step, run_steps
+from gnuradio.gnsslab.bench.timing import run_timed
 from gnuradio.gnsslab.compute.render.cpu import CpuRenderer
 
 from support import steps
@@ -92,3 +94,14 @@ def test_bad_input_gets_one_line(arguments, cause):
     result = gnsslab("bench", "--backend", "cpu", *arguments)
     assert (result.returncode, result.stdout, result.stderr.count("\n")) == (2, "", 1)
     assert cause in result.stderr
+
+
+def test_restarts_leave_no_objects_behind():
+    graph, heads = memory._every_engine(Options("cpu"), 20_000, with_traffic=False)
+    counts = []
+    for _ in range(12):
+        run_timed(graph)
+        counts.append(len(gc.get_objects()))
+        for head in heads:
+            head.reset()
+    assert counts[-1] - counts[1] < 300

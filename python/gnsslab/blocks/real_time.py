@@ -38,6 +38,7 @@ def restore_interpreter(block: object) -> None:
     if not _running:
         sys.setswitchinterval(_usual_switch_s)
         gc.unfreeze()
+        gc.collect()  # or the next start would freeze this run's garbage for good
 
 
 class Margin:

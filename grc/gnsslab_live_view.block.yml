@@ -10,8 +10,8 @@ parameters:
 - {id: update_s, label: Update Period (s), category: Advanced, dtype: real, default: '0.2', hide: part}
 
 inputs:
-- {domain: message, id: truth, optional: true}
 - {domain: message, id: results, optional: true}
+- {domain: message, id: truth, optional: true}
 
 asserts:
 - ${ -50 <= cn0_min_dbhz <= cn0_max_dbhz - 1 <= 149 }

@@ -2,7 +2,6 @@
 
 import ast
 import json
-
 import re
 import shlex
 import shutil

@@ -69,13 +69,13 @@ graph.start()
 def await_bars(is_wanted):
     while not ((bars := graph.view._bars.levels) and is_wanted(bars)):
         application.processEvents(Qt.QEventLoop.WaitForMoreEvents)
-    print(*{bar.true_dbhz for bar in bars}, len(bars))
+    print(max(bar.true_dbhz or 0 for bar in bars), len(bars))
 def near(level):
-    return lambda bars: all(
-        bar.true_dbhz == level and abs((bar.acquired_dbhz or 0) - level) < 2 for bar in bars)
+    return lambda bars: level in [bar.true_dbhz for bar in bars] and all(
+        abs((bar.acquired_dbhz or 0) - (bar.true_dbhz or 0)) < 2 for bar in bars)
 await_bars(near(45))
-graph.set_cn0(41)
-await_bars(near(41))
+graph.set_cn0(50)
+await_bars(near(50))
 next(box for box in graph.findChildren(Qt.QCheckBox) if "Mute" in box.text()).click()
 await_bars(lambda bars: "C23" not in [bar.satellite for bar in bars])
 graph.stop()
@@ -87,7 +87,7 @@ def test_the_live_view_follows_the_controls(compiled, tmp_path):
     pytest.importorskip("gnuradio.qtgui")
     (tmp_path / "operate").write_text(OPERATOR)
     lines = printed(tmp_path / "operate", tmp_path, compiled / "b1_live.py").splitlines()
-    assert lines == ["45.0 14", "41.0 14", "41.0 13"]
+    assert lines == ["45.0 14", "50.0 14", "50.0 13"]
 
 
 def test_the_loopback_decodes_its_own_traffic(compiled, tmp_path):

@@ -4,7 +4,7 @@ import math
 from itertools import groupby
 from typing import Any, NamedTuple
 
-from PyQt5.QtCore import QLineF, QPointF, QRectF, Qt
+from PyQt5.QtCore import QLineF, QPointF, QRectF, QSizeF, Qt
 from PyQt5.QtGui import QColor, QPainter
 from PyQt5.QtWidgets import QSizePolicy, QWidget
 
@@ -81,15 +81,17 @@ class SkyPlot(_Plot):
             point = place(azimuth, 0, 0.7 * line)
             self._text(painter, point.x(), point.y(), name)
         painter.setPen(QColor("grey"))
+        taken = []
         for elevation in (30, 60):
-            painter.drawText(place(0, elevation) + QPointF(3, -3), f"{elevation}°")
+            corner = QRectF(place(0, elevation) + QPointF(3, -line), QSizeF(3 * line, line))
+            taken.append(painter.drawText(corner, Qt.AlignLeft, f"{elevation}°"))
 
         painter.setPen(Qt.NoPen)
         sent = [level for level in self.levels if level.true_dbhz is not None]
         points = {level.satellite: place(level.azimuth_deg, level.elevation_deg) for level in sent}
         found = {level.satellite for level in sent if level.acquired_dbhz is not None}
         searched = {level.satellite for level in sent if level.is_searched}
-        taken = [QRectF(-5, -5, 10, 10).translated(point) for point in points.values()]
+        taken += [QRectF(-5, -5, 10, 10).translated(point) for point in points.values()]
         for name, point in points.items():
             painter.setBrush(_ACQUIRED if name in found else _MISSED if name in searched else _TRUE)
             painter.drawEllipse(point, 5, 5)

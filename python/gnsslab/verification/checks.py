@@ -14,7 +14,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from ..files.playback import open_recording
-from ..signals.catalogue import SIGNALS
+from ..signals.catalogue import SIGNALS, Link
 from .link import Estimate, Measurement, measure_link
 from .spectrum import Levels, Spectrum, measure_spectrum, scan_levels
 from .truth import Claims, TruthFile, Window
@@ -129,7 +129,7 @@ def verify_recording(
         findings.checks.append(Check("rounding", FAIL, detail))
         return findings
     findings.spectra = [s for w in findings.windows if (s := measure_spectrum(claims, w))]
-    jobs = [(claims, window, link) for window in findings.windows for link in window.epoch]
+    jobs = [(claims, window, link) for window in findings.windows for link in _by_signal(window)]
     pool = ThreadPoolExecutor(min(len(os.sched_getaffinity(0)), 4))
     try:
         results = pool.map(lambda job: measure_link(*job), jobs)
@@ -142,6 +142,10 @@ def verify_recording(
         if ours := [one for one in findings.measurements if one.link.signal is signal]:
             findings.checks += [_signal_check(findings, ours, key) for key in QUANTITIES]
     return findings
+
+
+def _by_signal(window: Window) -> list[Link]:
+    return sorted(window.epoch, key=lambda link: (link.signal.name, link.prn))
 
 
 def recording_stem(claims: Claims) -> str:

@@ -246,6 +246,7 @@ class _Signal:
         sweep = self._sweep(course)
         piles = (track.signs[0] != track.signs[-1]).astype(int)
         signs = track.signs[-1] * self._overlay(sweep, cells)
+        del replica.tables  # 100 MB at 75 MS/s
         folds, late_s = sweep.fold(signs, piles)
 
         gains = self._amplitude * track.level * self._echo_gains(prompts.after_s)

@@ -1,7 +1,7 @@
 """A signal as the manual describes it, as the harmonics of one code period."""
 
 import math
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -50,6 +50,15 @@ def _chip_spectra(signal: Signal, claims: Claims) -> tuple[NDArray[np.int64], Co
     return harmonics, np.array(chips, np.complex64)
 
 
+@lru_cache(2)
+def _grid(period_samples: float) -> tuple[int, NDArray[np.intp]]:
+    """Return a count of points in a period that suits the FFT, and a table's place among them."""
+    size = fft.next_fast_len(math.ceil(PHASES * period_samples - 1e-6))
+    samples = np.arange(-MARGIN, math.ceil(period_samples) + MARGIN)
+    exact = (samples + np.arange(PHASES)[:, None] / PHASES) * (size / period_samples)
+    return size, np.rint(exact).astype(np.intp) % size
+
+
 class Replica:
     """A table is [phase, sample], and holds the period at sample + phase / PHASES - MARGIN."""
 
@@ -62,30 +71,24 @@ class Replica:
         self.spectra: Complexes = chips * codes[:, self.harmonics % signal.code_length]
         self.powers: Floats = (np.abs(self.spectra) ** 2).sum(axis=1, dtype=float)
 
-        period_samples = signal.period_s * claims.samp_rate
-        self.table_shape = PHASES, math.ceil(period_samples) + 2 * MARGIN
-        self._grid_size = fft.next_fast_len(math.ceil(PHASES * period_samples - 1e-6))
-        self._scale = self._grid_size / (PHASES * period_samples)
+        self._grid_size, self._places = _grid(signal.period_s * claims.samp_rate)
+        self.table_shape = self._places.shape
 
-    def _places(self, phase: int) -> NDArray[np.int64]:
-        """Return where a table's row lies on the period's grid, whose size suits the FFT."""
-        fine = PHASES * (np.arange(self.table_shape[1]) - MARGIN) + phase
-        return np.rint(fine * self._scale).astype(np.int64) % self._grid_size
-
-    def table(self, component: int) -> Complexes:
-        """Return a component's samples, scaled so that their product with it averages 1."""
-        grid = np.zeros(self._grid_size, np.complex64)
-        grid[self.harmonics] = self.spectra[component] / self.powers[component]
-        grid = fft.ifft(grid, norm="forward", overwrite_x=True)
-        return np.array([grid[self._places(phase)] for phase in range(PHASES)])
+    @cached_property
+    def tables(self) -> list[Complexes]:
+        """Each component's samples, scaled so that their product with it averages 1."""
+        tables = []
+        for spectrum, power in zip(self.spectra, self.powers, strict=True):
+            grid = np.zeros(self._grid_size, np.complex64)
+            grid[self.harmonics] = spectrum / power
+            tables.append(fft.ifft(grid, norm="forward", overwrite_x=True).take(self._places))
+        return tables
 
     def harmonics_of(self, table: Complexes) -> Complexes:
         grid = np.zeros(self._grid_size, np.complex64)
-        half = table.shape[1] // 2
-        for phase, row in enumerate(table):
-            places = self._places(phase)
-            grid[places[:half]] += row[:half]  # by halves, since the two ends overlap
-            grid[places[half:]] += row[half:]
+        overlap = 2 * MARGIN + 2  # the table's end wraps onto its beginning
+        grid[self._places[:, :-overlap].T] = table[:, :-overlap].T
+        np.add.at(grid, self._places[:, -overlap:], table[:, -overlap:])
         return fft.fft(grid, overwrite_x=True)[self.harmonics]
 
     def turns(self, delay_s: float) -> Complexes:

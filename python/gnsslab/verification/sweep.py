@@ -66,8 +66,7 @@ class Sweep:
 
     def prompts(self, cells: int, conjugate: bool = False) -> Complexes:
         """Return [component, cell]: the amplitude of each, with its symbol and phase error."""
-        replica = self._replica
-        tables = [replica.table(n) for n in range(len(replica.spectra))]
+        tables = self._replica.tables
         sums = np.zeros((len(tables), cells), complex)
         for cell, place, mixed, turn, _ in self._runs(cells, conjugate):
             for n, table in enumerate(tables):

@@ -105,7 +105,9 @@ def test_a_fault_fails_its_check_and_is_measured(good, tmp_path, change, name, e
     assert error is None or failed[name].error == pytest.approx(error, abs=within)
 
 
-def test_lost_samples_do_not_pass(good, tmp_path):
+@pytest.mark.parametrize("trajectory", [None, "circle,speed_m_s=30,radius_m=500"])
+def test_lost_samples_do_not_pass(tmp_path, trajectory):
+    good = record(tmp_path / "good", **ONE, trajectory=trajectory)
     cut = spoiled(good, tmp_path / "bad", lambda x: np.delete(x, range(1_000_000, 1_000_100)))
     findings = verify_recording(cut)
     assert findings.verdict != "pass"

@@ -100,12 +100,22 @@ class _Signal:
                     break
                 self._estimate(track, part, course)
                 return
-            is_foreseen = self._may_change() or self._fading_db_s or track == "weak"
-            is_foreseen = is_foreseen or cells < 8 * self._symbol_cells  # too few to be sure
-            if not (is_foreseen or (is_moving and track == "carrier") or result.doubt):
+            if not result.doubt and self._is_surprise(track, part, noise):
                 result.doubt = _UNSTEADY.format(cells * CELL_S)
             cells = cells // 2 // sweep.period_cells * sweep.period_cells
         result.doubt = result.doubt or "it is too brief, weak or unsteady to follow"
+
+    def _is_surprise(self, misfit: str, prompts: Prompts, noise: Noise) -> bool:
+        """Tell a fault in the samples from motion, weakness or a change that the truth allows."""
+        cells = len(prompts.after_s)
+        if self._may_change() or self._fading_db_s > 1 or cells < 8 * self._symbol_cells:
+            return False
+        spare = np.abs(prompts.values[-1]) ** 2 - np.abs(prompts.expected) ** 2
+        blocks = spare[: cells // 16 * 16].reshape(-1, 16).mean(axis=1)
+        sigma = math.sqrt((noise.white**2 + 2 * noise.white) / 8)
+        if (blocks[:-2] - blocks[2:] > max(0.7, 5 * sigma)).any():
+            return True  # it vanishes
+        return misfit == "level" or (misfit == "carrier" and not self._claims.is_moving)
 
     def _sweep(self, course: Course) -> Sweep:
         return Sweep(self._claims, self._replica, self._row, self._window.first_sample, course)

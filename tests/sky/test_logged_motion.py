@@ -112,8 +112,24 @@ def test_a_long_pause_is_crossed_without_a_swing(logged, caplog):
     assert (
         error_m(motion, during_s, tracks.ecef(tracks.places(np.array([340.0]), np.zeros(1)))) < 200
     )
-    assert np.abs(np.diff(velocity_m_s(motion, during_s))).max() < 0.5
+    assert np.abs(np.diff(velocity_m_s(motion, during_s))).max() / 0.1 < G  # hard braking
     assert "the longest of 3581 s before line 22" in caplog.text
+
+
+def test_a_stop_among_sparse_points_does_not_swing(logged):
+    time_s = np.array([0, 5, 10, 15, 20, 45, 70, 95, 100, 105, 110.0])
+    way_m = np.array([0, 100, 200, 300, 340, 340, 340, 340, 380, 480, 580.0])
+    drive = tracks.places(way_m, 0 * way_m)
+    motion = logged(tracks.table(time_s, drive))
+    assert error_m(motion, np.arange(20, 95.0), tracks.ecef(drive[:, 5:6])) < 5
+
+
+def test_a_jump_is_named_and_a_hard_turn_is_not(logged, caplog):
+    time_s = np.arange(100) / 10
+    logged(tracks.table(time_s, geodetic(Circle(Place(*tracks.HOME), 981, 981).ecef(time_s))))
+    assert not caplog.text
+    logged(tracks.table(time_s, tracks.places(10 * time_s, 12 * (time_s > 5.05))))
+    assert "jumps near line 52" in caplog.text
 
 
 @pytest.mark.parametrize("count", [1, 2, 3, 4, 5, 8])

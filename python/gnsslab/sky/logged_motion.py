@@ -19,6 +19,9 @@ _MARGIN_POINTS = 256  # fitted beyond a piece's ends, so that its neighbours agr
 _BLEND_POINTS = 32
 _SHORTEST_GAP_S = 30.0
 _BRIDGE_STEP_S = 10.0
+_HARMLESS_SWING_M = 2.0
+_BRAKING_M_S2 = 8.0
+_MOST_REFITS = 6
 
 
 class Resolution(NamedTuple):
@@ -82,13 +85,7 @@ class _Piece:
     def __init__(self, time_s: Floats, ecef: Floats) -> None:
         self._origin = ecef[:, :1].copy()
         self._ends_s = time_s[0], time_s[-1]
-        points = (ecef - self._origin).T
-        self._spline: BSpline
-        if len(time_s) == 2:
-            self._spline = make_interp_spline(time_s, points, k=1)
-        else:
-            ends = _end_terms(time_s, points), _end_terms(time_s[::-1], points[::-1])
-            self._spline = make_interp_spline(time_s, points, k=5, bc_type=ends)
+        self._spline = _spline(time_s, (ecef - self._origin).T)
 
     def __call__(self, time_s: Floats) -> Floats:
         within_s = np.clip(time_s, *self._ends_s)
@@ -97,6 +94,32 @@ class _Piece:
             speed, push = (self._spline(within_s, order).T for order in (1, 2))
             path += beyond_s * (speed + beyond_s / 2 * push)
         return self._origin + path
+
+
+def _spline(time_s: Floats, points: Floats) -> BSpline:
+    """Interpolate, with points added on the chords from which the spline would swing out."""
+    if len(time_s) == 2:
+        return make_interp_spline(time_s, points, k=1)
+    ends = _end_terms(time_s, points), _end_terms(time_s[::-1], points[::-1])
+    for _ in range(_MOST_REFITS):
+        spline = make_interp_spline(time_s, points, k=5, bc_type=ends)
+        step_s, chord = np.diff(time_s), np.diff(points, axis=0)
+        swing_m = np.max(
+            [
+                np.linalg.norm(spline(time_s[:-1] + x * step_s) - points[:-1] - x * chord, axis=1)
+                for x in (0.25, 0.5, 0.75)
+            ],
+            axis=0,
+        )
+        # A circle with four points to the turn swings by 0.21 of a chord, and braking needs room.
+        braking_m = (spline(time_s, 1) ** 2).sum(axis=1) / (2 * _BRAKING_M_S2)
+        room_m = 0.4 * np.linalg.norm(chord, axis=1) + np.maximum(braking_m[:-1], braking_m[1:])
+        wide = np.flatnonzero(swing_m > room_m + _HARMLESS_SWING_M)
+        if not len(wide):
+            break
+        time_s = np.insert(time_s, wide + 1, time_s[wide] + step_s[wide] / 2)
+        points = np.insert(points, wide + 1, points[wide] + chord[wide] / 2, axis=0)
+    return spline
 
 
 def _end_terms(time_s: Floats, points: Floats) -> list[tuple[int, Floats]]:

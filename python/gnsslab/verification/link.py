@@ -19,6 +19,7 @@ from .truth import Claims, Epoch, Row, Window
 
 _FEWEST_CELLS = 20
 _FIRST_LOOK_CELLS = 40
+_NEAR_M = 2900  # an echo this close has much the same symbols at the same time
 _LOOSEST_CYCLES = 0.04  # beyond this, the fit of the carrier is no longer linear
 _UNSTEADY = "it changes within {:.2g} s of the epoch, and the scenario does not say why"
 _DB = 20 / math.log(10)
@@ -45,16 +46,15 @@ def measure_link(claims: Claims, window: Window, link: Link) -> Measurement:
 
 
 class _Signal:
-    """The strongest path, together with the echoes that overlap its correlation peak."""
+    """The strongest path, together with the paths near it."""
 
     def __init__(self, claims: Claims, window: Window, link: Link) -> None:
         self._claims, self._window, self._link = claims, window, link
         paths = window.epoch[link]
         self._path = max(paths, key=lambda path: (paths[path].cn0_dbhz, -path))
         self._row = row = paths[self._path]
-        reach_m = LIGHT_M_S * (2 / link.signal.chip_rate_hz + 4 / claims.bandwidth)
         self._near = [
-            r for r in paths.values() if abs(r.pseudorange_m - row.pseudorange_m) < reach_m
+            r for r in paths.values() if abs(r.pseudorange_m - row.pseudorange_m) < _NEAR_M
         ]
         self._replica = Replica(link, claims)
         self._amplitude = math.sqrt(claims.power(row.cn0_dbhz))
@@ -86,7 +86,7 @@ class _Signal:
     def _follow(self, sweep: Sweep, cells: int) -> None:
         """Halve the span until one smooth carrier and level fit it."""
         is_moving, result = self._claims.is_moving, self._result
-        prompts = self._prompts(sweep, cells)
+        prompts, may_slip = self._prompts(sweep, cells), is_moving
         while cells >= _FEWEST_CELLS:
             course, part, noise = self._course, prompts.first(cells), self._noise(cells)
             track = follow(part, noise, math.inf if is_moving else 5)
@@ -98,9 +98,13 @@ class _Signal:
             if not isinstance(track, str):
                 if track.phase_sigma_cycles > _LOOSEST_CYCLES:
                     break
-                self._estimate(track, part, course)
-                return
-            if not result.doubt and self._is_surprise(track, part, noise):
+                course = _corrected(course, track)
+                is_far = abs(self._doppler_error_hz(course)) > 3.5 * track.doppler_sigma_hz + 1
+                if not (may_slip and is_far):
+                    self._estimate(track, part, course)
+                    return
+                may_slip = False  # hard motion can hide half a cycle; a true error will stay
+            elif not result.doubt and self._is_surprise(track, part, noise):
                 result.doubt = _UNSTEADY.format(cells * CELL_S)
             cells = cells // 2 // sweep.period_cells * sweep.period_cells
         result.doubt = result.doubt or "it is too brief, weak or unsteady to follow"
@@ -250,9 +254,12 @@ class _Signal:
             result.is_missing, result.doubt = True, "the samples are conjugated (I - jQ)"
         return True
 
+    def _doppler_error_hz(self, course: Course) -> float:
+        first, second = course.carrier_cycles(np.array([0, 1e-7]))
+        return float(first - second) / 1e-7 - self._row.doppler_hz
+
     def _estimate(self, track: Track, prompts: Prompts, course: Course) -> None:
         replica, cells, result = self._replica, len(prompts.after_s), self._result
-        course = _corrected(course, track)
         sweep = self._sweep(course)
         piles = (track.signs[0] != track.signs[-1]).astype(int)
         signs = track.signs[-1] * self._overlay(sweep, cells)
@@ -276,12 +283,11 @@ class _Signal:
         cycles = (0.25 - found.phase_rad / math.tau) % 0.5 - 0.25
         cycles_sigma = math.hypot(track.phase_sigma_cycles, found.amplitude_sigma / math.tau)
         level_sigma_db = _DB * max(track.level_sigma, found.amplitude_sigma)
-        doppler_hz = -float(np.diff(course.carrier_cycles(np.array([0, 1e-7])))[0]) / 1e-7
         result.length_s = cells * CELL_S
         result.estimates = {
             "code_delay_ns": Estimate(1e9 * (found.delay_s - late_s), 1e9 * delay_sigma_s),
             "carrier_phase_cycles": Estimate(cycles, cycles_sigma),
-            "doppler_hz": Estimate(doppler_hz - self._row.doppler_hz, track.doppler_sigma_hz),
+            "doppler_hz": Estimate(self._doppler_error_hz(course), track.doppler_sigma_hz),
             "cn0_db": Estimate(_DB * math.log(abs(found.amplitude)), level_sigma_db + change_db),
         }
 

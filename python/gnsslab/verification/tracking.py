@@ -58,6 +58,7 @@ def follow(prompts: Prompts, noise: Noise, most_hz_s: float) -> Track | str:
         after_s, _search(aligned[-1], prompts, noise, most_hz_s), 2, domain
     ).coef
     ramp = np.zeros(2)  # nepers, and nepers a second
+    longest = np.array([1, 2 / after_s[-1]])  # step of the ramp
     line = np.stack([np.ones_like(after_s), after_s], axis=1)
 
     def settle(degree: int, rounds: int) -> tuple[Floats, Complexes, Floats]:
@@ -67,7 +68,7 @@ def follow(prompts: Prompts, noise: Noise, most_hz_s: float) -> Track | str:
             signs = np.where(np.array(votes) < 0, -1.0, 1.0)
             model = size * np.exp(line @ ramp)
             left = turned[-1] * signs[-1] - model
-            ramp[:] += _solve(model[:, None] * line, left.real).clip([-1, -20], [1, 20])
+            ramp[:] += _solve(model[:, None] * line, left.real).clip(-longest, longest)
             shapes = model[:, None] * basis[:, : degree + 1]
             terms[: degree + 1] += _solve(shapes, left.imag) / math.tau
         return signs, left, model
@@ -127,7 +128,7 @@ def _search(values: Complexes, prompts: Prompts, noise: Noise, most_hz_s: float)
     group = next(
         n for n in (1, 2, 5, 10, 20, 1000) if n * snr >= LEAST_SYMBOL_SNR or n >= symbol_cells
     )
-    group = min(group, symbol_cells)
+    group = min(group, symbol_cells, len(values) // 4)
     skip = int(np.argmax(symbol > symbol[0])) % group
     whole = slice(skip, skip + (len(values) - skip) // group * group)
     t = after_s[whole].reshape(-1, group).mean(axis=1)

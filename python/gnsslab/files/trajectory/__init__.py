@@ -35,7 +35,7 @@ def read_trajectory(path: Path, default_height_m: float) -> Motion:
         file.seek(0)
         try:
             if re.search(r"<(\?xml|(\w+:)?gpx)\b", head[:10_000], re.IGNORECASE):
-                points = read_gpx(file)
+                points = read_gpx(file, what)
             elif SENTENCE.search(head):
                 points = read_nmea(file, what)
             else:
@@ -51,10 +51,10 @@ def _motion(points: Points, what: str, default_height_m: float) -> Motion:
     time_s = _rising_times(points, what)
     steps = resolution(points)
     ecef = _ecef(points, time_s, what, default_height_m)
-    speed = np.linalg.norm(np.diff(ecef), axis=0) / np.diff(time_s)
+    velocity = np.diff(ecef) / np.diff(time_s)
     _refuse(
         points.line[1:],
-        speed > _FASTEST_M_S,
+        np.linalg.norm(velocity, axis=0) > _FASTEST_M_S,
         f"this point needs over {_FASTEST_M_S // 1000} km/s; delete it, or check that times are "
         "in seconds, not a spreadsheet's days",
     )
@@ -69,7 +69,18 @@ def _motion(points: Points, what: str, default_height_m: float) -> Motion:
             "%s: %d gaps are crossed in a straight line, the longest of %g s before line %d",
             *(what, len(after), time_s[longest + 1] - time_s[longest], points.line[longest + 1]),
         )
+    if len(jumps := _jumps(time_s, velocity, max(steps.position_m, steps.height_m or 0))):
+        log.warning("%s: the position jumps near line %d", what, points.line[jumps[0] + 1])
     return LoggedMotion(evened_times(time_s, ecef), ecef, steps, _start(points, what))
+
+
+def _jumps(time_s: Floats, velocity: Floats, step_m: float) -> NDArray[np.intp]:
+    """Find jolts of over 10 g that neither rounding nor the motion around them explains."""
+    span_s = (time_s[2:] - time_s[:-2]) / 2
+    push = np.linalg.norm(np.diff(velocity), axis=0) / span_s
+    around = np.pad(push, 4)
+    usual = np.maximum(around[:-8], around[8:])
+    return np.flatnonzero((push > 100 + 10 * usual + 4 * step_m / span_s**2) & (len(push) > 8))
 
 
 def _refuse(lines: NDArray[np.int64], wrong: NDArray[np.bool_], problem: str) -> None:

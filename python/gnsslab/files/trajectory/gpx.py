@@ -6,7 +6,7 @@ from xml.parsers import expat
 
 import numpy as np
 
-from ...errors import InputError
+from ...errors import InputError, log
 from .points import CHUNK_POINTS, Columns, Points, bad_line
 from .stamps import Stamps
 
@@ -15,7 +15,7 @@ _VALUES = ("ele", "time", "geoidheight", "fix")
 _PAST_A_POINT = ("extensions", "metadata", "wpt", "rte", "trk")
 
 
-def read_gpx(file: TextIO) -> Points:
+def read_gpx(file: TextIO, what: str) -> Points:
     """Return the points of every track in turn or, where there are none, of every route."""
     head = file.read(_BLOCK_CHARACTERS)
     title, bracket, rest = head.partition("<")
@@ -30,7 +30,9 @@ def read_gpx(file: TextIO) -> Points:
     except expat.ExpatError as error:
         problem = f"the XML is broken or cut off ({expat.ErrorString(error.code)}); export it again"
         raise bad_line(error.lineno + title.count("\n"), problem) from None
-    return (reader.kinds["trkpt"].result() or reader.kinds["rtept"].result()) or reader.refuse()
+    return (
+        reader.kinds["trkpt"].result(what) or reader.kinds["rtept"].result(what)
+    ) or reader.refuse()
 
 
 class _Kind:
@@ -38,7 +40,7 @@ class _Kind:
 
     def __init__(self) -> None:
         self.rows: list[tuple[Any, ...]] = []
-        self.untimed: list[int] = []
+        self.untimed = 0  # the first line with such a point
         self._columns, self._stamps = Columns(6), Stamps()
 
     def flush(self) -> None:
@@ -47,12 +49,12 @@ class _Kind:
             self._columns.extend(lines, *self._stamps.read(times, lines), *coordinates)
             self.rows.clear()
 
-    def result(self) -> Points | None:
+    def result(self, what: str) -> Points | None:
         self.flush()
         if not self._columns:
             return None
         if self.untimed:
-            raise bad_line(self.untimed[0], "the point has no <time>; add one or delete the point")
+            log.warning("%s: points without a time are skipped, from line %d", what, self.untimed)
         line, keys, second, *coordinates = self._columns.arrays()
         whole_s, is_dated = self._stamps.whole_s(keys, line)
         return Points(line.astype(int), whole_s, second, np.array(coordinates), is_dated)
@@ -91,7 +93,7 @@ class _Reader:
         if "fix" in point and point["fix"].strip() == "none":
             return
         if "time" not in point:
-            kind.untimed = kind.untimed or [self._line]
+            kind.untimed = kind.untimed or self._line
             return
         try:
             height_m = float(point.get("ele", "nan")) + float(point.get("geoidheight", 0))

@@ -13,7 +13,7 @@ LAYERS = [
     {"messages"},
     {"files"},
     {"compute"},
-    {"acquisition", "dpd", "rdss", "simulator"},
+    {"acquisition", "dpd", "rdss", "simulator", "verification"},
     {"blocks"},
     {"bench"},
     {"cli"},

@@ -6,6 +6,7 @@ import re
 import shlex
 import shutil
 import sys
+from itertools import pairwise
 
 import click
 import pytest
@@ -79,3 +80,27 @@ def test_what_a_page_shows_runs(page, tmp_path):
             environment = offscreen(tmp_path, PYTHON=sys.executable)
             result = run(["bash", "-c", SHELL + code], cwd=tmp_path, env=environment)
         assert not result or result.returncode == 0, f"{code}\n{result.stdout}\n{result.stderr}"
+
+
+def anchors(page):
+    titles = [text.content for tag, text in pairwise(tokens(page)) if tag.type == "heading_open"]
+    return {re.sub(r"[^\w\- ]", "", title.lower()).replace(" ", "-") for title in titles}
+
+
+def links(page):
+    parts = (part for token in tokens(page) for part in token.children or ())
+    targets = (part.attrGet("href") or part.attrGet("src") or "" for part in parts)
+    return [target for target in targets if target and "://" not in target]
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_links_lead_somewhere(page):
+    for link in links(page):
+        name, _, anchor = link.partition("#")
+        target = (ROOT / page).parent / name if name else ROOT / page
+        assert target.exists(), link
+        assert not anchor or anchor in anchors(target), link
+
+
+def test_the_readme_lists_every_page():
+    assert set(PAGES[1:]) <= set(links("README.md"))

@@ -20,7 +20,8 @@ def offscreen(home, **variables):
     """Return an environment that leaves the user's screen and settings alone."""
     plain = {name: value for name, value in os.environ.items() if not name.startswith("XDG_")}
     own = {"HOME": str(home), "XDG_RUNTIME_DIR": str(home), "QT_QPA_PLATFORM": "offscreen"}
-    return plain | own | variables
+    # In a new home, GNU Radio 3.10.12 prints a note among the results.
+    return plain | own | {"GR_CONF_LOG_LOG_LEVEL": "warn"} | variables
 
 
 def grcc(flowgraphs, folder):

@@ -44,6 +44,19 @@ _PYTHON = shlex.quote(sys.executable)
 _IN_CONDA = Path(sys.base_prefix, "conda-meta").is_dir()
 _IN_VENV = sys.prefix != sys.base_prefix
 _IN_SYSTEM = not _IN_VENV and sys.prefix == "/usr"
+_TRY_QT = """
+from PyQt5 import Qt
+from gnuradio import qtgui
+application = Qt.QApplication(["", "-platform", "offscreen"])
+qtgui.freq_sink_c(1024, 0, 0, 1, "", 1)
+"""
+_TRY_GPU = f"""
+import sys
+sys.path.insert(0, {str(SITE_FOLDER)!r})
+from gnuradio.gnsslab.compute import gpu
+gpu.run_trial()
+print("%d.%d" % gpu.cupy.cuda.nvrtc.getVersion(), gpu.current_device()[1], sep="\\n")
+"""
 
 
 class Finding(NamedTuple):
@@ -123,16 +136,24 @@ def _gnuradio() -> Iterator[Finding]:
     )
     yield Finding("GNU Radio", version + ("; this module needs 3.10" if remedy else ""), remedy)
     yield from _companion()
+    yield from _windows()
+
+
+def _windows() -> Iterator[Finding]:
+    has_display = os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")
     for subject, code, conda, debian in (
-        ("Qt", "from gnuradio import qtgui", "gnuradio-qtgui", "gnuradio python3-pyqt5"),
+        # conda-forge's later builds of Qwt are for Qt 6, and crash GNU Radio's plots.
+        ("Qt", _TRY_QT, "gnuradio-qtgui 'qwt=6.3.0=*_0'", "gnuradio python3-pyqt5"),
         ("GTK", "import gi; gi.require_version('Gtk', '3.0')", "gnuradio-grc", "gir1.2-gtk-3.0"),
     ):
         try:
             ask_python(code)
         except InputError as error:
-            has_display = os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")
-            remedy = _system_install(conda, debian) if has_display else ""
-            yield Finding(subject, f"missing, which only windows need: {error}", remedy)
+            remedy = _system_install(conda, debian)
+            if has_display:
+                yield Finding(subject, f"windows fail: {error}", remedy)
+            else:
+                yield Finding(subject, f"no screen; for one you would need `{remedy}`")
 
 
 def _gnuradio_remedy() -> str:
@@ -217,15 +238,6 @@ def _gpu() -> Iterator[Finding]:
     else:
         yield Finding("NVRTC", nvrtc)
         yield Finding("GPU", f"{card} ran a trial kernel")
-
-
-_TRY_GPU = f"""
-import sys
-sys.path.insert(0, {str(SITE_FOLDER)!r})
-from gnuradio.gnsslab.compute import gpu
-gpu.run_trial()
-print("%d.%d" % gpu.cupy.cuda.nvrtc.getVersion(), gpu.current_device()[1], sep="\\n")
-"""
 
 
 def _gpu_remedy(cuda: int, cupys: list[str]) -> str:

@@ -16,7 +16,7 @@ from support.companion import BLOCKS, ROOT, offscreen
 @pytest.fixture
 def user(tmp_path):
     pytest.importorskip("gnuradio.grc")
-    return {"cwd": tmp_path, "env": offscreen(tmp_path, GRC_BLOCKS_PATH="", DISPLAY="")}
+    return {"cwd": tmp_path, "env": offscreen(tmp_path, GRC_BLOCKS_PATH="")}
 
 
 def remedies(result):

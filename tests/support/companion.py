@@ -1,11 +1,13 @@
 """Compiles flowgraphs against the installed blocks, and runs them without a screen or a radio."""
 
 import os
+import re
 import subprocess
 import sys
 import time
 from pathlib import Path
 
+import matplotlib
 import pytest
 from gnuradio import gr
 from gnuradio.gnsslab.cli.installation import PACKAGE
@@ -18,10 +20,18 @@ BLOCKS = PACKAGE / "grc"
 
 def offscreen(home, **variables):
     """Return an environment that leaves the user's screen and settings alone."""
-    plain = {name: value for name, value in os.environ.items() if not name.startswith("XDG_")}
-    own = {"HOME": str(home), "XDG_RUNTIME_DIR": str(home), "QT_QPA_PLATFORM": "offscreen"}
-    # In a new home, GNU Radio 3.10.12 prints a note among the results.
-    return plain | own | {"GR_CONF_LOG_LOG_LEVEL": "warn"} | variables
+    caches = {
+        "CUPY_CACHE_DIR": str(Path.home() / ".cupy" / "kernel_cache"),
+        "MPLCONFIGDIR": matplotlib.get_cachedir(),
+    }
+    kept = {k: v for k, v in os.environ.items() if not re.match(r"XDG_|(WAYLAND_)?DISPLAY", k)}
+    own = {
+        "HOME": str(home),
+        "XDG_RUNTIME_DIR": str(home),
+        "QT_QPA_PLATFORM": "offscreen",
+        "GR_CONF_LOG_LOG_LEVEL": "warn",  # in a new home, 3.10.12 prints a note among the results
+    }
+    return caches | kept | own | variables
 
 
 def grcc(flowgraphs, folder):

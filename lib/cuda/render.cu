@@ -10,19 +10,21 @@ namespace gnsslab {
 #define THREAD_SAMPLES 16
 #endif
 #ifndef GROUP
-#define GROUP 4
-#endif
-#ifndef SKIP
-#define SKIP 1
+#define GROUP 1
 #endif
 #ifndef MIN_BLOCKS
-#define MIN_BLOCKS 6
+#define MIN_BLOCKS 5
+#endif
+#ifndef SHARED_TILES
+#define SHARED_TILES 0
 #endif
 
 // A warp takes consecutive samples, 32 at a time. The carrier is stepped only within a run of 8
 // such turns, so the launch shape changes no bit.
 constexpr int thread_samples = THREAD_SAMPLES;
-constexpr int block_threads = tile_samples / thread_samples;
+constexpr int tile_threads = tile_samples / thread_samples;
+constexpr bool shared_tables = SHARED_TILES > 0;
+constexpr int block_tiles = shared_tables ? SHARED_TILES : 1;
 constexpr int run_samples = 8;
 constexpr int group_samples = GROUP; // whose loads are under way together
 constexpr int max_batch = 36;
@@ -51,6 +53,7 @@ struct Job {
     const u8* overlays;
     i64 stretch_start; // sample index at which segment 0 begins
     u64 seed;
+    i32 table_size;
     i32 channel_count;
     i32 segment_tiles;
     i32 batch;      // channels whose chips fit in shared memory together
@@ -77,7 +80,15 @@ struct alignas(8) Chip {
     float weight; // its sign times (1 + the fraction of a phase)
 };
 
-extern __shared__ Chip staged[];
+// The tables, if they are kept here, and then each tile's chips.
+extern __shared__ float4 room[];
+
+GNSSLAB_INLINE void wait_for_tile() {
+    if (shared_tables)
+        __barrier_sync_count(threadIdx.y + 1, tile_threads);
+    else
+        __syncthreads();
+}
 
 GNSSLAB_INLINE float2 phasor(u32 turns, float amplitude) {
     float sine, cosine;
@@ -153,10 +164,12 @@ GNSSLAB_INLINE void add_track(const float4* __restrict__ tables, int own, const 
 #pragma unroll
             for (int j = 0; j < group_samples; ++j) {
                 const u64 at = chip + j * stride;
-                if (SKIP && tap > 0 && tap == taps - 1 && static_cast<u32>(at) >= last_tap_end)
+                if (tap > 0 && tap == taps - 1 && static_cast<u32>(at) >= last_tap_end)
                     continue;
-                const Chip one = (staged + static_cast<u32>(at >> 32))[-tap];
-                const float4 p = __ldg(tables + one.index + 32 * (i + j));
+                const Chip one =
+                    (reinterpret_cast<const Chip*>(room) + static_cast<u32>(at >> 32))[-tap];
+                const float4* entry = tables + one.index + 32 * (i + j);
+                const float4 p = shared_tables ? *entry : __ldg(entry);
                 const float sign = __uint_as_float(__float_as_uint(one.weight) & 0xFF800000);
                 values[j].x = fmaf(one.weight, p.z, fmaf(sign, p.x, values[j].x));
                 values[j].y = fmaf(one.weight, p.w, fmaf(sign, p.y, values[j].y));
@@ -200,17 +213,30 @@ GNSSLAB_INLINE void write(Format format, float2 value, void* out, int n) {
 }
 
 // Writes `count` samples from index `first` on, and adds those beyond full scale to `clipped`.
-extern "C" __global__ void __launch_bounds__(block_threads, MIN_BLOCKS)
+extern "C" __global__ void __launch_bounds__(tile_threads* block_tiles,
+                                             shared_tables ? 1 : MIN_BLOCKS)
     render(const Job job, i64 first, i32 count, void* out, u64* clipped) {
-    __shared__ Track tracks[max_batch];
+    __shared__ Track all_tracks[block_tiles][max_batch];
+    const int own = threadIdx.x / 32 * 32 * thread_samples + threadIdx.x % 32;
+    const int row = shared_tables ? threadIdx.y : 0;
+    Track* tracks = all_tracks[row];
+    const float4* tables = (shared_tables ? room : job.tables) + own;
+    if (shared_tables) {
+        for (int n = row * tile_threads + threadIdx.x; n < job.table_size;
+             n += block_tiles * tile_threads)
+            room[n] = job.tables[n];
+        __syncthreads();
+    } else {
+        asm("" : "+l"(tables)); // or the compiler adds `own` anew, in 64 bits, for every load
+    }
+    const int first_chip =
+        (shared_tables ? 2 * job.table_size : 0) + row * job.batch * job.tile_chips;
 
-    const i64 tile_start = (first / tile_samples + blockIdx.x) * tile_samples;
+    const i64 tile_start = (first / tile_samples + blockIdx.x * block_tiles + row) * tile_samples;
+    if (tile_start >= first + count)
+        return;
     const int tile = (tile_start - job.stretch_start) / tile_samples;
     const Channel* channels = job.channels + tile / job.segment_tiles * job.channel_count;
-
-    const int own = threadIdx.x / 32 * 32 * thread_samples + threadIdx.x % 32;
-    const float4* tables = job.tables + own;
-    asm("" : "+l"(tables)); // or the compiler adds `own` anew, in 64 bits, for every load
 
     float2 sums[thread_samples];
 #pragma unroll
@@ -219,23 +245,24 @@ extern "C" __global__ void __launch_bounds__(block_threads, MIN_BLOCKS)
 
     for (int done = 0; done < job.channel_count; done += job.batch) {
         const int batch = min(job.batch, job.channel_count - done);
-        __syncthreads();
+        wait_for_tile();
         if (static_cast<int>(threadIdx.x) < batch)
             start_track(job, channels[done + threadIdx.x], tile_start, tracks[threadIdx.x]);
-        __syncthreads();
-        for (int c = threadIdx.x / 32; c < batch; c += block_threads / 32)
-            stage_chips(job, tracks[c], staged + c * job.tile_chips);
-        __syncthreads();
+        wait_for_tile();
+        for (int c = threadIdx.x / 32; c < batch; c += tile_threads / 32)
+            stage_chips(job, tracks[c],
+                        reinterpret_cast<Chip*>(room) + first_chip + c * job.tile_chips);
+        wait_for_tile();
         for (int c = 0; c < batch; ++c) {
             if (tracks[c].chip_count == 0)
                 continue;
             // B1 at 75 MS/s and RDSS at 25 MS/s get unrolled loops.
             if (tracks[c].pulse.taps == 5)
-                add_track<5>(tables, own, tracks[c], c * job.tile_chips, sums);
+                add_track<5>(tables, own, tracks[c], first_chip + c * job.tile_chips, sums);
             else if (tracks[c].pulse.taps == 2)
-                add_track<2>(tables, own, tracks[c], c * job.tile_chips, sums);
+                add_track<2>(tables, own, tracks[c], first_chip + c * job.tile_chips, sums);
             else
-                add_track<0>(tables, own, tracks[c], c * job.tile_chips, sums);
+                add_track<0>(tables, own, tracks[c], first_chip + c * job.tile_chips, sums);
         }
     }
 

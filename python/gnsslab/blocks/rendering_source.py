@@ -19,7 +19,7 @@ class RenderingSource(Block):
     def __init__(
         self, name: str, engine: B1Engine | RdssEngine, output_type: str, latency_s: Any
     ) -> None:
-        buffer = buffer_samples(engine.settings.samp_rate, latency_s)
+        buffer = buffer_samples(engine.settings.samp_rate, latency_s, engine.backend.name == "cuda")
         super().__init__(
             name, None, [STREAM_ITEMS[choice("output_type", output_type, STREAM_ITEMS)]]
         )

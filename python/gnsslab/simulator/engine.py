@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from fractions import Fraction
 from typing import Any, NamedTuple
 
@@ -64,6 +64,7 @@ class Engine:
         rays, stretch = self.prepared(sample)
         rays.check_speed(sample + 1)
         self.renderer.warm_up(stretch, sample)
+        wait(self._plans.values())  # a radio's FIFO is emptiest at the start
 
     @property
     def renderer(self) -> Renderer:

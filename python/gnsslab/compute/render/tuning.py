@@ -20,11 +20,13 @@ class Shape(NamedTuple):
     """None of these changes a bit of the output."""
 
     thread_samples: int = 16
-    staged_chips: int = 1152  # in shared memory, which competes with the tables for the L1 cache
+    staged_chips: int = 2304  # in shared memory, which competes with the tables for the L1 cache
     piece_samples: int = 1 << 19
+    shared_tiles: int = 0
 
 
 CHOICES = {
+    "shared_tiles": (0, 4, 5, 6),
     "thread_samples": (8, 16, 32),
     "staged_chips": (384, 768, 1152, 2304, 4608),
     "piece_samples": (1 << 17, 1 << 18, 1 << 19, 1 << 20, 1 << 21),

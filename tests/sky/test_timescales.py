@@ -22,6 +22,22 @@ def test_spellings_of_one_instant_agree(text):
     assert parse_time("start", text) == 897 * 604800 + 4
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "2025/03/14,15:00:00",
+        "14 Mar 2025 15:00",
+        "March 14, 2025 3:00 pm",
+        "14.03.2025 15:00:18 GPS",
+        "3/14/2025 16:00 +01:00",
+        "2025-3-14 15:00",
+        "20250314T150000Z",
+    ],
+)
+def test_other_spellings_of_a_date_are_read(text):
+    assert format_utc(parse_time("start", text)) == "2025-03-14T15:00:00Z"
+
+
 def test_fractions_are_kept_exactly():
     time = parse_time("start", "2023-03-12T00:00:00.000000000125")
     assert time % 1 == Fraction(125, 10**12)
@@ -36,7 +52,8 @@ def test_a_leap_second_lies_between_two_utc_seconds():
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("12/03/2023", "ISO 8601"),
+        ("12/03/2023", "day or its month first"),
+        ("2023", "ISO 8601"),
         ("2023-02-30", "ISO 8601"),
         ("2016-12-31T23:59:60", "leap second"),
         ("2005-12-31", "from 2006"),

@@ -8,6 +8,7 @@ from fractions import Fraction
 from dateutil.parser import isoparse
 
 from ..errors import InputError
+from .dates import Dates
 
 WEEK_S = 604_800
 DAY_S = 86_400
@@ -44,9 +45,9 @@ def leap_seconds(bdt_s: Fraction | int) -> int:
 
 
 def parse_time(name: str, value: str | datetime) -> Fraction:
-    """Return BDT for an ISO 8601 time, which is UTC unless BDT or GPST follows it."""
+    """Return BDT for a date and time, which is UTC unless BDT or GPST follows it."""
     text, scale = str(value).strip().upper(), "UTC"
-    if suffix := re.search(r"\s*(UTC|BDT|GPST)$", text):
+    if suffix := re.search(r"\s*(UTC|BDT|GPST?)$", text):
         text, scale = text[: suffix.start()], suffix[1]
     fraction = Fraction(0)
     if decimals := re.search(r"(?:(?<=:\d\d:\d\d)|(?<=T\d{6}))[.,](\d+)", text):
@@ -54,7 +55,7 @@ def parse_time(name: str, value: str | datetime) -> Fraction:
     if re.search(r"\d\d:\d\d:60", text):
         raise InputError(f"{name} '{value}' is inside a leap second; give that instant in BDT")
     try:
-        moment = isoparse(text)
+        moment = isoparse(_in_iso_form(name, text))
         if moment.tzinfo is not None:
             if scale != "UTC":
                 raise InputError(f"{name} '{value}' has both a time zone and {scale}; give one")
@@ -70,11 +71,24 @@ def parse_time(name: str, value: str | datetime) -> Fraction:
     seconds = calendar_seconds(moment)
     if scale == "UTC":
         seconds += sum(seconds >= midnight for midnight in LEAP_MIDNIGHTS_S)
-    elif scale == "GPST":
+    elif scale != "BDT":
         seconds -= GPST_MINUS_BDT_S
     if not 0 <= seconds < 8192 * WEEK_S:
         raise InputError(f"{name} '{value}' is outside BeiDou's weeks; give one from 2006 to 2162")
     return seconds + fraction
+
+
+def _in_iso_form(name: str, text: str) -> str:
+    parts = re.fullmatch(r"(.*?)(?:[T\s,_]+(\d\d?)(:[\d:]+)\s*(?:([AP])\.?M\.?)?\s*(.*))?", text)
+    if not parts or re.fullmatch(r"\d{4}-?\d\d-?\d\d[T ][\dZ+-]+", text):
+        return text
+    date, hour, minutes, half, zone = parts.groups("")
+    try:
+        day = Dates([date]).midnight(date).date()
+    except InputError as error:
+        raise InputError(f"{name}: {error}, as ISO 8601 does") from None
+    hours = int(hour) % 12 + 12 * (half == "P") if half and int(hour) <= 12 else int(hour or 0)
+    return f"{day}T{hours:02d}{minutes}{zone}"
 
 
 def _calendar_text(seconds: Fraction | int) -> str:

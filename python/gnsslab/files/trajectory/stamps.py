@@ -2,12 +2,11 @@
 
 import re
 from collections.abc import Sequence
-from datetime import datetime
 
 import numpy as np
-from dateutil import parser
 
 from ...errors import InputError
+from ...sky.dates import Dates
 from ...sky.ephemeris import Floats
 from ...sky.timescales import DAY_S, GPST_MINUS_BDT_S, LEAP_MIDNIGHTS_S, calendar_seconds
 from .points import bad_line
@@ -16,7 +15,6 @@ from .points import bad_line
 _STAMP = re.compile(r"([^:]*:\d\d:?|\d{8}T\d{4})((?:\d\d(?:[.,]\d+)?)?)(?![\d:])(.*)")
 _MINUTE = re.compile(r"(.*?)(?:^|[T\s,_]+)(\d\d?):?(\d\d):?")
 _SUFFIX = re.compile(r"(?:([AP])\.?M\.?)?\s*(Z|UTC|GMT|GPST?|BDT)?\s*(?:([-+])(\d\d?):?(\d\d)?)?")
-_NUMERIC_DATE = re.compile(r"(\d\d?)([-/.])\s?(\d\d?)\2\s?(\d\d|\d{4})")
 
 
 def utc_to_bdt(calendar_s: Floats) -> Floats:
@@ -52,7 +50,7 @@ class Stamps:
         """Return each key's minute in seconds, and whether those are BDT."""
         texts = [(before.upper(), after.upper().strip()) for before, after in self._minutes]
         matches = [(_MINUTE.fullmatch(before), _SUFFIX.fullmatch(after)) for before, after in texts]
-        dates = _Dates([minute[1] for minute, _ in matches if minute])
+        dates = Dates([minute[1] for minute, _ in matches if minute])
         whole_s = np.empty(len(texts))
         for key, (minute, suffix) in enumerate(matches):
             try:
@@ -64,7 +62,7 @@ class Stamps:
         whole_s = whole_s[keys.astype(int)]
         return (whole_s, True) if dates.exist else (whole_s + DAY_S * days_passed(whole_s), False)
 
-    def _minute_s(self, dates: "_Dates", minute: re.Match[str], suffix: re.Match[str]) -> float:
+    def _minute_s(self, dates: Dates, minute: re.Match[str], suffix: re.Match[str]) -> float:
         half, scale, sign, zone_hours, zone_minutes = suffix.groups()
         hours, minutes = int(minute[2]), int(minute[3])
         if hours > (12 if half else 23) or minutes > 59:
@@ -76,43 +74,11 @@ class Stamps:
             whole_s -= int(f"{sign}1") * (3600 * int(zone_hours) + 60 * int(zone_minutes or 0))
         if not dates.exist:
             return whole_s
-        whole_s += dates.midnight_s(minute[1])
+        whole_s += calendar_seconds(dates.midnight(minute[1]))
         scale = scale or self._scale
         if scale == "BDT" or scale.startswith("GPS"):
             return whole_s - GPST_MINUS_BDT_S * (scale != "BDT")
         return float(utc_to_bdt(np.array(whole_s)))
-
-
-class _Dates:
-    def __init__(self, texts: list[str]) -> None:
-        self.exist = any(texts)
-        numeric = [match for text in set(texts) if (match := _NUMERIC_DATE.fullmatch(text))]
-        self._day_first = any(int(match[1]) > 12 or match[2] == "." for match in numeric)
-        self._month_first = any(int(match[3]) > 12 for match in numeric)
-        self._known: dict[str, int] = {}
-
-    def midnight_s(self, text: str) -> int:
-        if text not in self._known:
-            self._known[text] = calendar_seconds(self._parse(text))
-        return self._known[text]
-
-    def _parse(self, text: str) -> datetime:
-        numeric = _NUMERIC_DATE.fullmatch(text)
-        if numeric and int(numeric[1]) != int(numeric[3]) and self._day_first == self._month_first:
-            raise InputError(
-                f"the date {text} may have its day or its month first; write it like 2025-01-31"
-            )
-        try:
-            # A part that is missing comes from the default, and then the two differ.
-            date, again = (
-                parser.parse(text, default=default, dayfirst=bool(numeric) and self._day_first)
-                for default in (datetime(2004, 1, 1), datetime(2008, 3, 3))
-            )
-            if date == again and date.tzinfo is None and not (date.hour or date.minute):
-                return date
-        except (ValueError, OverflowError):
-            pass
-        raise InputError(f"'{text[:40]}' is not a date; write it like 2025-01-31")
 
 
 def _not_a_time(text: str) -> str:

@@ -43,6 +43,7 @@ def test_default_signals_and_centre(settings, signals, center):
         ({"position": "30,5,114,3,50"}, "decimal points"),
         ({"signals": "B2A"}, "choose from B1I"),
         ({"signals": "B1I,B1C", "samp_rate": 5e6}, "B1I.*does not fit.*31.644 MHz"),
+        ({"signals": "B1I,L1CA", "samp_rate": 20e6}, "centre of 1568.009 MHz would do"),
         ({"center_freq": 1e9}, "no signal fits"),
         ({"samp_rate": float("nan")}, "samp_rate is nan"),
         ({"bandwidth": 80e6}, "bandwidth is 8e"),

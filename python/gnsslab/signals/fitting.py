@@ -39,5 +39,13 @@ def fit_signals(
                 if named
                 else f"no signal fits in {band}, not even {what}"
             )
-            raise InputError(f"{cause}; {problem(signal)}")
+            advice = "" if is_real else _better_centre(named, bandwidth)
+            raise InputError(f"{cause}; {problem(signal)}{advice}")
     return center_freq, fitting
+
+
+def _better_centre(signals: tuple[Signal, ...], bandwidth: float) -> str:
+    edges = [s.carrier_hz + side * s.half_width_hz for s in signals for side in (-1, 1)]
+    if not edges or max(edges) - min(edges) > bandwidth:
+        return ""
+    return f", but a centre of {(min(edges) + max(edges)) / 2e6:.10g} MHz would do"

@@ -52,7 +52,7 @@ def test_the_source_takes_the_cached_shape_and_no_bit_changes(backend, samp_rate
     from gnuradio.gnsslab.compute.gpu import card_name
 
     expected = B1Simulator(samp_rate=samp_rate, backend=backend).render(5, 300_000)
-    for shape in (TUNED, Shape(32, 4608, 1 << 21)):
+    for shape in (TUNED, Shape(32, 4608, 1 << 21), Shape(16, 2304, 1 << 19, 5)):
         for kind in (LONG_CHIPS, SHORT_CHIPS):
             tuning.remember(card_name(0), kind, shape)
         simulator = B1Simulator(samp_rate=samp_rate, backend=backend, devices=0)

@@ -13,12 +13,15 @@ from .figures import Figure, Options
 
 # How long a step may go without a figure, unless its case has a PATIENCE_S of its own.
 PATIENCE_S = 120
+# Stopped blocks keep their buffers, which would swell these cases' memory.
+_IN_NEW_PROCESS = ("scaling", "memory")
 
 
 class Step(NamedTuple):
     case: str
     function: Any
     patience_s: float = PATIENCE_S
+    in_new_process: bool = False
 
 
 class Failure(NamedTuple):
@@ -29,8 +32,9 @@ class Failure(NamedTuple):
 def steps_of(cases: Iterable[str]) -> Iterator[Step]:
     for case in cases:
         module = import_module(f".{case}", __package__)
-        for function in module.STEPS:
-            yield Step(case, function, getattr(module, "PATIENCE_S", PATIENCE_S))
+        patience_s = getattr(module, "PATIENCE_S", PATIENCE_S)
+        for number, function in enumerate(module.STEPS):
+            yield Step(case, function, patience_s, number == 0 and case in _IN_NEW_PROCESS)
 
 
 def run_steps(steps: Iterable[Step], options: Options) -> Iterator[tuple[str, Figure | Failure]]:
@@ -38,12 +42,13 @@ def run_steps(steps: Iterable[Step], options: Options) -> Iterator[tuple[str, Fi
     worker: _Worker | None = None
     try:
         for step in steps:
-            worker = worker or _Worker(options)
+            if worker and step.in_new_process:
+                worker.close()
+            worker = worker if worker and worker.is_open else _Worker(options)
             for result in worker.results(step):
                 yield step.case, result
                 if isinstance(result, Failure):
                     worker.close()  # a fault on a GPU outlasts the call that met it
-            worker = worker if worker.is_open else None
     finally:
         if worker:
             worker.close()

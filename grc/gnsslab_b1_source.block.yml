@@ -151,7 +151,7 @@ documentation: |-
     Start: early in the file. A time such as 2023-03-12T02:10:00 is UTC unless BDT or GPST follows.
     Trajectory: standing still. Otherwise NMEA, GPX or CSV, or a shape such as circle,speed_m_s=30,radius_m=500.
     Elevation mask: 5 degrees; in orbit, the Earth's limb.
-    Latency: a buffer of about 0.05 s. Less makes commands act sooner, and costs speed.
+    Latency: a buffer of 0.05 to 0.2 s. Less makes commands act sooner, and costs speed.
 
     The lists under Conditions hold dictionaries, such as [{'delay_m': 73, 'gain_db': -6}] for echoes. The manual's page on scenarios has their keys.
 

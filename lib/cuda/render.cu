@@ -9,24 +9,13 @@ namespace gnsslab {
 #ifndef THREAD_SAMPLES
 #define THREAD_SAMPLES 16
 #endif
-#ifndef GROUP
-#define GROUP 1
-#endif
-#ifndef MIN_BLOCKS
-#define MIN_BLOCKS 5
-#endif
-#ifndef SHARED_TILES
-#define SHARED_TILES 0
-#endif
 
 // A warp takes consecutive samples, 32 at a time. The carrier is stepped only within a run of 8
 // such turns, so the launch shape changes no bit.
 constexpr int thread_samples = THREAD_SAMPLES;
-constexpr int tile_threads = tile_samples / thread_samples;
-constexpr bool shared_tables = SHARED_TILES > 0;
-constexpr int block_tiles = shared_tables ? SHARED_TILES : 1;
+constexpr int block_threads = tile_samples / thread_samples;
 constexpr int run_samples = 8;
-constexpr int group_samples = GROUP; // whose loads are under way together
+constexpr int resident_blocks = thread_samples == 8 ? 4 : thread_samples == 16 ? 5 : 8;
 constexpr int max_batch = 36;
 constexpr float radians_per_turn_unit = 1.46291808e-9f;
 
@@ -53,7 +42,6 @@ struct Job {
     const u8* overlays;
     i64 stretch_start; // sample index at which segment 0 begins
     u64 seed;
-    i32 table_size;
     i32 channel_count;
     i32 segment_tiles;
     i32 batch;      // channels whose chips fit in shared memory together
@@ -80,15 +68,7 @@ struct alignas(8) Chip {
     float weight; // its sign times (1 + the fraction of a phase)
 };
 
-// The tables, if they are kept here, and then each tile's chips.
-extern __shared__ float4 room[];
-
-GNSSLAB_INLINE void wait_for_tile() {
-    if (shared_tables)
-        __barrier_sync_count(threadIdx.y + 1, tile_threads);
-    else
-        __syncthreads();
-}
+extern __shared__ Chip staged[];
 
 GNSSLAB_INLINE float2 phasor(u32 turns, float amplitude) {
     float sine, cosine;
@@ -157,42 +137,32 @@ GNSSLAB_INLINE void add_track(const float4* __restrict__ tables, int own, const 
     float2 carrier, next;
 
 #pragma unroll
-    for (int i = 0; i < thread_samples; i += group_samples) {
-        float2 values[group_samples] = {};
-#pragma unroll(Taps ? Taps : 1)
+    for (int i = 0; i < thread_samples; ++i, chip += stride) {
+        const Chip* newest = staged + static_cast<u32>(chip >> 32);
+        float re = 0, im = 0;
+#pragma unroll(Taps ? Taps : 2)
         for (int tap = 0; tap < taps; ++tap) {
-#pragma unroll
-            for (int j = 0; j < group_samples; ++j) {
-                const u64 at = chip + j * stride;
-                if (tap > 0 && tap == taps - 1 && static_cast<u32>(at) >= last_tap_end)
-                    continue;
-                const Chip one =
-                    (reinterpret_cast<const Chip*>(room) + static_cast<u32>(at >> 32))[-tap];
-                const float4* entry = tables + one.index + 32 * (i + j);
-                const float4 p = shared_tables ? *entry : __ldg(entry);
-                const float sign = __uint_as_float(__float_as_uint(one.weight) & 0xFF800000);
-                values[j].x = fmaf(one.weight, p.z, fmaf(sign, p.x, values[j].x));
-                values[j].y = fmaf(one.weight, p.w, fmaf(sign, p.y, values[j].y));
-            }
+            if (tap > 0 && tap == taps - 1 && static_cast<u32>(chip) >= last_tap_end)
+                continue;
+            const Chip one = newest[-tap];
+            const float4 p = __ldg(tables + one.index + 32 * i);
+            const float sign = __uint_as_float(__float_as_uint(one.weight) & 0xFF800000);
+            re = fmaf(one.weight, p.z, fmaf(sign, p.x, re));
+            im = fmaf(one.weight, p.w, fmaf(sign, p.y, im));
         }
-        chip += group_samples * stride;
 
         if (i % run_samples == 0) {
             carrier = phasor(track.phase + track.phase_step * (own + 32 * i), track.amplitude);
             next = make_float2(fmaf(carrier.x, turn.x, -carrier.y * turn.y),
                                fmaf(carrier.x, turn.y, carrier.y * turn.x));
         }
-#pragma unroll
-        for (int j = 0; j < group_samples; ++j) {
-            float2& sum = sums[i + j];
-            sum.x = fmaf(-values[j].y, carrier.y, fmaf(values[j].x, carrier.x, sum.x));
-            sum.y = fmaf(values[j].y, carrier.x, fmaf(values[j].x, carrier.y, sum.y));
-            // A tone's next value follows from its last two, at half the cost of a rotation.
-            const float2 after = make_float2(fmaf(2 * turn.x, next.x, -carrier.x),
-                                             fmaf(2 * turn.x, next.y, -carrier.y));
-            carrier = next;
-            next = after;
-        }
+        sums[i].x = fmaf(-im, carrier.y, fmaf(re, carrier.x, sums[i].x));
+        sums[i].y = fmaf(im, carrier.x, fmaf(re, carrier.y, sums[i].y));
+        // A tone's next value follows from its last two, at half the cost of a rotation.
+        const float2 after =
+            make_float2(fmaf(2 * turn.x, next.x, -carrier.x), fmaf(2 * turn.x, next.y, -carrier.y));
+        carrier = next;
+        next = after;
     }
 }
 
@@ -213,30 +183,17 @@ GNSSLAB_INLINE void write(Format format, float2 value, void* out, int n) {
 }
 
 // Writes `count` samples from index `first` on, and adds those beyond full scale to `clipped`.
-extern "C" __global__ void __launch_bounds__(tile_threads* block_tiles,
-                                             shared_tables ? 1 : MIN_BLOCKS)
+extern "C" __global__ void __launch_bounds__(block_threads, resident_blocks)
     render(const Job job, i64 first, i32 count, void* out, u64* clipped) {
-    __shared__ Track all_tracks[block_tiles][max_batch];
-    const int own = threadIdx.x / 32 * 32 * thread_samples + threadIdx.x % 32;
-    const int row = shared_tables ? threadIdx.y : 0;
-    Track* tracks = all_tracks[row];
-    const float4* tables = (shared_tables ? room : job.tables) + own;
-    if (shared_tables) {
-        for (int n = row * tile_threads + threadIdx.x; n < job.table_size;
-             n += block_tiles * tile_threads)
-            room[n] = job.tables[n];
-        __syncthreads();
-    } else {
-        asm("" : "+l"(tables)); // or the compiler adds `own` anew, in 64 bits, for every load
-    }
-    const int first_chip =
-        (shared_tables ? 2 * job.table_size : 0) + row * job.batch * job.tile_chips;
+    __shared__ Track tracks[max_batch];
 
-    const i64 tile_start = (first / tile_samples + blockIdx.x * block_tiles + row) * tile_samples;
-    if (tile_start >= first + count)
-        return;
+    const i64 tile_start = (first / tile_samples + blockIdx.x) * tile_samples;
     const int tile = (tile_start - job.stretch_start) / tile_samples;
     const Channel* channels = job.channels + tile / job.segment_tiles * job.channel_count;
+
+    const int own = threadIdx.x / 32 * 32 * thread_samples + threadIdx.x % 32;
+    const float4* tables = job.tables + own;
+    asm("" : "+l"(tables)); // or the compiler adds `own` anew, in 64 bits, for every load
 
     float2 sums[thread_samples];
 #pragma unroll
@@ -245,24 +202,23 @@ extern "C" __global__ void __launch_bounds__(tile_threads* block_tiles,
 
     for (int done = 0; done < job.channel_count; done += job.batch) {
         const int batch = min(job.batch, job.channel_count - done);
-        wait_for_tile();
+        __syncthreads();
         if (static_cast<int>(threadIdx.x) < batch)
             start_track(job, channels[done + threadIdx.x], tile_start, tracks[threadIdx.x]);
-        wait_for_tile();
-        for (int c = threadIdx.x / 32; c < batch; c += tile_threads / 32)
-            stage_chips(job, tracks[c],
-                        reinterpret_cast<Chip*>(room) + first_chip + c * job.tile_chips);
-        wait_for_tile();
+        __syncthreads();
+        for (int c = threadIdx.x / 32; c < batch; c += block_threads / 32)
+            stage_chips(job, tracks[c], staged + c * job.tile_chips);
+        __syncthreads();
         for (int c = 0; c < batch; ++c) {
             if (tracks[c].chip_count == 0)
                 continue;
             // B1 at 75 MS/s and RDSS at 25 MS/s get unrolled loops.
             if (tracks[c].pulse.taps == 5)
-                add_track<5>(tables, own, tracks[c], first_chip + c * job.tile_chips, sums);
+                add_track<5>(tables, own, tracks[c], c * job.tile_chips, sums);
             else if (tracks[c].pulse.taps == 2)
-                add_track<2>(tables, own, tracks[c], first_chip + c * job.tile_chips, sums);
+                add_track<2>(tables, own, tracks[c], c * job.tile_chips, sums);
             else
-                add_track<0>(tables, own, tracks[c], first_chip + c * job.tile_chips, sums);
+                add_track<0>(tables, own, tracks[c], c * job.tile_chips, sums);
         }
     }
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from gnuradio.gnsslab import B1Simulator
 from gnuradio.gnsslab.compute.render import tuning
-from gnuradio.gnsslab.compute.render.tuning import LONG_CHIPS, SHORT_CHIPS, Shape
+from gnuradio.gnsslab.compute.render.tuning import DEFAULTS, LONG_CHIPS, SHORT_CHIPS, Shape
 
 from support.commands import succeed
 
@@ -20,10 +20,10 @@ def test_a_shape_is_kept_for_its_card_workload_and_kernel(monkeypatch):
     tuning.remember("one card", LONG_CHIPS, TUNED)
     tuning.remember("another", SHORT_CHIPS, TUNED)
     assert tuning.best_shape("one card", LONG_CHIPS) == TUNED
-    assert tuning.best_shape("one card", SHORT_CHIPS) == Shape()
-    assert tuning.best_shape("another", LONG_CHIPS) == Shape()
+    assert tuning.best_shape("one card", SHORT_CHIPS) == DEFAULTS[SHORT_CHIPS]
+    assert tuning.best_shape("another", LONG_CHIPS) == DEFAULTS[LONG_CHIPS]
     monkeypatch.setattr(tuning, "_kernel_version", lambda: "later")
-    assert tuning.best_shape("one card", LONG_CHIPS) == Shape()
+    assert tuning.best_shape("one card", LONG_CHIPS) == DEFAULTS[LONG_CHIPS]
 
 
 @pytest.mark.parametrize(
@@ -41,7 +41,7 @@ def test_a_shape_is_kept_for_its_card_workload_and_kernel(monkeypatch):
 def test_a_damaged_cache_is_ignored_and_then_mended(damage):
     tuning.remember("card", LONG_CHIPS, TUNED)
     tuning.cache_path().write_text(damage(tuning.cache_path().read_text()))
-    assert tuning.best_shape("card", LONG_CHIPS) == Shape()
+    assert tuning.best_shape("card", LONG_CHIPS) == DEFAULTS[LONG_CHIPS]
     tuning.remember("card", LONG_CHIPS, TUNED)
     assert tuning.best_shape("card", LONG_CHIPS) == TUNED
 
@@ -52,7 +52,7 @@ def test_the_source_takes_the_cached_shape_and_no_bit_changes(backend, samp_rate
     from gnuradio.gnsslab.compute.gpu import card_name
 
     expected = B1Simulator(samp_rate=samp_rate, backend=backend).render(5, 300_000)
-    for shape in (TUNED, Shape(32, 4608, 1 << 21), Shape(16, 2304, 1 << 19, 5)):
+    for shape in (TUNED, Shape(32, 4608, 1 << 21)):
         for kind in (LONG_CHIPS, SHORT_CHIPS):
             tuning.remember(card_name(0), kind, shape)
         simulator = B1Simulator(samp_rate=samp_rate, backend=backend, devices=0)

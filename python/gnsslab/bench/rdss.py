@@ -72,15 +72,21 @@ def port_error_db(options: Options, samp_rate: float = SAMP_RATE) -> float:
     return rendering_error_db(np.array(kept.data()[first:]), engine.renderer, *job)
 
 
-def _kernel(options: Options) -> Figures:
-    engine = Engine(backend=options.backend, noise=False, threads=1)
+def paper_bursts(backend: str, count: int) -> Engine:
+    """Return an engine with the paper's bursts on the air for that many samples."""
+    engine = Engine(backend=backend, noise=False, threads=1)
     generator = np.random.default_rng(1)
     for n in range(PAPER_BURSTS):
         keys = {"time_s": generator.uniform(0, 1e-5), "subcarrier": n % 3 - 1, "code": n}
         engine.request(generator.bytes(_PAYLOAD_BYTES), keys)
+    engine.begin_bursts(count)
+    return engine
+
+
+def _kernel(options: Options) -> Figures:
     whole = round(BURST_S * SAMP_RATE)
     count = options.size(whole, 1 << 21, 1 << 14)
-    engine.begin_bursts(count)
+    engine = paper_bursts(options.backend, count)
     job = (engine.backend, engine.on_air.waveforms(), engine.on_air.stretch(0, count))
     rate, error_db = render_kernel(options, *job, count)
     unit = "ms" if options.on_gpu else "ms of CPU time"

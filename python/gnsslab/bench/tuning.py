@@ -11,17 +11,16 @@ import numpy as np
 from ..compute.backends import CudaBackend
 from ..compute.render.cuda import CudaRenderer
 from ..compute.render.plan import Stretch, Waveforms
-from ..compute.render.tuning import CHOICES, Shape, workload
+from ..compute.render.tuning import CHOICES, DEFAULTS, Shape, workload
 from ..simulator.channels import waveforms
 from ..simulator.engine import Engine
 from .b1 import CASE
+from .rdss import paper_bursts
 from .timing import device_seconds, median_seconds
 
-_SAMPLES = 1 << 24
+_SAMPLES = 12_000_000
 _CALL_SAMPLES = 1 << 21  # what a block is asked for at a time
 _WORTH_IT = 0.98  # a smaller gain may be noise
-# B1 alone at a low rate has the short chips that RDSS has.
-_CASES = (CASE, {**CASE, "signals": "B1I", "samp_rate": 12.5e6})
 
 
 class Tuned(NamedTuple):
@@ -32,10 +31,14 @@ class Tuned(NamedTuple):
 
 
 def tune(backend: CudaBackend) -> Iterator[Tuned]:
-    for settings in _CASES:
-        engine = Engine(**settings, backend="cpu", duration_s=5)
+    sky = Engine(**CASE, backend="cpu", duration_s=1)
+    bursts = paper_bursts("cpu", _SAMPLES).on_air
+    for forms, stretch in (
+        (waveforms(sky.scenario), sky.prepared(0).stretch),
+        (bursts.waveforms(), bursts.stretch(0, _SAMPLES)),
+    ):
         with cupy.cuda.Device(backend.device):
-            tuned = _search(backend, waveforms(engine.scenario), engine.prepared(0).stretch)
+            tuned = _search(backend, forms, stretch)
         yield tuned
 
 
@@ -43,7 +46,8 @@ def _search(backend: CudaBackend, forms: Waveforms, stretch: Stretch) -> Tuned:
     on_device = cupy.zeros(_SAMPLES, np.complex64)
     on_host = cupyx.zeros_pinned(_CALL_SAMPLES, np.complex64)
     expected = np.empty(1 << 16, np.complex64)
-    CudaRenderer(backend, forms, Shape()).render(stretch, 0, expected)
+    default = DEFAULTS[workload(forms)]
+    CudaRenderer(backend, forms, default).render(stretch, 0, expected)
 
     def kernel_s(renderer: Any) -> float:
         return device_seconds(lambda: renderer.launch(stretch, 0, _SAMPLES, on_device, 8), 7)
@@ -64,8 +68,11 @@ def _search(backend: CudaBackend, forms: Waveforms, stretch: Stretch) -> Tuned:
         winner = winner if times[winner] < _WORTH_IT * times[usual] else usual
         return winner, times[usual] / times[winner]
 
-    shapes = [Shape(*pair) for pair in product(CHOICES["thread_samples"], CHOICES["staged_chips"])]
-    shape, kernel_gain = best(Shape(), shapes, kernel_s)
+    shapes = [
+        Shape(*pair, default.piece_samples)
+        for pair in product(CHOICES["thread_samples"], CHOICES["staged_chips"])
+    ]
+    shape, kernel_gain = best(default, shapes, kernel_s)
     shapes = [shape._replace(piece_samples=size) for size in CHOICES["piece_samples"]]
     shape, copy_gain = best(shape, shapes, copy_s)
     return Tuned(workload(forms), shape, kernel_gain, copy_gain)

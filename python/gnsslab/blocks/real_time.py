@@ -22,7 +22,8 @@ def buffer_samples(samp_rate: float, latency_s: Any = None, on_gpu: bool = False
     """Return a power of two: one that holds no more than `latency_s`, or else one for speed."""
     seconds = optional_number("latency_s", latency_s, 1e-3, 10)
     if seconds is None:
-        return 1 << min(max(math.ceil(math.log2(_USUAL_BUFFER_S * samp_rate)), 13), 22) + on_gpu
+        usual = 1 << min(max(math.ceil(math.log2(_USUAL_BUFFER_S * samp_rate)), 13), 22)
+        return 2 * usual if on_gpu else usual
     return 1 << min(max(math.floor(math.log2(seconds * samp_rate)), 13), 24)
 
 

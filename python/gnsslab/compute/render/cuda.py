@@ -30,10 +30,7 @@ PULSE = np.dtype(
 JOB = np.dtype(
     [(name, "u8") for name in ("channels", "pulses", "tables", "codes", "overlays")]
     + [("stretch_start", "i8"), ("seed", "u8")]
-    + [
-        (name, "i4")
-        for name in ("table_size", "channel_count", "segment_tiles", "batch", "tile_chips")
-    ]
+    + [(name, "i4") for name in ("channel_count", "segment_tiles", "batch", "tile_chips")]
     + [("noise_rms", "f4"), ("format", "i4")],
     align=True,
 )
@@ -49,6 +46,7 @@ class CudaRenderer(Renderer):
             self._allocate(waveforms)
 
     def _allocate(self, waveforms: Waveforms) -> None:
+        self._kernel = gpu.kernel("render.cu", "render", THREAD_SAMPLES=self._shape.thread_samples)
         self._streams = [cupy.cuda.Stream(non_blocking=True) for _ in range(STREAMS)]
         self._pieces = [cupy.empty(self._shape.piece_samples, np.complex64) for _ in range(STREAMS)]
         self._clipped = [cupy.zeros(1, np.uint64) for _ in range(STREAMS)]
@@ -60,21 +58,9 @@ class CudaRenderer(Renderer):
         shortest_chip = min(one.pulse.chip_samples for one in waveforms.spreadings)
         tile_chips = math.ceil(TILE_SAMPLES / shortest_chip) + int(pulses["taps"].max()) + 1
         self._most_batch = min(max(self._shape.staged_chips // tile_chips, 1), _MAX_BATCH)
-        self._tiles = self._shape.shared_tiles
-        macros = {"THREAD_SAMPLES": self._shape.thread_samples, "SHARED_TILES": self._tiles}
-        self._kernel = gpu.kernel("render.cu", "render", **macros)
-        room = (
-            self._device.attributes["MaxSharedMemoryPerBlockOptin"] - self._kernel.shared_size_bytes
-        )
-        self._table_bytes = tables.nbytes if self._tiles else 0
-        if self._tiles:
-            fitting = (room - tables.nbytes) // (self._tiles * _CHIP_BYTES * tile_chips)
-            self._most_batch = min(self._most_batch, fitting)
-            assert fitting > 0
-            self._kernel.max_dynamic_shared_size_bytes = room
         self._job = np.zeros(1, JOB)
         self._set(seed=waveforms.seed, noise_rms=waveforms.noise_rms)
-        self._set(tile_chips=tile_chips, table_size=len(tables) // 2)
+        self._set(tile_chips=tile_chips)
         self._send(pulses=pulses, tables=tables, codes=waveforms.codes)
 
     def _set(self, **fields: float) -> None:
@@ -101,9 +87,7 @@ class CudaRenderer(Renderer):
             self._send(channels=stretch.channels, overlays=stretch.overlays)
             channels = stretch.channels.shape[1]
             batch = math.ceil(channels / math.ceil(channels / self._most_batch)) if channels else 1
-            self._shared_bytes = self._table_bytes + max(
-                self._tiles, 1
-            ) * _CHIP_BYTES * batch * int(self._job["tile_chips"][0])
+            self._shared_bytes = _CHIP_BYTES * batch * int(self._job["tile_chips"][0])
             self._set(
                 stretch_start=stretch.first_sample,
                 channel_count=channels,
@@ -116,13 +100,7 @@ class CudaRenderer(Renderer):
         arguments = (self._job, np.int64(first), np.int32(count), target, self._clipped[lane])
         stream = self._streams[lane]
         threads = TILE_SAMPLES // self._shape.thread_samples
-        self._kernel(
-            (-(-tiles // max(self._tiles, 1)),),
-            (threads, max(self._tiles, 1)),
-            arguments,
-            shared_mem=self._shared_bytes,
-            stream=stream,
-        )
+        self._kernel((tiles,), (threads,), arguments, shared_mem=self._shared_bytes, stream=stream)
         return stream
 
     def render(self, stretch: Stretch, first: int, out: NDArray[Any]) -> int:

@@ -19,14 +19,13 @@ LONG_CHIPS, SHORT_CHIPS = "long chips", "short chips"
 class Shape(NamedTuple):
     """None of these changes a bit of the output."""
 
-    thread_samples: int = 16
-    staged_chips: int = 2304  # in shared memory, which competes with the tables for the L1 cache
-    piece_samples: int = 1 << 19
-    shared_tiles: int = 0
+    thread_samples: int
+    staged_chips: int  # in shared memory, which competes with the tables for the L1 cache
+    piece_samples: int
 
 
+DEFAULTS = {LONG_CHIPS: Shape(16, 2304, 1 << 19), SHORT_CHIPS: Shape(8, 4608, 1 << 19)}
 CHOICES = {
-    "shared_tiles": (0, 4, 5, 6),
     "thread_samples": (8, 16, 32),
     "staged_chips": (384, 768, 1152, 2304, 4608),
     "piece_samples": (1 << 17, 1 << 18, 1 << 19, 1 << 20, 1 << 21),
@@ -50,7 +49,7 @@ def best_shape(card: str, kind: str) -> Shape:
         shape = Shape(**_cached()[_key(card, kind)])
         if all(type(n) is int and n in CHOICES[name] for name, n in shape._asdict().items()):
             return shape
-    return Shape()
+    return DEFAULTS[kind]
 
 
 def remember(card: str, kind: str, shape: Shape) -> None:

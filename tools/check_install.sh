@@ -36,7 +36,9 @@ fi
 
 cd job
 as_new_user gnsslab companion --register
-as_new_user gnsslab doctor | tee doctor.txt
+as_new_user gnsslab doctor | tee doctor.txt || true
+grep -q '^ok *SIMD' doctor.txt
+grep ^WRONG doctor.txt | grep -v GPU && exit 1 # CuPy is an extra
 examples=$(sed -n 's/^ok *Examples *//p' doctor.txt)
 [[ $examples == "$scratch"/* ]]
 ls "$examples"/../{py.typed,compute/kernels/render.cu} >/dev/null

@@ -55,6 +55,22 @@ def test_the_doctor_runs_without_a_working_numpy(tmp_path, user):
     assert "gnsslab doctor" in line
 
 
+def test_the_doctor_reports_a_working_gpu_or_what_it_lacks(tmp_path, user, backend):
+    if backend == "cpu":
+        program = tmp_path / "nvidia-smi"
+        program.write_text(
+            "#!/bin/sh\necho '| NVIDIA-SMI 550.54 Driver Version: 550.54 CUDA Version: 12.4 |'"
+        )
+        program.chmod(0o755)
+        user["env"] |= {"PATH": f"{tmp_path}:{user['env']['PATH']}", "CUDA_VISIBLE_DEVICES": ""}
+    result = gnsslab("doctor", **user)
+    assert re.search(r"Driver +\d+\.\d+.*CUDA up to \d", result.stdout)
+    if backend == "cpu":
+        assert "cupy-cuda12x" in dict(remedies(result))["GPU"]
+    else:
+        assert re.search(r"ok +NVRTC +\d+\.\d+\nok +GPU +cuda", result.stdout)
+
+
 def test_an_unknown_example_is_answered_with_the_known_ones(user):
     result = gnsslab("companion", "b1_alive", **user)
     assert result.returncode == 2 and "b1_live" in result.stderr

@@ -55,12 +55,14 @@ def _window_queue(engine: Engine, interval_s: float | None, live: bool) -> Windo
 
 
 def _search_all(engine: Engine, windows: WindowQueue) -> Iterator[Any]:
-    for sample, samples, skipped_samples in windows:
-        try:
-            results = engine.search(samples)
-        except NoSignalError as error:
-            engine.warn_once(f"a window was not searched: {error}")
-            continue
-        for result in results:
-            yield to_pmt(result | {"sample": sample, "skipped_samples": skipped_samples})
-    engine.release()
+    try:
+        for sample, samples, skipped_samples in windows:
+            try:
+                results = engine.search(samples)
+            except NoSignalError as error:
+                engine.warn_once(f"a window was not searched: {error}")
+                continue
+            for result in results:
+                yield to_pmt(result | {"sample": sample, "skipped_samples": skipped_samples})
+    finally:
+        engine.release()

@@ -50,13 +50,6 @@ from gnuradio import qtgui
 application = Qt.QApplication(["", "-platform", "offscreen"])
 qtgui.freq_sink_c(1024, 0, 0, 1, "", 1)
 """
-_TRY_GPU = f"""
-import sys
-sys.path.insert(0, {str(SITE_FOLDER)!r})
-from gnuradio.gnsslab.compute import gpu
-gpu.run_trial()
-print("%d.%d" % gpu.cupy.cuda.nvrtc.getVersion(), gpu.current_device()[1], sep="\\n")
-"""
 
 
 class Finding(NamedTuple):
@@ -228,16 +221,18 @@ def _gpu() -> Iterator[Finding]:
     yield Finding("Driver", driver[0] if driver else "no NVIDIA driver answers")
     yield Finding("CuPy", ", ".join(f"{name} {names[name]}" for name in cupys) or "not installed")
     try:
-        nvrtc, card = ask_python(_TRY_GPU).splitlines()[-2:]
-    except InputError as error:
-        yield Finding("NVRTC", "not tried" if driver else "not needed")
-        if driver:
-            yield Finding("GPU", f"not usable: {error}", _gpu_remedy(driver[1], cupys))
-        else:
-            yield Finding("GPU", "none, so the CPU is used")
+        from ..compute.backends import CudaBackend, cuda_problem
+    except ImportError:
+        return  # said above
+    if problem := cuda_problem():
+        yield Finding("NVRTC", "not usable" if driver else "not needed")
+        remedy = _gpu_remedy(driver[1], cupys) if driver else ""
+        yield Finding("GPU", problem if driver else "none, so the CPU is used", remedy)
     else:
-        yield Finding("NVRTC", nvrtc)
-        yield Finding("GPU", f"{card} ran a trial kernel")
+        from ..compute.gpu import compiler_version
+
+        yield Finding("NVRTC", compiler_version())
+        yield Finding("GPU", f"{CudaBackend().description} ran a trial kernel")
 
 
 def _gpu_remedy(cuda: int, cupys: list[str]) -> str:

@@ -29,6 +29,12 @@ def run_trial() -> None:
         raise RuntimeError("a trial kernel gave the wrong answer")
 
 
+def compiler_version() -> str:
+    from cupy.cuda import nvrtc
+
+    return ".".join(map(str, nvrtc.getVersion()))
+
+
 def current_device() -> int:
     return int(cupy.cuda.Device().id)
 

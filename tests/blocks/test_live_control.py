@@ -113,6 +113,8 @@ def test_setters_act_while_it_runs_with_no_jump_in_phase(backend):
         ({"mute": True, "sample": 1, "time_s": 1}, "both sample and time_s"),
         ({"mute": np.ones(3, np.float32)}, "True or False"),
         ({"echoes_on": True}, "no echoes"),
+        ({"mute": True, "satellites": []}, "empty list"),
+        ({"mute": True, "ramp_s": 5}, "only with cn0_dbhz"),
         (pmt.intern("louder"), "neither a dictionary nor a pair"),
         (pmt.cons(pmt.intern("cn0_dbhz"), pmt.from_double(500)), "cn0_dbhz is 500"),
     ],

@@ -160,13 +160,22 @@ def test_conditions_change_no_bit_with_the_order_or_size_of_chunks(backend):
 
 def test_the_default_level_leaves_room_for_a_later_rise_and_for_echoes():
     loud = {"levels": {"time_s": 1, "cn0_dbhz": 80}, "echoes": {"delay_m": 900, "gain_db": 0}}
+    loud["gain_by_elevation"] = [[0, 10]]
     simulator = B1Simulator(signals="B1I", samp_rate=RATE, **loud, backend="cpu")
     assert 10 * np.log10(np.var(simulator.render(RATE, 100_000))) == pytest.approx(-15, abs=1.5)
+
+
+def test_echoes_that_take_turns_need_the_room_of_one():
+    echoes = [{"delay_m": 9, "gain_db": 0, "from_s": n, "until_s": n + 1} for n in range(50)]
+    loud = ONE | {"noise_dbfs": None, "cn0_dbhz": 70, "backend": "cpu"}
+    one, many = (B1Simulator(**loud, echoes=some).settings for some in (echoes[:1], echoes))
+    assert one["noise_dbfs"] == many["noise_dbfs"]
 
 
 @pytest.mark.parametrize(
     ("settings", "cause"),
     [
+        ({"outages": {"satellites": []}}, "empty list"),
         ({"echoes": [{"delay": 3}]}, "entry 1 of echoes.*nearest is 'delay_m'"),
         ({"echoes": [{"delay_m": 3}, {}]}, "entry 2 of echoes: delay_m is missing"),
         ({"echoes": [3]}, "list of dictionaries"),

@@ -100,6 +100,13 @@ def test_a_range_too_fast_for_the_kernels_is_refused(backend):
         simulator.render(5 * 4_092_000, 10)
 
 
+@pytest.mark.parametrize(("speed_m_s", "warns"), [(6.3, False), (31.4, True)])
+def test_a_spin_too_fast_to_follow_gets_a_warning(caplog, speed_m_s, warns):
+    circle = {"shape": "circle", "speed_m_s": speed_m_s, "radius_m": 1}
+    B1Simulator(**VACUUM, trajectory=circle, backend="cpu").render(0, 1)
+    assert ("turns too fast" in caplog.text) == warns
+
+
 def test_a_trajectory_file_sets_the_date_and_the_duration(tmp_path):
     rows = [f"2026-03-01T12:00:{n:02d}Z,30.{n:05d},114,50" for n in range(11)]
     (tmp_path / "walk.csv").write_text("\n".join(["time,latitude,longitude,height", *rows]))

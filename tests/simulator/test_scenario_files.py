@@ -69,6 +69,20 @@ def test_a_recording_is_made_again_from_its_metadata(tmp_path):
     assert [row["path"] for row in read_csv(tmp_path / "a.truth.csv")] == ["0", "1", "0"]
 
 
+def test_an_empty_list_clears_the_files(tmp_path):
+    assert load(tmp_path, SCENARIO, echoes=None).settings["echoes"]
+    assert not load(tmp_path, SCENARIO, echoes=[]).settings["echoes"]
+
+
+def test_a_run_with_nothing_on_at_its_epochs_still_has_a_truth_file(tmp_path):
+    (tmp_path / "run.toml").write_text(SCENARIO + "[[outages]]\nuntil_s = 0.001\n")
+    succeed(
+        "simulate", "--scenario", tmp_path / "run.toml", "-o", tmp_path / "a", "--duration", 0.01
+    )
+    assert (tmp_path / "a.truth.csv").read_text().startswith("time_s,sample,")
+    assert not read_csv(tmp_path / "a.truth.csv")
+
+
 @pytest.mark.parametrize("seed", range(12))
 def test_the_way_it_was_saved_changes_nothing(tmp_path, seed):
     chance, lines = random.Random(seed), []
@@ -103,7 +117,7 @@ def test_damage_gives_an_input_error_or_a_scenario_that_can_be_stored(tmp_path, 
     [
         ("sample_rate = 5e6", "run.toml.*no key 'sample_rate'; the nearest is 'samp_rate'"),
         ("[[echos]]\ndelay_m = 3", "nearest is 'echoes'"),
-        ("[[echoes]]\ndelay_m = 3\ncn0_dbhz = 3", "entry 1 of echoes"),
+        ("[[echoes]]\ndelay_m = 3\ncn0_dbhz = 3", "entry 1 of echoes.*above its tables"),
         ("cn0_dbhz = 41,5", "line 1.*decimals with a point"),
         ("My drive\ncn0_dbhz = 41", "line 1.*title"),
         ("signals = B1I\n", "text in quotes"),

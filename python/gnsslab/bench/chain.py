@@ -74,7 +74,7 @@ def run_chain(options: Options, samp_rate: float, duration_s: float) -> Figures:
     name = f"{duration_s:g} s at {samp_rate / 1e6:g} MS/s into a {FIFO_S * 1e3:g} ms FIFO"
     note = f"{len(results) // SATELLITES} windows searched, {found} of {len(results)} found"
     yield Figure(name, fifo.underruns, "underruns", note)
-    yield Figure("the FIFO at its lowest", max(fifo.lowest_s, 0) * 1e3, "ms")
+    yield Figure("the FIFO at its lowest", fifo.lowest_s * 1e3, "ms")
     if factors := [one["real_time_factor"] for one in status if one["event"] == "margin"]:
         yield Figure("the source's lowest margin", min(factors), REAL_TIME)
     applied = [one for one in status if one["event"] == "applied"]

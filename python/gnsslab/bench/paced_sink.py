@@ -37,7 +37,8 @@ class Fifo:
             self.lowest_s = min(self.lowest_s, held_s)
         if held_s < -1e-9:
             self.underruns += 1
-            self._first_plays, held_s = self._first_plays - held_s, 0
+            self._first_plays -= held_s
+            self.lowest_s = held_s = 0
         taken = min(count, max(int((self._capacity_s - held_s) * self._samp_rate), 0))
         self._has_filled |= taken < count
         self._samples += taken

@@ -8,10 +8,11 @@ import pmt
 
 from ..errors import InputError, log
 from ..signals.catalogue import B1A, parse_satellites
+from ..simulator.conditions import from_table
 from ..simulator.control import Command
 from ..simulator.engine import Engine
 from ..simulator.scenario_file import BLOCK_KEYS, with_scenario
-from ..values import Names, Number, from_keywords, optional_number
+from ..values import Names, Number, optional_number
 from .base import SAMPLE_TAG, WORK_DONE
 from .messages import to_time
 from .rendering_source import RenderingSource
@@ -67,8 +68,7 @@ class b1_source(RenderingSource):
         while self._commands:
             keys = self._commands.popleft()
             try:
-                for command in _commands_in(keys):
-                    sample, is_late = self._engine.control(command, self._sample)
+                sample, is_late = self._engine.control(_commands_in(keys), self._sample)
             except InputError as error:
                 self._reject(keys, str(error))
             else:
@@ -123,7 +123,7 @@ class b1_source(RenderingSource):
 
 def _commands_in(keys: dict[str, Any]) -> list[Command]:
     if set(keys) != {"muted_satellites"}:
-        return [from_keywords(Command, keys)]
+        return [from_table(Command, keys)]
     muted = parse_satellites("muted_satellites", keys["muted_satellites"])
     return [Command(mute=False), *([Command(mute=True, satellites=muted)] if muted else [])]
 

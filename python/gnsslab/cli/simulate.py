@@ -104,7 +104,11 @@ def simulate(
             f"'{more_nav[0]}' follows no option; lists take commas, as in C19,C20"
         )
     options.refuse_empty(*nav, format_name, *settings.values())
-    given = {"nav": nav + more_nav, "format": format_name, "noise": False if no_noise else None}
+    given = {
+        "nav": nav + more_nav or None,
+        "format": format_name,
+        "noise": False if no_noise else None,
+    }
     if click.get_current_context().get_parameter_source("backend") is ParameterSource.DEFAULT:
         given["backend"] = None
     settings = with_scenario(settings | given, COMMAND_KEYS)

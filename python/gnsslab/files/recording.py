@@ -62,7 +62,7 @@ class RecordingWriter:
         self.annotations: list[dict[str, Any]] = []  # those not wholly recorded are left out
         self._data: FileIO | None = None
         self._truth: FileIO | None = None
-        self._begun = False
+        self._begun = self._has_truth = False
         self._waiting_truth: deque[Mapping[str, Any]] = deque()
         self._later_captures: list[dict[str, Any]] = []
         self._lost_samples = 0
@@ -124,6 +124,7 @@ class RecordingWriter:
         for row in rows:
             truth_line(row)  # a malformed row fails now, not among the samples
         self._waiting_truth.extend(rows)
+        self._has_truth = True
 
     def resume_at(self, stream_sample: int) -> int:
         """Note where in its source's stream the next sample lies, and return how many were lost."""
@@ -148,13 +149,13 @@ class RecordingWriter:
         ):
             row = self._waiting_truth.popleft()
             lines += truth_line({**row, "sample": row["sample"] - self._lost_samples}, columns)
-        if not lines:
+        if not (lines or (self._has_truth and self._truth is None)):
             return
         with self._explained():
             self._truth = self._truth or FileIO(self.truth_path, "a")
             if self._truth.tell() == 0:
                 lines[:0] = (",".join(columns) + "\n").encode()
-            append_whole(self._truth, memoryview(lines), len(lines))
+            append_whole(self._truth, memoryview(lines), len(lines) or 1)
 
     def write_metadata(self) -> None:
         """Replace the metadata in one step, so that a failure leaves the last version."""

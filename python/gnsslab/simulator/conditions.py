@@ -32,10 +32,20 @@ def parse_tables(name: str, tables: Any, make: Callable[..., T]) -> tuple[T, ...
         if not isinstance(table, Mapping):
             raise InputError(f"{name} must be a list of dictionaries, or [[{name}]] tables in TOML")
         try:
-            made.append(values.from_keywords(make, dict(table)))
+            made.append(from_table(make, table))
         except InputError as error:
-            raise InputError(f"entry {number} of {name}: {error}") from None
+            is_stray = number == len(tables) and "there is no setting" in str(error)
+            advice = "; in TOML, keys of the whole scenario go above its tables" * is_stray
+            raise InputError(f"entry {number} of {name}: {error}{advice}") from None
     return tuple(made)
+
+
+def from_table(make: Callable[..., T], table: Mapping[str, Any]) -> T:
+    for key in ("satellites", "signals"):
+        # A computed list that came out empty must not select everything.
+        if isinstance(table.get(key), list | tuple) and not table[key]:
+            raise InputError(f"{key} is an empty list; name some, or leave it out for all")
+    return values.from_keywords(make, dict(table))
 
 
 class Rule:

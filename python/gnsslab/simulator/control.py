@@ -31,6 +31,8 @@ class Command(Rule):
         self._time_s = values.optional_number("time_s", time_s, 0, CENTURY_S)
         if sample is not None and time_s is not None:
             raise InputError("it has both sample and time_s; give one")
+        if self._ramp_s and cn0_dbhz is None:
+            raise InputError("ramp_s goes only with cn0_dbhz")
         if cn0_dbhz is None and mute is None and echoes_on is None:
             raise InputError("it changes nothing; give cn0_dbhz, mute or echoes_on")
 

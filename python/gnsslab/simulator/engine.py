@@ -1,7 +1,7 @@
 """The B1 simulator, on arrays."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from fractions import Fraction
 from typing import Any, NamedTuple
@@ -25,6 +25,8 @@ from .scenario import Scenario
 from .scenario_file import with_scenario
 from .settings import Settings
 from .timeline import Timeline
+
+_WORST_MISFIT_M = 0.002
 
 
 class Prepared(NamedTuple):
@@ -93,12 +95,13 @@ class Engine:
             sample = self.scenario.first_sample + index
             yield index, self.prepared(sample).rays.truth(sample)
 
-    def control(self, command: Command, rendered: int) -> tuple[int, bool]:
-        """Obey a command once `rendered` samples are out. Return its sample, and if it is late."""
+    def control(self, commands: Sequence[Command], rendered: int) -> tuple[int, bool]:
+        """Obey all or none once `rendered` samples are out. Return the sample, and if late."""
         now = self.scenario.first_sample + rendered
-        change = command.change(self.scenario, now)
+        changes = [command.change(self.scenario, now) for command in commands]
         self.timeline.forget_before(now)
-        self.timeline.add(change._replace(sample=max(change.sample, now)))
+        for change in changes:
+            self.timeline.add(change._replace(sample=max(change.sample, now)))
         self._prepared = None
         return max(change.sample, now) - self.scenario.first_sample, change.sample < now
 
@@ -162,6 +165,13 @@ class Engine:
                     format_bdt(outage.begin),
                     outage.step_m,
                 )
+        if geometry.misfit_m > _WORST_MISFIT_M and "misfit" not in self._warned:
+            self._warned.add("misfit")
+            log.warning(
+                "the motion turns too fast to be followed exactly: ranges miss it by about %.2g m, "
+                "in the samples and the truth alike",
+                geometry.misfit_m,
+            )
         segment = (sample - geometry.first_sample) // geometry.segment_samples
         if "empty" not in self._warned and not geometry.on_air[:, segment].any():
             self._warned.add("empty")

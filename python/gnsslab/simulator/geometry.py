@@ -48,6 +48,10 @@ class Geometry:
         neutral = self._cubics(paths.range_m[rows]) + self.troposphere_m
         self.code_m, self.carrier_m = neutral + self.ionosphere_m, neutral - self.ionosphere_m
 
+        # A cubic misses by a 24th of the fourth difference of its knots.
+        steady = sliding_window_view(paths.on_air[rows], 5, axis=-1).all(axis=-1)
+        self.misfit_m = np.abs(np.diff(paths.range_m[rows], 4)[steady]).max(initial=0) / 24
+
         azimuth, elevation = np.degrees(azimuth_elevation(paths.direction[:, rows, ::3]))
         self.in_sight = self.on_air.copy()
         for mask in settings.masks:

@@ -12,14 +12,13 @@ from ..signals.catalogue import B1A, satellite_name
 from ..sky.ephemeris import LIGHT_M_S, Floats
 from ..sky.propagation import GROUND_MASK_DEG, Paths, Sky
 from ..sky.timescales import DAY_S, SYSTEM_NAMES, format_bdt, format_utc
+from ..values import is_blank
+from .headroom import usual_noise_dbfs
 from .links import b1c_prns, manual_links, sky_links, wanted_systems
 from .manual import WithSpares, manual_paths
 from .route import parse_motion
 from .settings import TABLES, Settings
 from .systems import Systems, load_systems
-
-_TOTAL_DBFS = -15.0
-_USUAL_SATELLITES = 12
 
 
 class Scenario:
@@ -54,7 +53,11 @@ class Scenario:
         )
         self._check_rules()
         self._check_visibility()
-        self.noise_dbfs = self._noise_dbfs()
+        self.noise_dbfs = (
+            usual_noise_dbfs(settings, self.links, self.first_cn0_dbhz, self._on_air(0))
+            if settings.noise_dbfs is None
+            else settings.noise_dbfs
+        )
 
     def time_of(self, sample: int) -> Fraction:
         """Return BDT, as the receiver's clock has it, at a sample counted from `start`."""
@@ -115,7 +118,7 @@ class Scenario:
             "duration_s": self.duration_s,
             "position": list(settings.position),
             "noise_dbfs": self.noise_dbfs,
-            **{name: [dict(vars(one)) for one in getattr(settings, name)] for name in TABLES},
+            **{name: [_stated(one) for one in getattr(settings, name)] for name in TABLES},
         }
 
     def description(self) -> str:
@@ -196,6 +199,8 @@ class Scenario:
             for number, rule in enumerate(getattr(self.settings, name), 1):
                 if not rule.selects(self.links).any():
                     log.warning("entry %d of %s applies to no signal of this run", number, name)
+        if absent := set(self.settings.muted_satellites) - {one.satellite for one in self.links}:
+            log.warning("muted, but not in this run: %s", ",".join(sorted(absent)))
 
     def _on_air(self, sample: int, span_s: float = 0) -> set[str]:
         """Return the satellites on the air at any time of a span, which is searched coarsely."""
@@ -219,20 +224,6 @@ class Scenario:
         if absent and settings.satellites:
             log.warning("not in view at the first sample: %s (%s)", absent, why)
 
-    def _noise_dbfs(self) -> float:
-        """Leave room for the usual number of satellites, at the highest level that each reaches."""
-        settings, links = self.settings, self.links
-        if settings.noise_dbfs is not None:
-            return settings.noise_dbfs
-        peak_dbhz = self.first_cn0_dbhz + max((g for _, g in settings.gain_by_elevation), default=0)
-        for level in settings.levels:
-            raised = peak_dbhz.clip(level.cn0_dbhz)
-            peak_dbhz = np.where(level.selects(links), raised, peak_dbhz)
-        echoes = sum(echo.selects(links) * 10 ** (echo.gain_db / 10) for echo in settings.echoes)
-        peak_hz = 10 ** (peak_dbhz / 10) * (1 + echoes)
-        total_hz, in_view = 0.0, self._on_air(0)
-        for signal in settings.signals:
-            count = max(sum(name[0] == signal.system for name in in_view), _USUAL_SATELLITES)
-            ours = np.sort(peak_hz[[link.signal is signal for link in links]])
-            total_hz += ours.sum() if settings.satellites else ours[-count:].sum()
-        return round(_TOTAL_DBFS - 10 * math.log10(1 + total_hz / settings.samp_rate), 2)
+
+def _stated(entry: object) -> dict[str, Any]:
+    return {key: value for key, value in vars(entry).items() if not is_blank(value)}

@@ -7,7 +7,7 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
-from ..errors import InputError
+from ..errors import InputError, log
 from ..files.formats import FORMATS
 from ..files.recording import FORMAT_VERSION as RECORDING_VERSION
 from ..files.text import read_lines
@@ -23,12 +23,15 @@ BLOCK_KEYS = ("output_type", "tx_time_s", "latency_s")
 
 
 def with_scenario(given: dict[str, Any], own_keys: Collection[str] = ()) -> dict[str, Any]:
-    """Return the settings that are not blank, over the scenario's.
+    """Return the settings that are not blank, over the scenario's. An empty list clears one.
 
     Of the keys that only the command or only the block takes, `own_keys` are kept.
     """
     known = {*_ENGINE_KEYS, *own_keys}
     check_names(given, {*known, "scenario"}, "setting")
+    cleared = {
+        name for name, value in given.items() if isinstance(value, list | tuple) and not value
+    }
     given = {name: value for name, value in given.items() if not is_blank(value)}
     name = given.pop("scenario", None)
     if name is None:
@@ -45,9 +48,13 @@ def with_scenario(given: dict[str, Any], own_keys: Collection[str] = ()) -> dict
         keys = _anchored({key: keys[key] for key in keys if not is_blank(keys[key])}, path.parent)
     except InputError as error:
         raise InputError(f"scenario '{path}': {error}") from None
-    if "position" in given and isinstance(keys.get("trajectory"), str):
-        del keys["trajectory"]  # or it would win over the override
-    return {key: value for key, value in keys.items() if key in known} | given
+    if (
+        "position" in given
+        and "trajectory" not in given
+        and isinstance(keys.get("trajectory"), str)
+    ):
+        log.warning("the scenario's trajectory file still places the antenna, not the position")
+    return {key: value for key, value in keys.items() if key in known - cleared} | given
 
 
 def _anchored(keys: dict[str, Any], folder: Path) -> dict[str, Any]:
@@ -79,6 +86,9 @@ def _recorded(path: Path) -> dict[str, Any]:
         stored = [
             name for name, one in FORMATS.items() if one.sigmf_name == fields["core:datatype"]
         ]
-        return {**fields["gnsslab:scenario"], "format": stored[0] if stored else None}
+        keys = {**fields["gnsslab:scenario"]}
+        if keys["bandwidth"] == keys["samp_rate"]:
+            del keys["bandwidth"]  # so that it follows a new rate
+        return {**keys, "format": stored[0] if stored else None}
     except (KeyError, TypeError, RecursionError, json.JSONDecodeError):
         raise InputError(f"'{path}' holds no scenario: the B1 source did not make it") from None

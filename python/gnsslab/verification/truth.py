@@ -116,7 +116,7 @@ class Claims:
             rule["rate_m_s"]
             for rule in self._scenario.get("range_errors", ())
             if rule["code_only"] and _selects(rule, link)
-            if rule["from_s"] <= time_s + 0.5 / self.samp_rate < (rule["until_s"] or math.inf)
+            if rule["from_s"] <= time_s + 0.5 / self.samp_rate < (rule.get("until_s") or math.inf)
         )
 
 
@@ -125,7 +125,7 @@ def _events(scenario: dict[str, Any]) -> Iterator[tuple[float, dict[str, Any]]]:
         yield from ((float(rule["time_s"] + after_s), rule) for after_s in (0, rule["ramp_s"]))
     for name in ("outages", "echoes", "range_errors"):
         for rule in scenario.get(name, ()):
-            times = rule["from_s"], rule["until_s"]
+            times = rule["from_s"], rule.get("until_s")
             yield from ((float(at), rule) for at in times if at is not None)
 
 

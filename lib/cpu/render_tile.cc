@@ -93,6 +93,7 @@ void add_chips(const float* table, const Pulse pulse, const Chips& chips, Line o
     const i64 chip_step = static_cast<i64>(oldest.step * lanes * 0x1p32);
     for (i64 n = 0; n < tile_samples; n += lanes, chip += chip_step) {
         Floats re{}, im{}, next_re{}, next_im{};
+#pragma GCC unroll 8
         for (int tap = 0; tap < taps; ++tap) {
             const i64 k = (chip >> 32) + tap;
             const float* from = table + (n + chips.index[k]);
@@ -119,6 +120,14 @@ void add_chips(const float* table, const Pulse pulse, const Chips& chips, Line o
     }
 }
 
+// The usual numbers of taps get unrolled loops.
+template <bool Complex, int Taps = 8> auto adder(int taps) {
+    if constexpr (Taps < 2)
+        return add_chips<Complex, 0>;
+    else
+        return taps == Taps ? add_chips<Complex, Taps> : adder<Complex, Taps - 1>(taps);
+}
+
 void add_channel(const Job& job, const Channel& channel, i64 tile_start, Tile& tile) {
     const double offset = static_cast<double>(tile_start - channel.first_sample);
     const Pulse& pulse = job.pulses[channel.pulse];
@@ -136,9 +145,7 @@ void add_channel(const Job& job, const Channel& channel, i64 tile_start, Tile& t
     read_chips(job, channel, pulse, first, count, values);
     place_chips(pulse, values, count, begin, chips);
 
-    const auto add = pulse.imaginary_stride
-                         ? (pulse.taps == 2 ? add_chips<true, 2> : add_chips<true, 0>)
-                         : (pulse.taps == 2 ? add_chips<false, 2> : add_chips<false, 0>);
+    const auto add = pulse.imaginary_stride ? adder<true>(pulse.taps) : adder<false>(pulse.taps);
     add(job.tables, pulse, chips, {oldest - first, code.step},
         tile_tangent(channel.carrier_cycles, offset), tile_amplitude(channel, offset), tile);
 }

@@ -28,7 +28,8 @@ class BandLimitedPulse:
         offset_hz: float,
     ) -> None:
         """`shapes` gives the level in each equal part of a chip, as [shape, slot]."""
-        self.shape_count, slots = shapes.shape
+        self.shapes, slots = shapes, shapes.shape[1]
+        self._chip_rate_hz, self._band = chip_rate_hz, (samp_rate, bandwidth, offset_hz)
         self.chip_samples = samp_rate / chip_rate_hz
         self.filter_samples = FILTER_SPAN * samp_rate / bandwidth
         self.length = self.chip_samples + self.filter_samples
@@ -44,6 +45,11 @@ class BandLimitedPulse:
         seen_from_carrier = impulse * np.exp(-2j * np.pi * offset_hz / bandwidth * t)
         self._step = CubicSpline((t - t[0]) / FILTER_SPAN, FILTER_SPAN * seen_from_carrier)
         self._step = self._step.antiderivative()
+
+    def in_rows(self, signs: NDArray[np.int64]) -> "BandLimitedPulse":
+        """Return the pulses of several chips in a row: a shape for each row of signs."""
+        shapes = np.kron(signs, self.shapes[0]).astype(complex)
+        return BandLimitedPulse(shapes, self._chip_rate_hz / signs.shape[1], *self._band)
 
     def at(self, samples: NDArray[np.float64]) -> NDArray[np.complex128]:
         """Return every shape, `samples` after the pulse begins: half a filter before its chip."""

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from .. import _render
 from ..backends import CpuBackend
 from .plan import Renderer, Stretch, Waveforms
+from .triples import Triples
 
 # Mirrors Pulse in lib/cpu/render.h.
 PULSE = np.dtype(
@@ -29,12 +30,13 @@ PULSE = np.dtype(
 
 class CpuRenderer(Renderer):
     def __init__(self, backend: CpuBackend, waveforms: Waveforms) -> None:
-        self._backend, self._waveforms = backend, waveforms
-        self._pulses, self._tables = _lay_out_tables(waveforms, backend.lanes)
+        self._triples = Triples(waveforms)
+        self._backend, self._waveforms = backend, self._triples.waveforms
+        self._pulses, self._tables = _lay_out_tables(self._waveforms, backend.lanes)
 
     def render(self, stretch: Stretch, first: int, out: NDArray[Any]) -> int:
         return _render.render(
-            channels=stretch.channels,
+            channels=self._triples.of(stretch).channels,
             segment_samples=stretch.segment_samples,
             stretch_start=stretch.first_sample,
             pulses=self._pulses,

@@ -2,6 +2,7 @@
 
 import gc
 import json
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -31,6 +32,12 @@ def test_every_case_gives_checked_figures_as_json_and_plots(backend, tmp_path):
     assert {"real_time.png", "restarts_host_memory.png"} <= {
         path.name for path in tmp_path.iterdir()
     }
+
+
+def test_the_chain_carries_a_signal_that_is_acquired():
+    report = json.loads(succeed("bench", "chain", "--quick", "--json", "--backend", "cpu").stdout)
+    assert report["figures"][0]["unit"] == "underruns"
+    assert re.search(r"([1-9]\d*) of \1 found", report["figures"][0]["note"])
 
 
 @pytest.mark.parametrize("fault", ["skipped", "a channel short", "a sample late"])

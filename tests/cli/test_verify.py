@@ -23,7 +23,7 @@ ONE = {"signals": "B1I", "satellites": "C23", "samp_rate": 4e6, "cn0_dbhz": 50, 
 def record(name, format="cf32", command=None, **settings):
     engine, writer = Engine(backend="cpu", **settings), RecordingWriter(name, FORMATS[format])
     if command:
-        engine.control(command, 0)
+        engine.control([command], 0)
     writer.describe(engine.metadata())
     writer.open()
     for first in range(0, total := engine.scenario.sample_count, 1 << 22):

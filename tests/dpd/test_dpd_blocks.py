@@ -224,12 +224,18 @@ def test_samples_keep_flowing_while_training_takes_its_time(monkeypatch):
         release.set()
 
 
-def test_a_live_trainer_reports_bad_feedback_and_lets_the_graph_end(tmp_path, caplog):
-    source = blocks.vector_source_c(np.tile(lte(), 10))
+@pytest.mark.parametrize("endless", [False, True])
+def test_a_live_trainer_reports_bad_feedback_tries_again_and_lets_the_graph_end(
+    tmp_path, caplog, endless
+):
+    source = blocks.vector_source_c(np.tile(lte(), 10), endless)
     settings = {"capture_samples": 10_000, "path": tmp_path / "dpd.json"}
     graph, messages = live_loop("cpu", source, [blocks.conjugate_cc()], **settings)
-    gnsslab.run_flowgraph(graph)
-    assert len(messages()) > 1
+    if endless:
+        with running(graph):
+            wait_for(lambda: len(messages()) > 1, messages)
+    else:
+        gnsslab.run_flowgraph(graph)
     assert all(m["event"] == "refused" and "mirrored" in m["reason"] for m in messages())
     assert caplog.text.count("mirrored") == 1
     assert not (tmp_path / "dpd.json").exists()

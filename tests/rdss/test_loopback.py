@@ -13,6 +13,7 @@ from support.bursts import pdu, post, stored
 EB_N0_TO_CN0_DB = 10 * np.log10(8000)
 
 
+@pytest.mark.slow
 def test_500_overlapping_bursts_all_come_back(backend, record_property):
     generator, sent = np.random.default_rng(1), []
     for lane in range(20):  # each holds one burst at a time, so at most 20 overlap

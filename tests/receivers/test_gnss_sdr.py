@@ -110,6 +110,7 @@ def assert_stands(receive, record_property):
     return check
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("sky", ["built-in", "real"])
 def test_gnss_sdr_fixes_on_b1i(assert_stands, request, sky):
     choice = ("--satellites", BEIDOU)
@@ -130,6 +131,7 @@ def test_gnss_sdr_fixes_on_gps(assert_stands, request, sky):
     assert_stands("--duration", 46, "--signals", "L1CA", "--rate", "2.6M", "--mask", 12, *choice)
 
 
+@pytest.mark.slow
 def test_gnss_sdr_fixes_on_gps_and_b1i_in_one_stream(assert_stands):
     used = assert_stands(
         *("--duration", 52, "--signals", "B1I,L1CA"),
@@ -140,6 +142,7 @@ def test_gnss_sdr_fixes_on_gps_and_b1i_in_one_stream(assert_stands):
     assert all(sum(name[0] == system for name in used) >= 3 for system in "CG")
 
 
+@pytest.mark.slow
 def test_gnss_sdr_follows_a_circle_on_b1i(receive, tmp_path, record_property):
     times, ecef, velocity, ranges = receive(
         *("--duration", 70, "--signals", "B1I", "--rate", "5M", "--satellites", BEIDOU),

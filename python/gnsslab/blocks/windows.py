@@ -65,7 +65,7 @@ class WindowQueue:
             )
             self._changed.notify_all()
         # A single search is not spent on a radio that has not started yet.
-        is_dead = self._spacing is None and (self._buffer == self._buffer[0]).all()
+        is_dead = self._spacing is None and (self._buffer[: self._filled] == self._buffer[0]).all()
         spacing = self._length if is_dead else self._spacing
         self._buffer, self._filled = None, 0
         self._next_start = spacing and self._next_start + spacing

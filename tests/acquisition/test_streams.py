@@ -3,7 +3,6 @@
 import json
 
 import numpy as np
-import pmt
 import pytest
 from gnuradio import blocks, gnsslab, gr
 from gnuradio.gnsslab.blocks.windows import WindowQueue
@@ -11,6 +10,7 @@ from gnuradio.gnsslab.files.playback import open_recording
 
 from support import commands
 from support.gps import found
+from support.stores import stored
 
 SKY = {"samp_rate": 5e6, "signals": "B1I", "satellites": "C23,C59"}
 SEARCH = {**SKY, "satellites": "C01,C23,C59", "dwell_s": 0.01}
@@ -21,7 +21,7 @@ def results_of(sink, *upstream):
     graph.connect(*upstream, sink)
     graph.msg_connect(sink, "results", store, "store")
     gnsslab.run_flowgraph(graph)
-    return [pmt.to_python(store.get_message(n)) for n in range(store.num_messages())]
+    return stored(store)
 
 
 @pytest.fixture(scope="module")

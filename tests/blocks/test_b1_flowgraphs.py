@@ -6,6 +6,7 @@ import pytest
 from gnuradio import blocks, gnsslab, gr
 
 from support.commands import metadata, read_csv, succeed
+from support.stores import stored
 
 SMALL = {"samp_rate": 4e6, "signals": "B1I", "satellites": "C23,C59"}
 
@@ -109,7 +110,7 @@ def test_status_reports_clipping_and_the_end(caplog):
     graph.connect(source, blocks.null_sink(8))
     graph.msg_connect(source, "status", status, "store")
     gnsslab.run_flowgraph(graph)
-    messages = [pmt.to_python(status.get_message(n)) for n in range(status.num_messages())]
+    messages = stored(status)
     assert [message["event"] for message in messages] == ["started", "clipping", "finished"]
     assert messages[-1]["sample"] == 40_000
     assert messages[-1]["clipped_samples"] == pytest.approx(0.295 * 40_000, rel=0.05)

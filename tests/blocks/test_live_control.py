@@ -5,6 +5,8 @@ import pmt
 import pytest
 from gnuradio import blocks, gnsslab, gr
 
+from support.stores import stored
+
 RATE = 4_000_000
 SKY = {"samp_rate": RATE, "signals": "B1I", "satellites": "C23,C59", "noise_dbfs": -15}
 ECHO = {"delay_m": 70, "satellites": "C23"}
@@ -26,7 +28,7 @@ class Bench:
 
     def messages(self, port):
         store = self.heard[port]
-        return [pmt.to_python(store.get_message(n)) for n in range(store.num_messages())]
+        return stored(store)
 
     def answers(self):
         events = ("applied", "late", "rejected")

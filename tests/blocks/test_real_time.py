@@ -5,11 +5,12 @@ import sys
 import time
 
 import numpy as np
-import pmt
 import pytest
 from gnuradio import blocks, gnsslab, gr
 from gnuradio.gnsslab.bench.paced_sink import Fifo
 from gnuradio.gnsslab.blocks import real_time
+
+from support.stores import stored
 
 SMALL = {"samp_rate": 4e6, "signals": "B1I", "satellites": "C23", "backend": "cpu"}
 
@@ -45,7 +46,7 @@ def test_blocks_report_their_margin_and_warn_when_it_has_gone(monkeypatch, caplo
         graph.msg_connect(block, "status", store, "store")
     gnsslab.run_flowgraph(graph)
     for name, store in zip(("b1_source", "aph_dpd"), stores, strict=True):
-        heard = [pmt.to_python(store.get_message(n)) for n in range(store.num_messages())]
+        heard = stored(store, margins=True)
         assert 0 < max(one["real_time_factor"] for one in heard if one["event"] == "margin") < 1
         assert caplog.text.count(f"{name} runs at") == 1
 

@@ -23,6 +23,7 @@ from support.predistortion import (
     score,
     transmit,
 )
+from support.stores import stored
 
 CAUSAL, LEADING = random_model(), random_model(taps=7, lead=3, lags=(-1,), seed=2)
 
@@ -185,7 +186,7 @@ def live_loop(backend, source, received=None, **settings):
     graph.msg_connect(trainer, "status", status, "store")
 
     def messages():
-        return [pmt.to_python(status.get_message(n)) for n in range(status.num_messages())]
+        return stored(status)
 
     return graph, messages
 

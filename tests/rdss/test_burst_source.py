@@ -9,7 +9,8 @@ from gnuradio import blocks, gnsslab, gr
 from gnuradio.gnsslab.rdss import engine
 from gnuradio.pdu import tagged_stream_to_pdu
 
-from support.bursts import Bench, pdu, post, stored
+from support.bursts import Bench, pdu, post
+from support.stores import stored, stored_pmts
 
 SLOW = {"samp_rate": 8e6, "noise": False}
 END = {"end": True}
@@ -161,7 +162,7 @@ def test_random_traffic_is_poisson_and_seeded():
         traffic = gnsslab.rdss_traffic(bursts_per_s=100, duration_s=20, terminals=40, seed=seed)
         graph.msg_connect(traffic, "bursts", store, "store")
         gnsslab.run_flowgraph(graph)
-        messages = [store.get_message(n) for n in range(store.num_messages())]
+        messages = stored_pmts(store)
         assert pmt.to_python(messages[-1]) == END
         return [pmt.to_python(pmt.car(message)) for message in messages if pmt.is_pdu(message)]
 

@@ -8,7 +8,8 @@ import sigmf
 from gnuradio import blocks, gnsslab, gr
 
 from support import commands
-from support.bursts import pdu, post, stored
+from support.bursts import pdu, post
+from support.stores import stored
 
 EB_N0_TO_CN0_DB = 10 * np.log10(8000)
 

@@ -4,6 +4,7 @@ import numpy as np
 import pmt
 from gnuradio import blocks, gnsslab, gr
 
+from .stores import stored
 from .waveforms import filtered, output_filter, unit_noise
 
 CHIP_RATE, SYMBOL_CHIPS = 4.08e6, 255
@@ -57,10 +58,6 @@ def post(block, *messages):
     for message in messages:
         message = pmt.to_pmt(message) if isinstance(message, dict) else message
         block.to_basic_block()._post(pmt.intern("bursts"), message)
-
-
-def stored(store):
-    return [pmt.to_python(store.get_message(n)) for n in range(store.num_messages())]
 
 
 class Bench:

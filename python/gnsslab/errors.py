@@ -1,6 +1,8 @@
 """The errors and warnings that users meet."""
 
 import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 log = logging.getLogger("gnsslab")
 
@@ -13,3 +15,12 @@ def describe(error: BaseException) -> str:
     """Return one line for an error, naming its type only where it was not foreseen."""
     text = " ".join(str(error).splitlines())
     return text if isinstance(error, InputError) else f"{type(error).__name__}: {text}"
+
+
+@contextmanager
+def writing_to(name: object) -> Iterator[None]:
+    """Turn a failure to write into an error that names the file."""
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"'{name}' cannot be written: {error.strerror}") from None

@@ -12,7 +12,7 @@ from typing import Any
 import click
 
 from ..bench import CASES, USUAL_CASES
-from ..errors import InputError
+from ..errors import InputError, writing_to
 from ..values import optional_number
 from ..version import VERSION
 from . import options
@@ -109,7 +109,5 @@ def _writable_folder(name: str) -> Path:
 
 
 def _save(report: dict[str, Any], path: Path) -> None:
-    try:
+    with writing_to(path):
         path.write_text(json.dumps(report, indent=1) + "\n")
-    except OSError as error:
-        raise InputError(f"'{path}' cannot be written: {error.strerror}") from None

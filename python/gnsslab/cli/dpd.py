@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from ..errors import InputError, log
+from ..errors import InputError, log, writing_to
 from . import options
 
 _CHUNK_SAMPLES = 1 << 21
@@ -195,7 +195,5 @@ def _copy_truth(samples: Path, target: Path) -> None:
     """A simulated recording's truth holds for its predistorted copy too."""
     truth = samples.with_suffix(".truth.csv")
     if samples.suffix == ".sigmf-data" and truth.is_file():
-        try:
+        with writing_to(target):
             shutil.copyfile(truth, target)
-        except OSError as error:
-            raise InputError(f"'{target}' cannot be written: {error.strerror}") from None

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy.signal import welch
 
 from ..acquisition.engine import Surface
-from ..errors import InputError
+from ..errors import InputError, writing_to
 from ..signals.catalogue import SIGNALS
 
 Rows = list[dict[str, Any]]
@@ -24,10 +24,8 @@ def check_path(path: Path) -> None:
 
 
 def save(figure: Figure, path: Path) -> None:
-    try:
+    with writing_to(path):
         figure.savefig(path, dpi=110)
-    except OSError as error:
-        raise InputError(f"'{path}' cannot be written: {error.strerror}") from None
 
 
 def place_text(settings: dict[str, Any]) -> str:

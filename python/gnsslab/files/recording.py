@@ -42,6 +42,11 @@ def truth_line(row: Mapping[str, Any], columns: Iterable[str] = TRUTH_COLUMNS) -
     return (",".join(format(row[key], TRUTH_COLUMNS[key]) for key in columns) + "\n").encode()
 
 
+def check_writable(path: Path) -> None:
+    if path.is_dir() or not os.access(path if path.exists() else path.parent, os.W_OK):
+        raise InputError(f"'{path}' cannot be written; choose another name or folder")
+
+
 class RecordingWriter:
     """NAME.sigmf-data, NAME.sigmf-meta and, once given truth, NAME.truth.csv.
 
@@ -75,8 +80,7 @@ class RecordingWriter:
         if not folder.is_dir():
             raise InputError(f"the folder '{folder}' does not exist; create it, or write elsewhere")
         for path in (self.data_path, self.meta_path, self.truth_path):
-            if path.is_dir() or not os.access(path if path.exists() else folder, os.W_OK):
-                raise InputError(f"'{path}' cannot be written; choose another name or folder")
+            check_writable(path)
 
     def describe(self, metadata: Mapping[str, Mapping[str, Any]]) -> None:
         self.global_fields |= metadata["global"]

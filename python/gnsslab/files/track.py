@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator
-from datetime import datetime, timedelta
+from datetime import datetime
 from fractions import Fraction
 from functools import reduce
 from itertools import chain
@@ -12,10 +12,10 @@ from pathlib import Path
 import numpy as np
 import pymap3d
 
-from ..errors import InputError
+from ..errors import writing_to
 from ..sky.ephemeris import Floats
 from ..sky.motion import geodetic
-from ..sky.timescales import leap_seconds
+from ..sky.timescales import calendar_time, leap_seconds
 
 # Seconds after the start [n], ECEF position in m [3, n] and ECEF velocity in m/s [3, n].
 Piece = tuple[Floats, Floats, Floats]
@@ -65,7 +65,7 @@ def _utc(start: Fraction, after_s: float, decimals: int) -> tuple[datetime, str]
     in_leap = leap_seconds(whole_s + 1) - leap_seconds(whole_s)
     minutes, second = divmod(whole_s - leap_seconds(whole_s) - in_leap, 60)
     digits = f"{fraction:0{decimals}d}".rstrip("0").ljust(2, "0")
-    return datetime(2006, 1, 1) + timedelta(minutes=minutes), f"{second + in_leap:02d}.{digits}"
+    return calendar_time(60 * minutes), f"{second + in_leap:02d}.{digits}"
 
 
 def _angle(degrees: float, width: int, sides: str) -> str:
@@ -78,8 +78,5 @@ def _sentence(body: str) -> str:
 
 
 def _write(path: Path, lines: Iterable[str]) -> None:
-    try:
-        with path.open("w", encoding="ascii", newline="") as file:
-            file.writelines(lines)
-    except OSError as error:
-        raise InputError(f"'{path}' cannot be written: {error.strerror}") from None
+    with writing_to(path), path.open("w", encoding="ascii", newline="") as file:
+        file.writelines(lines)

@@ -20,7 +20,7 @@ from ..signals.catalogue import Signal
 from ..signals.codes import Bits
 from ..signals.pulses import BandLimitedPulse
 from ..sky.ephemeris import LIGHT_M_S, Floats
-from .geometry import STRETCH_SEGMENTS, Geometry
+from .geometry import SEGMENT_S, STRETCH_SEGMENTS, Geometry
 from .rays import FASTEST_M_S, Rays
 from .scenario import Scenario
 
@@ -75,7 +75,7 @@ class Transmissions:
             period, chips, cycles = clocks[signal]
             on_air, per_m = geometry.on_air[row], self._chips_per_m[row]
             sent = chips[on_air, 0] - geometry.code_m[row, on_air, 0] * per_m
-            margin = MARGIN_CHIPS + (detour_m + FASTEST_M_S * 0.1) * per_m
+            margin = MARGIN_CHIPS + (detour_m + FASTEST_M_S * SEGMENT_S) * per_m
             first = int((sent.min() - margin) // signal.code_length)
             end = sent.max() + margin + chips[0, 1] * geometry.segment_samples
             count = int(end // signal.code_length) + 1 - first

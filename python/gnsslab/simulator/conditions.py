@@ -67,6 +67,8 @@ class Rule:
 
 
 class Lasting(Rule):
+    """Holds for a time. An outage needs no more."""
+
     def __init__(
         self,
         satellites: Names = None,
@@ -77,10 +79,6 @@ class Lasting(Rule):
         super().__init__(satellites, signals)
         self.from_s = values.number("from_s", from_s, 0, CENTURY_S)
         self.until_s = values.optional_number("until_s", until_s, self.from_s, CENTURY_S)
-
-
-class Outage(Lasting):
-    pass
 
 
 class Echo(Lasting):

@@ -11,9 +11,9 @@ from typing import Any
 
 import numpy as np
 
-from ..errors import InputError
+from ..errors import InputError, writing_to
 from ..files import rinex_output, track
-from ..files.recording import RecordingWriter, append_whole
+from ..files.recording import RecordingWriter, append_whole, check_writable
 from ..sky.constellation import Span
 from ..sky.motion import velocity_m_s
 from ..values import choice, items
@@ -120,12 +120,10 @@ class _Rinex:
                     yield span
 
     def _write(self, path: Path, text: str) -> None:
-        try:
+        with writing_to(path):
             if path not in self._files:
                 self._files[path] = FileIO(path, "w")
             append_whole(self._files[path], memoryview(text.encode()), len(text))
-        except OSError as error:
-            raise InputError(f"'{path}' cannot be written: {error.strerror}") from None
 
     def close(self) -> None:
         for file in self._files.values():
@@ -135,8 +133,7 @@ class _Rinex:
 def _check_targets(paths: list[Path], settings: Settings) -> None:
     inputs = [one for one in (*settings.nav, settings.trajectory) if isinstance(one, str | Path)]
     for path in paths:
-        if path.is_dir() or not os.access(path if path.exists() else path.parent, os.W_OK):
-            raise InputError(f"'{path}' cannot be written; choose another name or folder")
+        check_writable(path)
         if path.exists() and any(path.samefile(source) for source in inputs):
             raise InputError(
                 f"the export would replace this run's input '{path}'; choose another name"

@@ -97,7 +97,7 @@ class Settings:
         self.echoes_on = values.flag("echoes_on", echoes_on)
         self.gain_by_elevation = conditions.parse_gain_by_elevation(gain_by_elevation)
         self.levels = parse_tables("levels", levels, conditions.Level)
-        self.outages = parse_tables("outages", outages, conditions.Outage)
+        self.outages = parse_tables("outages", outages, conditions.Lasting)
         self.masks = parse_tables("masks", masks, conditions.Mask)
         self.echoes = parse_tables("echoes", echoes, conditions.Echo)
         self.range_errors = parse_tables("range_errors", range_errors, conditions.RangeError)

@@ -15,6 +15,7 @@ from ..files.playback import Recording
 from ..files.text import open_text
 from ..signals.catalogue import SIGNALS, Link
 from ..sky.ephemeris import LIGHT_M_S
+from ..sky.propagation import GROUND_MASK_DEG
 from ..sky.timescales import parse_time
 from ..values import number
 
@@ -94,7 +95,7 @@ class Claims:
 
     def may_set(self, row: Row) -> bool:
         mask_deg = self._scenario.get("mask_deg")
-        lowest_deg = mask_deg if isinstance(mask_deg, int | float) else 5
+        lowest_deg = mask_deg if isinstance(mask_deg, int | float) else GROUND_MASK_DEG
         return bool(self._scenario.get("masks")) or row.elevation_deg < lowest_deg + 0.2
 
     def fading_db_s(self, link: Link, time_s: float) -> float:

@@ -8,7 +8,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ...errors import InputError
+from ...errors import writing_to
 from ..kernel_source import kernel_source
 from .plan import Waveforms
 
@@ -56,12 +56,10 @@ def remember(card: str, kind: str, shape: Shape) -> None:
     path = cache_path()
     shapes = _cached() | {_key(card, kind): shape._asdict()}
     draft = path.with_suffix(f".{os.getpid()}.part")
-    try:
+    with writing_to(path):
         path.parent.mkdir(parents=True, exist_ok=True)
         draft.write_text(json.dumps({"format_version": FORMAT_VERSION, "shapes": shapes}, indent=2))
         draft.replace(path)
-    except OSError as error:
-        raise InputError(f"'{path}' cannot be written: {error.strerror}") from None
 
 
 def _cached() -> dict[str, Any]:

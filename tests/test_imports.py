@@ -8,12 +8,13 @@ from support.companion import ROOT
 SOURCE = ROOT / "python" / "gnsslab"
 # A package imports from itself and from lower layers. Modules at the top level are below all.
 LAYERS = [
+    {"core"},
     {"signals"},
-    {"sky"},
+    {"geometry"},
     {"messages"},
-    {"files"},
+    {"io"},
     {"compute"},
-    {"acquisition", "dpd", "rdss", "simulator", "verification"},
+    {"acquisition", "analysis", "dpd", "rdss", "simulator"},
     {"blocks"},
     {"bench"},
     {"cli"},

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 from gnuradio.gnsslab import RdssSimulator, decode_rdss
-from gnuradio.gnsslab.files.burst_format import read_burst_format
+from gnuradio.gnsslab.rdss.burst_format import read_burst_format
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 from scipy.stats import norm

@@ -8,7 +8,7 @@ from importlib import import_module
 from pathlib import Path
 
 import numpy as np
-from gnuradio.gnsslab.files.trajectory import read_trajectory
+from gnuradio.gnsslab.io.trajectory import read_trajectory
 
 
 def follow(path: Path) -> str:

@@ -28,7 +28,7 @@ struct Job {
     const Channel* channels; // [segment][channel]
     i32 channel_count;
     i64 segment_samples;
-    i64 stretch_start; // sample index at which segment 0 begins
+    i64 plan_start; // sample index at which segment 0 begins
     const Pulse* pulses;
     const float* tables;
     const u8* codes;

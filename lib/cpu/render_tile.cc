@@ -176,7 +176,7 @@ int render_tile(const Job& job, i64 tile_start, int begin, int end, void* out) {
     else
         __builtin_memset(&tile, 0, sizeof tile);
 
-    const i64 offset = tile_start - job.stretch_start;
+    const i64 offset = tile_start - job.plan_start;
     const Channel* channels = job.channels + offset / job.segment_samples * job.channel_count;
     for (int c = 0; c < job.channel_count; ++c)
         if (touches(channels[c], tile_start))

@@ -40,7 +40,7 @@ struct Job {
     const float4* tables;
     const u8* codes;
     const u8* overlays;
-    i64 stretch_start; // sample index at which segment 0 begins
+    i64 plan_start; // sample index at which segment 0 begins
     u64 seed;
     i32 channel_count;
     i32 segment_tiles;
@@ -188,7 +188,7 @@ extern "C" __global__ void __launch_bounds__(block_threads, resident_blocks)
     __shared__ Track tracks[max_batch];
 
     const i64 tile_start = (first / tile_samples + blockIdx.x) * tile_samples;
-    const int tile = (tile_start - job.stretch_start) / tile_samples;
+    const int tile = (tile_start - job.plan_start) / tile_samples;
     const Channel* channels = job.channels + tile / job.segment_tiles * job.channel_count;
 
     const int own = threadIdx.x / 32 * 32 * thread_samples + threadIdx.x % 32;

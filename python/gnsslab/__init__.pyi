@@ -4,7 +4,6 @@ from .blocks.acquisition_sink import acquisition_sink as acquisition_sink
 from .blocks.aph_dpd import aph_dpd as aph_dpd
 from .blocks.b1_source import b1_source as b1_source
 from .blocks.dpd_trainer import dpd_trainer as dpd_trainer
-from .blocks.lifecycle import run_flowgraph as run_flowgraph
 from .blocks.live_view import live_view as live_view
 from .blocks.pa_model import pa_model as pa_model
 from .blocks.rdss_receiver import rdss_receiver as rdss_receiver
@@ -12,10 +11,11 @@ from .blocks.rdss_source import rdss_source as rdss_source
 from .blocks.rdss_traffic import rdss_traffic as rdss_traffic
 from .blocks.recording_sink import recording_sink as recording_sink
 from .blocks.recording_source import recording_source as recording_source
+from .blocks.runtime.lifecycle import run_flowgraph as run_flowgraph
+from .core.errors import InputError as InputError
 from .dpd.predistorter import Predistorter as Predistorter
 from .dpd.stimuli import dpd_test_signal as dpd_test_signal
 from .dpd.training import train_dpd as train_dpd
-from .errors import InputError as InputError
 from .rdss.engine import RdssSimulator as RdssSimulator
 from .rdss.receiver import decode_rdss as decode_rdss
 from .simulator.engine import B1Simulator as B1Simulator

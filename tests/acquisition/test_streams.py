@@ -5,8 +5,8 @@ import json
 import numpy as np
 import pytest
 from gnuradio import blocks, gnsslab, gr
-from gnuradio.gnsslab.blocks.windows import WindowQueue
-from gnuradio.gnsslab.files.playback import open_recording
+from gnuradio.gnsslab.blocks.runtime.windows import WindowQueue
+from gnuradio.gnsslab.io.playback import open_recording
 
 from support import commands
 from support.gps import found

@@ -44,12 +44,12 @@ def test_the_chain_carries_a_signal_that_is_acquired():
 def test_a_wrong_kernel_gives_no_figure(monkeypatch, fault):
     render = CpuRenderer.render
 
-    def wrong(self, stretch, first, out):
+    def wrong(self, plan, first, out):
         if fault == "skipped" and len(out) > 1000:
             return 0
         if fault == "a channel short":
-            stretch = replace(stretch, channels=stretch.channels[:, 1:].copy())
-        return render(self, stretch, first + (fault == "a sample late"), out)
+            plan = replace(plan, channels=plan.channels[:, 1:].copy())
+        return render(self, plan, first + (fault == "a sample late"), out)
 
     monkeypatch.setattr(CpuRenderer, "render", wrong)
     with pytest.raises(WrongResultError):

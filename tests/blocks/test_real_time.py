@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from gnuradio import blocks, gnsslab, gr
 from gnuradio.gnsslab.bench.paced_sink import Fifo
-from gnuradio.gnsslab.blocks import real_time
+from gnuradio.gnsslab.blocks.runtime import real_time
 
 from support.stores import stored
 

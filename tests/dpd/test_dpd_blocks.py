@@ -9,8 +9,8 @@ import numpy as np
 import pmt
 import pytest
 from gnuradio import blocks, gnsslab, gr
+from gnuradio.gnsslab.dpd.coefficients import load_coefficients
 from gnuradio.gnsslab.dpd.training import Trainer
-from gnuradio.gnsslab.files.coefficients import load_coefficients
 
 from support.measure import error_db
 from support.predistortion import (

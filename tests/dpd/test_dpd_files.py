@@ -5,8 +5,8 @@ import json
 import numpy as np
 import pytest
 from gnuradio import gnsslab
-from gnuradio.gnsslab.files.captures import open_capture
-from gnuradio.gnsslab.files.coefficients import load_coefficients
+from gnuradio.gnsslab.dpd.captures import open_capture
+from gnuradio.gnsslab.dpd.coefficients import load_coefficients
 
 from support.predistortion import closed_loop, lte, random_model
 

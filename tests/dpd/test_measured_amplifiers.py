@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 from gnuradio import gnsslab
 from gnuradio.gnsslab.dpd.amplifiers import FITTED_SHAPES, amplifier_from_files, fit_amplifier
+from gnuradio.gnsslab.dpd.captures import open_capture
 from gnuradio.gnsslab.dpd.fitting import fit
 from gnuradio.gnsslab.dpd.shape import model_shape
-from gnuradio.gnsslab.files.captures import open_capture
 
 from support.measure import error_db
 from support.predistortion import closed_loop, score

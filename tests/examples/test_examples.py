@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from gnuradio import gnsslab, gr
 from gnuradio.gnsslab.cli.installation import EXAMPLES
-from gnuradio.gnsslab.files.coefficients import load_coefficients
+from gnuradio.gnsslab.dpd.coefficients import load_coefficients
 
 from support import gps
 from support.commands import metadata, read_csv

@@ -5,9 +5,9 @@ import binascii
 import numpy as np
 import pytest
 from gnuradio.gnsslab import InputError
-from gnuradio.gnsslab.files.burst_format import read_burst_format
-from gnuradio.gnsslab.messages.burst_frames import Crc
+from gnuradio.gnsslab.rdss.burst_format import read_burst_format
 from gnuradio.gnsslab.rdss.bursts import read_schedule
+from gnuradio.gnsslab.rdss.frames import Crc
 from gnuradio.gnsslab.rdss.settings import Settings
 
 from support.decode import crc24q_holds

@@ -5,7 +5,7 @@ import pytest
 from gnuradio.gnsslab import B1Simulator
 from gnuradio.gnsslab.compute.backends import SIMD_LANES, available_simd
 from gnuradio.gnsslab.simulator.engine import Engine
-from gnuradio.gnsslab.simulator.geometry import STRETCH_SEGMENTS, segment_samples
+from gnuradio.gnsslab.simulator.geometry import PLAN_SEGMENTS, segment_samples
 
 from support import navfiles
 from support.measure import error_db, render, truth_rows
@@ -42,9 +42,9 @@ def test_samples_match_the_reference(backend, case, record_property):
     assert error < -60
 
 
-def test_samples_from_a_file_match_the_reference_across_stretches(backend, tmp_path):
+def test_samples_from_a_file_match_the_reference_across_plans(backend, tmp_path):
     engine = Engine(nav=navfiles.whole_sky(tmp_path), noise=False, mask_deg=15, backend=backend)
-    assert reference_error_db(engine, STRETCH_SEGMENTS * segment_samples(75e6) - 6000) < -60
+    assert reference_error_db(engine, PLAN_SEGMENTS * segment_samples(75e6) - 6000) < -60
 
 
 def test_samples_match_the_reference_a_day_into_a_real_file(backend, merged_nav):
@@ -98,7 +98,7 @@ def test_truth_matches_the_reference(tmp_path):
 def test_no_bit_depends_on_chunk_size(backend, chunk):
     simulator = B1Simulator(samp_rate=40e6, backend=backend)
     count = min(300 * chunk, 2_000_000)
-    first = STRETCH_SEGMENTS * segment_samples(40e6) - count // 2
+    first = PLAN_SEGMENTS * segment_samples(40e6) - count // 2
     pieces = [simulator.render(first + n, min(chunk, count - n)) for n in range(0, count, chunk)]
     assert np.concatenate(pieces).tobytes() == simulator.render(first, count).tobytes()
 

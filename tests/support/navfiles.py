@@ -3,8 +3,8 @@
 from dataclasses import replace
 from datetime import datetime, timedelta
 
+from gnuradio.gnsslab.geometry.constellation import NominalConstellation
 from gnuradio.gnsslab.messages.content import quantise
-from gnuradio.gnsslab.sky.constellation import NominalConstellation
 
 START = "2024-05-05T06:10:00 BDT"
 TOE = 957 * 604800 + 6 * 3600

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ..compute.backends import select_backend
-from ..errors import InputError, log
-from ..values import choice, from_keywords
+from ..core.errors import InputError, log
+from ..core.values import choice, from_keywords
 from .settings import Settings
 from .signal_search import SignalSearch, Window
 

@@ -3,12 +3,12 @@
 import math
 from typing import Any
 
-from .. import values
 from ..compute.search.grid import Grid
-from ..errors import InputError
+from ..core import values
+from ..core.errors import InputError
+from ..core.values import Names, Number
 from ..signals.catalogue import B1C, B1I, L1CA, Signal, parse_satellite_names, parse_signals
 from ..signals.fitting import fit_signals
-from ..values import Names, Number
 
 # About two samples a chip, and for BOC three; powers of two, for the FFT.
 DEFAULT_LAGS = {L1CA: 2048, B1I: 4096, B1C: 32768}

@@ -39,8 +39,8 @@ def block_error_db(options: Options, **settings: Any) -> float:
     settings = {**settings, **options.compute, "duration_s": 1e-3}
     engine, kept = Engine(**settings), blocks.vector_sink_c()
     run_timed(flowgraph(b1_source(**settings), kept))
-    samples, stretch = np.array(kept.data()[:CHECKED_SAMPLES]), engine.prepared(0).stretch
-    return rendering_error_db(samples, engine.renderer, waveforms(engine.scenario), stretch, 0)
+    samples, plan = np.array(kept.data()[:CHECKED_SAMPLES]), engine.prepared(0).plan
+    return rendering_error_db(samples, engine.renderer, waveforms(engine.scenario), plan, 0)
 
 
 def _kernel(options: Options) -> Figures:
@@ -48,7 +48,7 @@ def _kernel(options: Options) -> Figures:
     count, rates = options.size(1 << 26, 1 << 21, 1 << 14), []
     for noise in (False, True):
         engine = Engine(**CASE, noise=noise, backend=options.backend, threads=1, duration_s=1)
-        job = (engine.backend, waveforms(engine.scenario), engine.prepared(0).stretch)
+        job = (engine.backend, waveforms(engine.scenario), engine.prepared(0).plan)
         rate, error_db = render_kernel(options, *job, count)
         rates.append(rate)
         name = f"kernel, satellite-samples, noise {'on' if noise else 'off'}"
@@ -91,7 +91,7 @@ def _crowded_sky(options: Options) -> Figures:
         "mask_deg": -90,
     }
     engine = Engine(**settings, **options.compute, duration_s=1e-3)
-    channels = np.count_nonzero(engine.prepared(0).stretch.channels[0]["amplitude"])
+    channels = np.count_nonzero(engine.prepared(0).plan.channels[0]["amplitude"])
     name = f"{channels} channels of B1 and GPS with echoes"
     yield _block_figure(options, name, options.size(12, 0.3, 0.0002), 1, **settings)
 

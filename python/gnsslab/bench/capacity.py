@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 
-from ..errors import InputError
+from ..core.errors import InputError
 from ..rdss.settings import Settings
 from . import b1, rdss
 from .figures import Figure, Figures, Options

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from ..core.timescales import format_bdt, parse_time
 from ..dpd.fitting import with_values
 from ..dpd.shape import coefficient_count, model_shape
-from ..sky.timescales import format_bdt, parse_time
 from .b1 import CASE, SATELLITES
 from .figures import REAL_TIME, Figure, Figures, Options, WrongResultError
 from .timing import flowgraph, run_timed

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ..blocks.base import Block
+from ..blocks.runtime.base import Block
 
 _PACKET_S = 0.002
 

@@ -40,7 +40,7 @@ def port_speed(
     options: Options, at_once: int, duration_s: float, samp_rate: float = SAMP_RATE
 ) -> tuple[float, float]:
     """Return the multiple of real time with Poisson traffic, and the bursts really on the air."""
-    from ..blocks.messages import from_dict
+    from ..blocks.runtime.messages import from_dict
 
     traffic = {**_traffic(at_once / BURST_S), "duration_s": duration_s, "samp_rate": samp_rate}
     source = {"samp_rate": samp_rate, **options.compute}
@@ -68,7 +68,7 @@ def port_error_db(options: Options, samp_rate: float = SAMP_RATE) -> float:
     for request in itertools.takewhile(lambda request: request.time_s < 1e-3, requests):
         engine.request(request.payload, request.keys)
     engine.begin_bursts(first + CHECKED_SAMPLES)
-    job = (engine.on_air.waveforms(), engine.on_air.stretch(first, CHECKED_SAMPLES), first)
+    job = (engine.on_air.waveforms(), engine.on_air.plan(first, CHECKED_SAMPLES), first)
     return rendering_error_db(np.array(kept.data()[first:]), engine.renderer, *job)
 
 
@@ -87,7 +87,7 @@ def _kernel(options: Options) -> Figures:
     whole = round(BURST_S * SAMP_RATE)
     count = options.size(whole, 1 << 21, 1 << 14)
     engine = paper_bursts(options.backend, count)
-    job = (engine.backend, engine.on_air.waveforms(), engine.on_air.stretch(0, count))
+    job = (engine.backend, engine.on_air.waveforms(), engine.on_air.plan(0, count))
     rate, error_db = render_kernel(options, *job, count)
     unit = "ms" if options.on_gpu else "ms of CPU time"
     yield Figure("kernel, 13 bursts at 25 MS/s", whole / rate * 1e3, unit, error_db=error_db)

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.polynomial.polynomial import polyval
 from numpy.typing import NDArray
 
-from ..compute.render.plan import Renderer, Stretch, Waveforms
-from ..files.coefficients import Coefficients
+from ..compute.render.plan import Renderer, RenderPlan, Waveforms
+from ..dpd.coefficients import Coefficients
 from .figures import WrongResultError, checked_db
 
 CHECKED_SAMPLES = 256
@@ -21,19 +21,19 @@ def random_samples(count: int, seed: int = 0) -> NDArray[np.complex64]:
 
 
 def rendering_error_db(
-    samples: NDArray[Any], renderer: Renderer, waveforms: Waveforms, stretch: Stretch, first: int
+    samples: NDArray[Any], renderer: Renderer, waveforms: Waveforms, plan: RenderPlan, first: int
 ) -> float:
     """Check samples of one tile. The noise is taken off first, or it would hide the signals."""
     noise = np.empty(len(samples), np.complex64)
-    renderer.render(replace(stretch, channels=stretch.channels[:, :0]), first, noise)
+    renderer.render(replace(plan, channels=plan.channels[:, :0]), first, noise)
     if not math.isclose(np.std(noise), waveforms.noise_rms, rel_tol=0.25):
         raise WrongResultError("the noise does not have the power that was asked for")
-    return checked_db(samples - noise, _signals(waveforms, stretch, first, len(samples)))
+    return checked_db(samples - noise, _signals(waveforms, plan, first, len(samples)))
 
 
-def _signals(waveforms: Waveforms, stretch: Stretch, first: int, count: int) -> NDArray[Any]:
+def _signals(waveforms: Waveforms, plan: RenderPlan, first: int, count: int) -> NDArray[Any]:
     total, index = np.zeros(count, complex), np.arange(count)
-    for channel in stretch.channels[(first - stretch.first_sample) // stretch.segment_samples]:
+    for channel in plan.channels[(first - plan.first_sample) // plan.segment_samples]:
         n = first - channel["first_sample"] + index
         if not channel["amplitude"] or n[-1] < 0 or first >= channel["end_sample"]:
             continue
@@ -44,7 +44,7 @@ def _signals(waveforms: Waveforms, stretch: Stretch, first: int, count: int) -> 
         for age in range(math.ceil(pulse.length / pulse.chip_samples)):
             chip = np.floor(chips).astype(int) - age
             byte = waveforms.codes[channel["code_start"] + chip % code_length]
-            byte ^= stretch.overlays[channel["overlay_start"] + chip // symbol_chips]
+            byte ^= plan.overlays[channel["overlay_start"] + chip // symbol_chips]
             shapes = pulse.at((chips - chip) * pulse.chip_samples)
             total += carrier * shapes[byte >> 1, index] * (1 - 2.0 * (byte & 1))
     return total

@@ -8,7 +8,7 @@ from importlib import import_module
 from multiprocessing.connection import Connection
 from typing import Any, NamedTuple
 
-from ..errors import describe, log
+from ..core.errors import describe, log
 from .figures import Figure, Options
 
 # How long a step may go without a figure, unless its case has a PATIENCE_S of its own.

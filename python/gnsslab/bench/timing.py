@@ -11,7 +11,7 @@ import numpy as np
 from ..compute._render import TILE_SAMPLES
 from ..compute.backends import Backend, CudaBackend
 from ..compute.render.cpu import CpuRenderer
-from ..compute.render.plan import Stretch, Waveforms
+from ..compute.render.plan import RenderPlan, Waveforms
 from .figures import Options
 from .reference import CHECKED_SAMPLES, rendering_error_db
 
@@ -41,13 +41,13 @@ def device_seconds(launch: Callable[[], Any], repeats: int) -> float:
 
 
 def render_kernel(
-    options: Options, backend: Backend, waveforms: Waveforms, stretch: Stretch, count: int
+    options: Options, backend: Backend, waveforms: Waveforms, plan: RenderPlan, count: int
 ) -> tuple[float, float]:
-    """Return the samples a second from the start of a stretch, and the error of some, in dB.
+    """Return the samples a second from the start of a plan, and the error of some, in dB.
 
     On a GPU they stay in its memory. On the CPU the seconds are CPU seconds.
     """
-    first, repeats = stretch.first_sample, options.size(9, 9, 1)
+    first, repeats = plan.first_sample, options.size(9, 9, 1)
     renderer: Any
     if isinstance(backend, CudaBackend):
         import cupy
@@ -56,16 +56,16 @@ def render_kernel(
 
         renderer = CudaRenderer(backend, waveforms)
         out = cupy.zeros(count, np.complex64)
-        seconds = device_seconds(lambda: renderer.launch(stretch, first, count, out, 8), repeats)
+        seconds = device_seconds(lambda: renderer.launch(plan, first, count, out, 8), repeats)
     else:
         renderer, out = CpuRenderer(backend, waveforms), np.zeros(count, np.complex64)
         seconds = median_seconds(
-            lambda: renderer.render(stretch, first, out), repeats, time.process_time
+            lambda: renderer.render(plan, first, out), repeats, time.process_time
         )
     at = (count // TILE_SAMPLES - 1) * TILE_SAMPLES
     samples = out[at : at + CHECKED_SAMPLES]
     samples = samples.get() if options.on_gpu else samples
-    return count / seconds, rendering_error_db(samples, renderer, waveforms, stretch, first + at)
+    return count / seconds, rendering_error_db(samples, renderer, waveforms, plan, first + at)
 
 
 class Elapsed(NamedTuple):
@@ -75,7 +75,7 @@ class Elapsed(NamedTuple):
 
 def run_timed(graph: Any) -> Elapsed:
     """Run a flowgraph to its end. Its start and stop count."""
-    from ..blocks.lifecycle import run_flowgraph
+    from ..blocks.runtime.lifecycle import run_flowgraph
 
     wall, cpu = time.perf_counter(), time.process_time()
     run_flowgraph(graph)

@@ -10,7 +10,7 @@ import numpy as np
 
 from ..compute.backends import CudaBackend
 from ..compute.render.cuda import CudaRenderer
-from ..compute.render.plan import Stretch, Waveforms
+from ..compute.render.plan import RenderPlan, Waveforms
 from ..compute.render.tuning import CHOICES, DEFAULTS, Shape, workload
 from ..simulator.channels import waveforms
 from ..simulator.engine import Engine
@@ -33,27 +33,27 @@ class Tuned(NamedTuple):
 def tune(backend: CudaBackend) -> Iterator[Tuned]:
     sky = Engine(**CASE, backend="cpu", duration_s=1)
     bursts = paper_bursts("cpu", _SAMPLES).on_air
-    for forms, stretch in (
-        (waveforms(sky.scenario), sky.prepared(0).stretch),
-        (bursts.waveforms(), bursts.stretch(0, _SAMPLES)),
+    for forms, plan in (
+        (waveforms(sky.scenario), sky.prepared(0).plan),
+        (bursts.waveforms(), bursts.plan(0, _SAMPLES)),
     ):
         with cupy.cuda.Device(backend.device):
-            tuned = _search(backend, forms, stretch)
+            tuned = _search(backend, forms, plan)
         yield tuned
 
 
-def _search(backend: CudaBackend, forms: Waveforms, stretch: Stretch) -> Tuned:
+def _search(backend: CudaBackend, forms: Waveforms, plan: RenderPlan) -> Tuned:
     on_device = cupy.zeros(_SAMPLES, np.complex64)
     on_host = cupyx.zeros_pinned(_CALL_SAMPLES, np.complex64)
     expected = np.empty(1 << 16, np.complex64)
     default = DEFAULTS[workload(forms)]
-    CudaRenderer(backend, forms, default).render(stretch, 0, expected)
+    CudaRenderer(backend, forms, default).render(plan, 0, expected)
 
     def kernel_s(renderer: Any) -> float:
-        return device_seconds(lambda: renderer.launch(stretch, 0, _SAMPLES, on_device, 8), 7)
+        return device_seconds(lambda: renderer.launch(plan, 0, _SAMPLES, on_device, 8), 7)
 
     def copy_s(renderer: Any) -> float:
-        return median_seconds(lambda: renderer.render(stretch, 0, on_host), 41)
+        return median_seconds(lambda: renderer.render(plan, 0, on_host), 41)
 
     def best(
         usual: Shape, others: list[Shape], clock: Callable[[Any], float]
@@ -61,7 +61,7 @@ def _search(backend: CudaBackend, forms: Waveforms, stretch: Stretch) -> Tuned:
         times = {}
         for shape in dict.fromkeys([usual, *others]):
             renderer, samples = CudaRenderer(backend, forms, shape), np.zeros_like(expected)
-            renderer.render(stretch, 0, samples)
+            renderer.render(plan, 0, samples)
             if np.array_equal(samples, expected):
                 times[shape] = clock(renderer)
         winner = min(times, key=times.__getitem__)

@@ -6,16 +6,14 @@ using namespace gnsslab;
 
 namespace {
 
-i64 render(const py::array& channels, i64 segment_samples, i64 stretch_start,
-           const py::array& pulses, const py::array& tables, const py::array& codes,
-           const py::array& overlays, float noise_rms, u64 seed, i64 first, py::array& out,
-           int lanes, int threads) {
+i64 render(const py::array& channels, i64 segment_samples, i64 plan_start, const py::array& pulses,
+           const py::array& tables, const py::array& codes, const py::array& overlays,
+           float noise_rms, u64 seed, i64 first, py::array& out, int lanes, int threads) {
     const i64 count = out.shape(0);
     if (count == 0)
         return 0;
-    if (first < stretch_start ||
-        first + count > stretch_start + channels.shape(0) * segment_samples)
-        throw py::value_error("the samples asked for lie outside the stretch");
+    if (first < plan_start || first + count > plan_start + channels.shape(0) * segment_samples)
+        throw py::value_error("the samples asked for lie outside the plan");
     const i64 sample_bytes = out.nbytes() / count;
     if (!(out.flags() & py::array::c_style) ||
         (sample_bytes != 8 && sample_bytes != 4 && sample_bytes != 2))
@@ -24,7 +22,7 @@ i64 render(const py::array& channels, i64 segment_samples, i64 stretch_start,
     const cpu::Job job{items<Channel>(channels),
                        static_cast<i32>(channels.shape(1)),
                        segment_samples,
-                       stretch_start,
+                       plan_start,
                        items<cpu::Pulse>(pulses),
                        items<float>(tables),
                        items<u8>(codes),
@@ -43,7 +41,7 @@ PYBIND11_MODULE(_render, module) {
     module.attr("TILE_SAMPLES") = tile_samples;
     module.def("supports", &cpu::supports);
     module.def("render", &render, py::arg("channels"), py::arg("segment_samples"),
-               py::arg("stretch_start"), py::arg("pulses"), py::arg("tables"), py::arg("codes"),
+               py::arg("plan_start"), py::arg("pulses"), py::arg("tables"), py::arg("codes"),
                py::arg("overlays"), py::arg("noise_rms"), py::arg("seed"), py::arg("first"),
                py::arg("out").noconvert(), py::arg("lanes"), py::arg("threads"));
 }

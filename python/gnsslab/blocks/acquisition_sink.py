@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 
 from ..acquisition.engine import Engine, NoSignalError
-from ..errors import InputError
-from ..values import flag, optional_number
-from .messages import to_pmt
-from .reporting_sink import ReportingSink
-from .windows import WindowQueue
+from ..core.errors import InputError
+from ..core.values import flag, optional_number
+from .runtime.messages import to_pmt
+from .runtime.reporting_sink import ReportingSink
+from .runtime.windows import WindowQueue
 
 
 class acquisition_sink(ReportingSink):

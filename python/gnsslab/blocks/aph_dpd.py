@@ -4,12 +4,12 @@ from typing import Any
 
 import pmt
 
+from ..core.errors import InputError, describe, log
+from ..core.values import Number, is_blank, optional_number, whole_number
 from ..dpd.cascade import Cascade
-from ..errors import InputError, describe, log
-from ..files.coefficients import CoefficientSource, load_coefficients
-from ..values import Number, is_blank, optional_number, whole_number
-from .polynomial import PolynomialBlock
-from .real_time import buffer_samples
+from ..dpd.coefficients import CoefficientSource, load_coefficients
+from .runtime.polynomial import PolynomialBlock
+from .runtime.real_time import buffer_samples
 
 
 class aph_dpd(PolynomialBlock):

@@ -6,16 +6,16 @@ from typing import Any
 
 import pmt
 
-from ..errors import InputError, log
+from ..core.errors import InputError, log
+from ..core.values import Names, Number, optional_number
 from ..signals.catalogue import B1A, parse_satellites
 from ..simulator.conditions import from_table
 from ..simulator.control import Command
 from ..simulator.engine import Engine
 from ..simulator.scenario_file import BLOCK_KEYS, with_scenario
-from ..values import Names, Number, optional_number
-from .base import SAMPLE_TAG, WORK_DONE
-from .messages import to_time
-from .rendering_source import RenderingSource
+from .runtime.base import SAMPLE_TAG, WORK_DONE
+from .runtime.messages import to_time
+from .runtime.rendering_source import RenderingSource
 
 
 class b1_source(RenderingSource):

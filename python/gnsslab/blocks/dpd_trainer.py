@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 import pmt
 
+from ..core.values import is_blank, whole_number
+from ..dpd.coefficients import Coefficients, CoefficientSource, load_coefficients, writable_path
 from ..dpd.live import LiveTrainer
 from ..dpd.training import Trainer
-from ..files.coefficients import Coefficients, CoefficientSource, load_coefficients, writable_path
-from ..values import is_blank, whole_number
-from .base import Block
-from .polynomial import CHANGE_TAG
+from .runtime.base import Block
+from .runtime.polynomial import CHANGE_TAG
 
 # A long history makes the blocks upstream allocate large buffers. Those keep calls long, and let
 # the transmit side run ahead of the feedback.

@@ -5,10 +5,10 @@ from typing import Any
 import pmt
 from PyQt5 import QtCore, QtWidgets
 
-from ..errors import InputError
-from ..values import number
-from .base import Block
-from .messages import from_dict
+from ..core.errors import InputError
+from ..core.values import number
+from .runtime.base import Block
+from .runtime.messages import from_dict
 from .view_widgets import Level, LevelBars, SkyPlot
 
 

@@ -2,9 +2,9 @@
 
 import os
 
+from ..core.values import is_blank
 from ..dpd.amplifiers import amplifier_from_files, warp_amplifier
-from ..values import is_blank
-from .polynomial import PolynomialBlock
+from .runtime.polynomial import PolynomialBlock
 
 File = str | os.PathLike[str]
 

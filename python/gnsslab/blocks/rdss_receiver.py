@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from ..core.values import from_keywords
 from ..rdss.receiver import Decoded, Receiver
-from ..values import from_keywords
-from .messages import to_pdu
-from .reporting_sink import ReportingSink
-from .windows import WindowQueue
+from .runtime.messages import to_pdu
+from .runtime.reporting_sink import ReportingSink
+from .runtime.windows import WindowQueue
 
 _WINDOW_S = 0.02
 

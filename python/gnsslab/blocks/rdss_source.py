@@ -6,13 +6,13 @@ from typing import Any
 
 import pmt
 
-from .. import values
-from ..errors import InputError
+from ..core import values
+from ..core.errors import InputError
 from ..rdss.engine import Engine
 from ..rdss.flow import Flow, Piece
-from .base import WORK_DONE
-from .messages import from_dict, payload_bytes, to_time
-from .rendering_source import RenderingSource
+from .runtime.base import WORK_DONE
+from .runtime.messages import from_dict, payload_bytes, to_time
+from .runtime.rendering_source import RenderingSource
 
 _PATIENCE_S = 10
 _BURSTS = pmt.intern("bursts")

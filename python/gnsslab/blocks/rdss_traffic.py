@@ -11,13 +11,13 @@ from typing import Any
 
 import pmt
 
-from .. import values
+from ..core import values
 from ..rdss.bursts import read_schedule
 from ..rdss.settings import Settings
 from ..rdss.traffic import Request, poisson_traffic
-from .base import Block
-from .messages import to_pdu
 from .rdss_source import rdss_source
+from .runtime.base import Block
+from .runtime.messages import to_pdu
 
 _BURSTS = pmt.intern("bursts")
 _STEP_S = 0.05  # of traffic between promises

@@ -6,13 +6,13 @@ from typing import Any
 
 import pmt
 
-from ..errors import InputError, log
-from ..files.formats import FORMATS, convert, count_clipped
-from ..files.recording import RecordingWriter
-from ..values import choice, optional_number
-from .base import METADATA_TAG, SAMPLE_TAG, STREAM_ITEMS, Block
-from .lifecycle import writing
+from ..core.errors import InputError, log
+from ..core.values import choice, optional_number
+from ..io.formats import FORMATS, convert, count_clipped
+from ..io.recording import RecordingWriter
 from .recording_source import being_played
+from .runtime.base import METADATA_TAG, SAMPLE_TAG, STREAM_ITEMS, Block
+from .runtime.lifecycle import writing
 
 
 class recording_sink(Block):

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from ..files.playback import open_recording
-from ..values import flag
-from .base import WORK_DONE, Block
-from .real_time import buffer_samples
+from ..core.values import flag
+from ..io.playback import open_recording
+from .runtime.base import WORK_DONE, Block
+from .runtime.real_time import buffer_samples
 
 # By block, from when it is made until it stops: files that a recording sink must not replace.
 being_played: dict[int, Path] = {}

@@ -4,13 +4,14 @@ import logging
 import os
 import signal
 import sys
+from contextlib import nullcontext
 from importlib import import_module
 from pkgutil import iter_modules
 from types import FrameType
 
 import click
 
-from ..errors import InputError, describe, log
+from ..core.errors import InputError, describe, log
 from ..version import VERSION
 
 
@@ -39,8 +40,15 @@ def _interrupt(number: int, frame: FrameType | None) -> None:
     sys.exit(128 + number)
 
 
+class _AboveProgress(logging.StreamHandler):
+    def emit(self, record: logging.LogRecord) -> None:
+        tqdm = sys.modules.get("tqdm")  # imported only by commands that show a bar
+        with tqdm.tqdm.external_write_mode(sys.stderr) if tqdm else nullcontext():
+            super().emit(record)
+
+
 def main() -> None:
-    handler = logging.StreamHandler()
+    handler = _AboveProgress()
     handler.setFormatter(logging.Formatter("gnsslab: warning: %(message)s"))
     log.addHandler(handler)
     for number in (signal.SIGINT, signal.SIGTERM):

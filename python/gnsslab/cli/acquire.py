@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from ..errors import InputError, log
+from ..core.errors import InputError, log
 from . import options
 
 
@@ -50,8 +50,8 @@ def acquire(
 ) -> None:
     """Find the GPS and BeiDou satellites in FILE: a SigMF recording, or raw samples."""
     from ..acquisition.engine import Engine
-    from ..files.playback import open_recording
-    from ..values import number
+    from ..core.values import number
+    from ..io.playback import open_recording
 
     options.refuse_empty(*settings.values())
     recording = open_recording(
@@ -60,9 +60,9 @@ def acquire(
     rate = recording.known_rate()
     first = round(number("the offset", offset, 0, recording.sample_count / rate) * rate)
     if plot:
-        from .plots import check_path
+        from ..io.plots import check_plot_path
 
-        check_path(Path(plot))
+        check_plot_path(Path(plot))
     engine = Engine(
         samp_rate=rate,
         center_freq=recording.center_freq,
@@ -82,7 +82,7 @@ def acquire(
     else:
         _print_table(results, len(samples) / rate)
     if plot:
-        from .plots import acquisition_plot
+        from ..acquisition.plots import acquisition_plot
 
         best = max(results, key=lambda row: (row["detected"], row["cn0_dbhz"]))
         surface = engine.surface(samples, best["signal"], best["satellite"])

@@ -12,8 +12,8 @@ from typing import Any
 import click
 
 from ..bench import CASES, USUAL_CASES
-from ..errors import InputError, writing_to
-from ..values import optional_number
+from ..core.errors import InputError, writing_to
+from ..core.values import optional_number
 from ..version import VERSION
 from . import options
 
@@ -78,10 +78,10 @@ def bench(
         click.echo(json.dumps(report, indent=1))
     if folder:
         from ..bench.plots import pictures
-        from .plots import save
+        from ..io.plots import save_plot
 
         for name, picture in pictures(figures, machine):
-            save(picture, folder / f"{name}.png")
+            save_plot(picture, folder / f"{name}.png")
     if report["failures"]:
         sys.exit(1)
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import click
 
-from ..errors import InputError, log
+from ..core.errors import InputError, log
 from . import installation
 from .installation import BLOCK_FILES, EXAMPLES, PACKAGE
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from ..errors import InputError
+from ..core.errors import InputError
 from . import options
 
 _SPECTRUM_SAMPLES = 1 << 23
@@ -30,9 +30,9 @@ def demo(output: str, duration: str, backend: str) -> None:
 
     from ..blocks.acquisition_sink import acquisition_sink
     from ..blocks.b1_source import b1_source
-    from ..blocks.lifecycle import run_flowgraph
+    from ..blocks.runtime.lifecycle import run_flowgraph
+    from ..simulator import plots
     from ..simulator.engine import B1Simulator
-    from . import plots
 
     source = b1_source(duration_s=duration, backend=backend)
     folder = Path(output)
@@ -91,8 +91,8 @@ def _print_satellites(rows: list[dict[str, Any]]) -> None:
 
 
 def _print_comparison(results: list[dict[str, Any]], truth: list[dict[str, Any]]) -> None:
+    from ..core.constants import LIGHT_M_S
     from ..signals.catalogue import SIGNALS
-    from ..sky.ephemeris import LIGHT_M_S
 
     sent = {(row["signal"], row["satellite"]): row for row in truth}
     click.echo("                      code offset (ms)     Doppler (Hz)   C/N0 (dB-Hz)")

@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 import click
 
-from ..errors import InputError, describe
+from ..core.errors import InputError, describe
 from ..version import VERSION
 from . import installation
 from .installation import SITE_FOLDER, ask_python

@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from ..errors import InputError, log, writing_to
+from ..core.errors import InputError, log, writing_to
 from . import options
 
 _CHUNK_SAMPLES = 1 << 21
@@ -74,10 +74,10 @@ def train(
     captures with --original and --previous.
     """
     # Imported here so that --help is quick.
+    from ..dpd.captures import common_rate, open_capture, training_samples
+    from ..dpd.coefficients import writable_path
+    from ..dpd.report import save_plots, summary
     from ..dpd.training import train_dpd
-    from ..files.captures import common_rate, open_capture, training_samples
-    from ..files.coefficients import writable_path
-    from .dpd_report import save_plots, summary
 
     if "" in (sent, received, output, original, previous, samp_rate, *settings.values()):
         raise click.UsageError("an option was given an empty value")
@@ -124,12 +124,12 @@ def apply(
     import numpy as np
     from tqdm import tqdm
 
+    from ..dpd.captures import open_capture
+    from ..dpd.coefficients import load_coefficients
     from ..dpd.predistorter import Predistorter
     from ..dpd.refusals import check_finite
-    from ..files.captures import open_capture
-    from ..files.coefficients import load_coefficients
-    from ..files.formats import FORMATS, count_clipped
-    from ..files.recording import RecordingWriter
+    from ..io.formats import FORMATS, count_clipped
+    from ..io.recording import RecordingWriter
 
     if "" in (coefficients, file, samp_rate):
         raise click.UsageError("an argument or option was given an empty value")

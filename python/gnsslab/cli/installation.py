@@ -5,7 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from ..errors import InputError
+from ..core.errors import InputError
 
 PACKAGE = Path(__file__).parents[1]
 SITE_FOLDER = PACKAGE.parents[1]

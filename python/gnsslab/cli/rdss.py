@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from ..errors import InputError
+from ..core.errors import InputError
 from . import options
 
 _burst_format = click.option("--burst-format", metavar="F.toml", help="[default: the built-in one]")
@@ -42,13 +42,14 @@ def simulate(
     schedule: str, output: str, format_name: str | None, no_noise: bool, **settings: Any
 ) -> None:
     """Write the bursts of SCHEDULE, a CSV file, to a SigMF recording that annotates each."""
-    from ..files.formats import FORMATS
-    from ..files.recording import RecordingWriter
+    from ..core.values import choice
+    from ..io.formats import FORMATS
+    from ..io.recorder import record
+    from ..io.recording import RecordingWriter
     from ..rdss.bursts import read_schedule
     from ..rdss.engine import Engine
     from ..rdss.on_air import RINGING_SAMPLES
-    from ..values import choice
-    from .recorder import record
+    from .printing import print_recording
 
     options.refuse_empty(format_name, *settings.values())
     writer = RecordingWriter(output, FORMATS[choice("format", format_name or "cf32", FORMATS)])
@@ -69,7 +70,7 @@ def simulate(
             engine.add(rows.popleft().burst, None)
         engine.render_into(chunk)
 
-    record(writer, engine, total, fill)
+    print_recording(record(writer, engine, total, fill))
 
 
 def _annotation(engine: Any, row: Any) -> dict[str, Any]:
@@ -112,10 +113,11 @@ def decode(
     **settings: Any,
 ) -> None:
     """Find and decode the bursts in FILE: a SigMF recording, or raw samples."""
-    from ..files.playback import open_recording
+    from ..core.progress import progress_bar
+    from ..core.values import from_keywords
+    from ..io.playback import open_recording
+    from ..io.recorder import CHUNK_SAMPLES
     from ..rdss.receiver import Receiver
-    from ..values import from_keywords
-    from .recorder import CHUNK_SAMPLES, progress_bar
 
     options.refuse_empty(*settings.values())
     recording = open_recording(

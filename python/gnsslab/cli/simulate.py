@@ -6,7 +6,7 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
-from ..values import choice
+from ..core.values import choice
 from . import options
 
 
@@ -92,12 +92,13 @@ def simulate(
 ) -> None:
     """Write BeiDou and GPS samples to NAME.sigmf-data, with NAME.sigmf-meta and NAME.truth.csv."""
     # Imported here so that --help is quick.
-    from ..files.formats import FORMATS
-    from ..files.recording import RecordingWriter
+    from ..io.formats import FORMATS
+    from ..io.recorder import record
+    from ..io.recording import RecordingWriter
     from ..simulator.engine import Engine
     from ..simulator.exports import Exports
     from ..simulator.scenario_file import COMMAND_KEYS, with_scenario
-    from .recorder import record
+    from .printing import print_recording
 
     if more_nav and not nav:
         raise click.UsageError(
@@ -129,4 +130,4 @@ def simulate(
             exports.add(sample, rows)
 
     with closing(exports):
-        record(writer, engine, engine.scenario.sample_count, fill)
+        print_recording(record(writer, engine, engine.scenario.sample_count, fill))

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import click
 
-from ..errors import InputError
-from ..values import optional_number, whole_number
+from ..core.errors import InputError
+from ..core.values import optional_number, whole_number
 
 
 @click.command()
@@ -27,8 +27,8 @@ def verify(
     """
     from tqdm import tqdm
 
-    from ..verification.checks import FAIL, recording_stem, verify_recording
-    from ..verification.report import as_json, summary, write_report
+    from ..analysis.verification.checks import FAIL, recording_stem, verify_recording
+    from ..analysis.verification.report import as_json, summary, write_report
 
     stem = os.path.expanduser(output or "").removesuffix(".md").removesuffix(".png")  # noqa: PTH111
     if output is not None and (not stem or stem.endswith("/") or not Path(stem).parent.is_dir()):
@@ -40,7 +40,7 @@ def verify(
         partial(tqdm, unit="signal", leave=False, disable=None),
     )
     click.echo(json.dumps(as_json(findings), indent=2) if wants_json else summary(findings))
-    stem = stem or f"{recording_stem(findings.claims)}.verify"
+    stem = stem or f"{recording_stem(findings.run)}.verify"
     write_report(findings, Path(f"{stem}.md"), Path(f"{stem}.png"))
     click.echo(f"Wrote {stem}.md and {stem}.png", err=True)
     if findings.verdict == FAIL:

@@ -8,7 +8,7 @@ def supports(lanes: int) -> bool: ...
 def render(
     channels: NDArray[Any],
     segment_samples: int,
-    stretch_start: int,
+    plan_start: int,
     pulses: NDArray[Any],
     tables: NDArray[Any],
     codes: NDArray[Any],

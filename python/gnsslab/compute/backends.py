@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
-from ..errors import InputError, describe, log
-from ..values import choice, is_blank, items, whole_number
+from ..core.errors import InputError, describe, log
+from ..core.values import choice, is_blank, whole_number
 from . import _render
+from .settings import BACKENDS, parse_devices
 
 SIMD_LANES = {"avx512": 16, "avx2": 8, "portable": 4}
 
@@ -62,10 +63,9 @@ Backend = CpuBackend | CudaBackend
 
 def select_backend(name: Any, threads: Any = None, devices: Any = None) -> Backend:
     """Return the back end of that name. Only `auto` falls back to the CPU."""
-    name = choice("backend", name, ("auto", "cuda", "cpu"))
+    name = choice("backend", name, BACKENDS)
     threads = 0 if is_blank(threads) else whole_number("threads", threads, 0, 1024)
-    is_auto = is_blank(devices) or str(devices).strip().lower() == "auto"
-    numbers = [] if is_auto else [whole_number("a device", n, 0, 63) for n in items(devices)]
+    numbers = parse_devices("devices", devices)
     if name != "cpu":
         problem = cuda_problem()
         if problem is None:
@@ -79,7 +79,7 @@ def select_backend(name: Any, threads: Any = None, devices: Any = None) -> Backe
     return CpuBackend(threads)
 
 
-def _cards(numbers: list[int]) -> Backend:
+def _cards(numbers: Sequence[int]) -> Backend:
     from . import gpu
 
     present = range(gpu.device_count())

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..files.coefficients import PASS_THROUGH, Coefficients, Progress, Score
+from .coefficients import PASS_THROUGH, Coefficients, Progress, Score
 from .fitting import values_of
 
 _POWER_TOLERANCE_DB = 1.0

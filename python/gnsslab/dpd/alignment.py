@@ -11,7 +11,7 @@ import numpy as np
 from scipy import fft
 from scipy.signal import correlate, resample
 
-from ..errors import InputError
+from ..core.errors import InputError
 from . import refusals
 from .fitting import Signal
 

@@ -6,11 +6,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..errors import InputError
-from ..files.captures import common_rate, open_capture, training_samples
-from ..files.coefficients import PASS_THROUGH, Branch, Coefficients
-from ..values import flag, is_blank, number
+from ..core.errors import InputError
+from ..core.values import flag, is_blank, number
 from .alignment import align
+from .captures import common_rate, open_capture, training_samples
+from .coefficients import PASS_THROUGH, Branch, Coefficients
 from .fitting import Signal, fit
 from .scores import gain_between
 from .shape import Shape, coefficient_count, model_shape

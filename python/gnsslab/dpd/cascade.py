@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..compute.predistort.plan import Evaluator, Plan, Samples
-from ..files.coefficients import Coefficients
+from .coefficients import Coefficients
 
 
 class Cascade:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..files.coefficients import Coefficients
+from .coefficients import Coefficients
 from .shape import Shape, coefficient_count
 
 Signal = NDArray[np.complex128]

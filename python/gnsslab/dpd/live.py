@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from ..compute.predistort.plan import Samples
-from ..errors import InputError, log
-from ..files.coefficients import Coefficients
+from ..core.errors import InputError, log
+from .coefficients import Coefficients
 from .training import Trainer, Training
 
 Report = Callable[[dict[str, Any], Coefficients | None], None]

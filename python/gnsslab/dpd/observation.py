@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..compute.predistort.plan import Evaluator
-from ..errors import InputError
-from ..files.coefficients import Coefficients
+from ..core.errors import InputError
 from .amplifiers import fit_amplifier
 from .cascade import Cascade
+from .coefficients import Coefficients
 from .fitting import Signal, fit, values_of
 from .scores import INNER, Scorer, decibels, energy, gain_between
 from .shape import Shape, model_shape

@@ -6,9 +6,9 @@ from numpy.typing import ArrayLike
 from ..compute.backends import select_backend
 from ..compute.predistort import make_evaluator
 from ..compute.predistort.plan import Samples
-from ..files.captures import as_complex
-from ..files.coefficients import CoefficientSource, load_coefficients
+from .captures import as_complex
 from .cascade import Cascade
+from .coefficients import CoefficientSource, load_coefficients
 
 
 class Predistorter:

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from ..compute.predistort.plan import Evaluator, Samples
-from ..errors import InputError, log
+from ..core.errors import InputError, log
 from .cascade import Cascade
 
 _MAX_WAITING = 1000

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.signal import welch
 
-from ..files.coefficients import Score
+from .coefficients import Score
 from .fitting import Signal
 
 # Comparisons leave out the ends of a capture, where a model's taps reach outside it.

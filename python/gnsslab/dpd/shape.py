@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from ..errors import InputError
-from ..files.coefficients import MAX_LAG, MAX_ORDER, MAX_TAPS, Branch
-from ..values import is_blank, items, whole_number
+from ..core.errors import InputError
+from ..core.values import is_blank, items, whole_number
+from .coefficients import MAX_LAG, MAX_ORDER, MAX_TAPS, Branch
 
 Shape = tuple[Branch, ...]  # whose taps are zero
 _MAX_COEFFICIENTS = 2048

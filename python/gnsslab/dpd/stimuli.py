@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..values import number, whole_number
+from ..core.values import number, whole_number
 
 SAMP_RATE = 61.44e6
 _SYMBOLS, _FFT_SIZE, _PREFIX = 16, 4096, 288

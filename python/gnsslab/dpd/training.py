@@ -10,9 +10,13 @@ from numpy.typing import ArrayLike
 
 from ..compute.backends import select_backend
 from ..compute.predistort import make_evaluator
-from ..errors import InputError
-from ..files.captures import as_complex
-from ..files.coefficients import (
+from ..core.errors import InputError
+from ..core.values import choice, is_blank, optional_number
+from .acceptance import SMALLEST_STEP, objection_to, review
+from .alignment import align
+from .captures import as_complex
+from .cascade import Cascade
+from .coefficients import (
     LIMIT_RANGE,
     PASS_THROUGH,
     Coefficients,
@@ -20,10 +24,6 @@ from ..files.coefficients import (
     Score,
     load_coefficients,
 )
-from ..values import choice, is_blank, optional_number
-from .acceptance import SMALLEST_STEP, objection_to, review
-from .alignment import align
-from .cascade import Cascade
 from .fitting import Signal, fit, values_of, with_values
 from .observation import Observation, limited
 from .refusals import MIN_SAMPLES, check_samples

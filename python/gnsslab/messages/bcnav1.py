@@ -1,8 +1,8 @@
 """The B1C message B-CNAV1, derived from the satellite's D1 set."""
 
-from ..signals.codes import Bits
-from ..sky.constellation import HOUR_S
-from ..sky.timescales import WEEK_S
+from ..core.arrays import Bits
+from ..core.timescales import WEEK_S
+from ..geometry.constellation import HOUR_S
 from .coding import encode_frame
 from .content import Broadcast, Values, almanac_epoch, bcnav1_values
 from .layouts import layout

@@ -4,8 +4,8 @@ from functools import cache
 
 import numpy as np
 
-from ..signals.codes import Bits
-from ..tables import read_table
+from ..core.arrays import Bits
+from ..core.tables import read_table
 from .layouts import to_bits
 
 _SYMBOL_WEIGHTS = np.array([32, 16, 8, 4, 2, 1], np.uint8)

@@ -7,10 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from ..sky.atmosphere import GpsKlobuchar, Klobuchar
-from ..sky.constellation import Constellation
-from ..sky.ephemeris import EARTH_RAD_S, GEO_TILT_RAD, Ephemeris
-from ..sky.timescales import DAY_S, LEAP_MIDNIGHTS_S, SYSTEM_OFFSET_S, WEEK_S, leap_seconds
+from ..core.constants import EARTH_RAD_S
+from ..core.timescales import DAY_S, LEAP_MIDNIGHTS_S, SYSTEM_OFFSET_S, WEEK_S, leap_seconds
+from ..geometry.atmosphere import GpsKlobuchar, Klobuchar
+from ..geometry.constellation import Constellation
+from ..geometry.ephemeris import GEO_TILT_RAD, Ephemeris
 from .layouts import layout
 
 Values = dict[str, float]

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ..signals.codes import Bits
-from ..sky.constellation import CHANGE_GRID_S
-from ..sky.timescales import WEEK_S
+from ..core.arrays import Bits
+from ..core.timescales import WEEK_S
+from ..geometry.constellation import CHANGE_GRID_S
 from .coding import encode_subframe
 from .content import Broadcast, Values, almanac_epoch, ephemeris_values, klobuchar_values
 from .layouts import layout

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..signals.codes import Bits
-from ..tables import read_table
+from ..core.arrays import Bits
+from ..core.tables import read_table
 
 _ICD_PI = 3.1415926535898
 _ANGLES = ("M0", "Omega0", "omega", "Phi0")

@@ -1,9 +1,9 @@
 """The GPS L1 C/A message LNAV."""
 
+from ..core.arrays import Bits
+from ..core.timescales import SYSTEM_OFFSET_S, WEEK_S
+from ..geometry.constellation import CHANGE_GRID_S
 from ..signals.catalogue import L1CA
-from ..signals.codes import Bits
-from ..sky.constellation import CHANGE_GRID_S
-from ..sky.timescales import SYSTEM_OFFSET_S, WEEK_S
 from .coding import encode_lnav
 from .content import Broadcast, Values, almanac_epoch, ephemeris_values, klobuchar_values
 from .layouts import layout

@@ -5,10 +5,10 @@ from functools import lru_cache
 
 import numpy as np
 
+from ..core.timescales import SYSTEM_OFFSET_S
+from ..geometry.ephemeris import is_geo
 from ..signals import codes
 from ..signals.catalogue import B1C, B1I, L1CA, PRNS, Signal
-from ..sky.ephemeris import is_geo
-from ..sky.timescales import SYSTEM_OFFSET_S
 from . import bcnav1, d1d2, lnav
 from .content import Broadcast
 

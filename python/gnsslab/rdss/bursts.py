@@ -5,9 +5,9 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from .. import values
-from ..errors import InputError
-from ..files.table import read_rows
+from ..core import values
+from ..core.errors import InputError
+from ..io.table import read_rows
 from .settings import Settings
 
 _DECIMAL_KEYS = (

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from scipy.ndimage import uniform_filter1d
 
 from ..compute.search.grid import Grid
-from ..messages.burst_frames import BurstFormat
-from ..signals.codes import Bits
+from ..core.arrays import Bits
+from .frames import BurstFormat
 
 LEAD_CHIPS = 16  # of baseband before the burst, so that its first chips are filtered whole
 _MAIN_LOBE_SHARE = 0.903

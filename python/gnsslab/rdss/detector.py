@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from ..compute.backends import Backend
 from ..compute.search import make_correlator
 from ..compute.search.grid import Grid
-from ..messages.burst_frames import BurstFormat
 from ..signals.catalogue import chip_spectrum
+from .frames import BurstFormat
 
 _MOST_HEAD_CHIPS = 1 << 15
 _FEWEST_PERIOD_CHIPS = 1 << 10

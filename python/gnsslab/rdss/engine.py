@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 from ..compute.backends import select_backend
 from ..compute.render import make_renderer
 from ..compute.render.plan import Renderer
-from ..errors import InputError
-from ..files.formats import FORMATS
-from ..values import choice, from_keywords, whole_number
+from ..core.errors import InputError
+from ..core.values import choice, from_keywords, whole_number
+from ..io.formats import FORMATS
 from .bursts import Burst, make_burst
 from .on_air import RINGING_SAMPLES, OnAir
 from .settings import Settings
@@ -64,7 +64,7 @@ class Engine:
         self._renderer: Renderer | None = None
 
     def warm_up(self) -> None:
-        self.renderer.warm_up(self.on_air.stretch(self.cursor, 1), self.cursor)
+        self.renderer.warm_up(self.on_air.plan(self.cursor, 1), self.cursor)
 
     @property
     def renderer(self) -> Renderer:
@@ -145,8 +145,8 @@ class Engine:
         for done in range(0, len(out), _PIECE_SAMPLES):
             piece = out[done : done + _PIECE_SAMPLES]
             answers += self.begin_bursts(self.cursor + len(piece))
-            stretch = self.on_air.stretch(self.cursor, len(piece))
-            self.clipped_samples += self.renderer.render(stretch, self.cursor, piece)
+            plan = self.on_air.plan(self.cursor, len(piece))
+            self.clipped_samples += self.renderer.render(plan, self.cursor, piece)
             self.cursor += len(piece)
         return answers
 

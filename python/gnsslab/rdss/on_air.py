@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..compute._render import TILE_SAMPLES
-from ..compute.render.plan import CHANNEL, MARGIN_CHIPS, Spreading, Stretch, Waveforms
+from ..compute.render.plan import CHANNEL, MARGIN_CHIPS, RenderPlan, Spreading, Waveforms
 from ..signals.pulses import FILTER_SPAN, BandLimitedPulse
 from .bursts import Burst
 from .settings import Settings
@@ -82,7 +82,7 @@ class OnAir:
             0,
         )
 
-    def stretch(self, first: int, count: int) -> Stretch:
+    def plan(self, first: int, count: int) -> RenderPlan:
         """Return those samples' channels, with the symbols that they need. Earlier bursts go."""
         alive = np.flatnonzero(self._channels["end_sample"] > first - first % TILE_SAMPLES)
         if len(alive) < len(self._symbols):
@@ -105,4 +105,4 @@ class OnAir:
         ]
         channels["overlay_start"] = np.cumsum([0, *map(len, pieces)])[:-1] - lows
         overlays = np.frombuffer(b"".join([*pieces, self._silence]), np.uint8)
-        return Stretch(begin, end - begin, channels[None], overlays)
+        return RenderPlan(begin, end - begin, channels[None], overlays)

@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .. import values
 from ..compute.backends import select_backend
-from ..errors import InputError, log
-from ..files.burst_format import read_burst_format
-from ..values import Names, Number
+from ..core import values
+from ..core.errors import InputError, log
+from ..core.values import Names, Number
+from .burst_format import read_burst_format
 from .demodulator import LEAD_CHIPS, Demodulator, cn0_dbhz, track_phase
 from .detector import Candidate, Detector
-from .ghosts import Ghosts
+from .false_detections import Ghosts
 from .settings import fitting_subcarriers
 
 Decoded = dict[str, Any]

@@ -5,11 +5,11 @@ import os
 from pathlib import Path
 from typing import Any
 
-from .. import values
-from ..errors import InputError
-from ..files.burst_format import read_burst_format
-from ..messages.burst_frames import BurstFormat
-from ..values import Number
+from ..core import values
+from ..core.errors import InputError
+from ..core.values import Number
+from .burst_format import read_burst_format
+from .frames import BurstFormat
 
 SUBCARRIERS = (-1, 0, 1)
 _TOTAL_DBFS = -15.0

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .. import values
-from ..errors import InputError
-from ..values import Number
+from ..core import values
+from ..core.errors import InputError
+from ..core.values import Number
 from .settings import Settings
 
 _BATCH = 256  # a call to the generator costs as much as many draws

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..errors import InputError
-from ..values import choice, items
+from ..core.errors import InputError
+from ..core.values import choice, items
 from . import codes
 
 PRNS = range(1, 64)

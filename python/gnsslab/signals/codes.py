@@ -5,11 +5,9 @@ from functools import cache, lru_cache
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from numpy.typing import NDArray
 
-from ..tables import read_table
-
-Bits = NDArray[np.uint8]
+from ..core.arrays import Bits
+from ..core.tables import read_table
 
 NEUMANN_HOFMAN = np.array([int(bit) for bit in "00000100110101001110"], np.uint8)
 

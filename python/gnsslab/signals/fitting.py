@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from ..errors import InputError
+from ..core.errors import InputError
 from .catalogue import B1C, B1I, Signal
 
 

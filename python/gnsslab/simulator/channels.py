@@ -9,22 +9,22 @@ import numpy as np
 from ..compute.render.plan import (
     CHANNEL,
     MARGIN_CHIPS,
+    RenderPlan,
     Spreading,
-    Stretch,
     Waveforms,
     chip_bytes,
     chip_shapes,
 )
+from ..core.arrays import Bits, Floats
+from ..core.constants import LIGHT_M_S
 from ..messages.overlays import Overlays
 from ..signals.catalogue import Signal
-from ..signals.codes import Bits
 from ..signals.pulses import BandLimitedPulse
-from ..sky.ephemeris import LIGHT_M_S, Floats
-from .geometry import SEGMENT_S, STRETCH_SEGMENTS, Geometry
+from .geometry import PLAN_SEGMENTS, SEGMENT_S, Geometry
 from .rays import FASTEST_M_S, Rays
 from .scenario import Scenario
 
-_SEGMENTS = np.arange(STRETCH_SEGMENTS)
+_SEGMENTS = np.arange(PLAN_SEGMENTS)
 _NEPERS_PER_DB = math.log(10) / 20
 
 
@@ -54,7 +54,7 @@ def waveforms(scenario: Scenario) -> Waveforms:
 
 
 class Transmissions:
-    """What a stretch's satellites send, as channels that have yet to be delayed."""
+    """What a plan's satellites send, as channels that have yet to be delayed."""
 
     def __init__(self, scenario: Scenario, overlays: Overlays, geometry: Geometry) -> None:
         self._scenario, self.geometry = scenario, geometry
@@ -67,7 +67,7 @@ class Transmissions:
         self._chips_per_m = np.array(
             [one.signal.chip_rate_hz / LIGHT_M_S for one in geometry.links]
         )
-        self._channels = np.zeros((len(geometry.links), STRETCH_SEGMENTS), CHANNEL)
+        self._channels = np.zeros((len(geometry.links), PLAN_SEGMENTS), CHANNEL)
         self._channels["first_sample"] = starts
         self._channels["end_sample"] = starts + geometry.segment_samples
         symbols, symbols_before = [np.zeros(0, np.uint8)], 0
@@ -111,7 +111,7 @@ class Transmissions:
             np.stack(np.broadcast_arrays(cycles, float(step)), axis=-1),
         )
 
-    def along(self, rays: Rays) -> Stretch:
+    def along(self, rays: Rays) -> RenderPlan:
         """Return the channels as those rays deliver them."""
         channels = self._channels[rays.rows[:, None], rays.segments]
         channels["code_chips"] -= rays.code_m * self._chips_per_m[rays.rows, None, None]
@@ -122,4 +122,4 @@ class Transmissions:
         channels["amplitude"] = amplitude * rays.on
         channels["growth"] = rays.cn0_dbhz[..., 1] * _NEPERS_PER_DB
         size = self.geometry.segment_samples
-        return Stretch(int(rays.starts[0]), size, channels.T.copy(), self._symbols)
+        return RenderPlan(int(rays.starts[0]), size, channels.T.copy(), self._symbols)

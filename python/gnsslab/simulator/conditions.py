@@ -8,10 +8,10 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from .. import values
-from ..errors import InputError
+from ..core import values
+from ..core.errors import InputError
+from ..core.values import Names, Number
 from ..signals.catalogue import SIGNALS, Link, parse_satellites, parse_signals
-from ..values import Names, Number
 
 T = TypeVar("T")
 Tables = Mapping[str, Any] | Sequence[Mapping[str, Any]]
@@ -66,7 +66,7 @@ class Rule:
         )
 
 
-class Lasting(Rule):
+class TimedRule(Rule):
     """Holds for a time. An outage needs no more."""
 
     def __init__(
@@ -81,7 +81,7 @@ class Lasting(Rule):
         self.until_s = values.optional_number("until_s", until_s, self.from_s, CENTURY_S)
 
 
-class Echo(Lasting):
+class Echo(TimedRule):
     def __init__(
         self,
         *,
@@ -101,7 +101,7 @@ class Echo(Lasting):
         self.doppler_hz = values.number("doppler_hz", doppler_hz, -1e5, 1e5)
 
 
-class RangeError(Lasting):
+class RangeError(TimedRule):
     def __init__(
         self,
         *,

@@ -1,8 +1,8 @@
 """Live commands, checked and turned into changes on the timeline."""
 
-from .. import values
-from ..errors import InputError
-from ..values import Names, Number
+from ..core import values
+from ..core.errors import InputError
+from ..core.values import Names, Number
 from .conditions import CENTURY_S, CN0_RANGE_DBHZ, Rule, parse_ramp
 from .scenario import Scenario
 from .timeline import Change

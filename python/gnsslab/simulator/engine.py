@@ -10,16 +10,16 @@ from numpy.typing import NDArray
 
 from ..compute.backends import select_backend
 from ..compute.render import make_renderer
-from ..compute.render.plan import Renderer, Stretch
-from ..errors import InputError, log
-from ..files.formats import FORMATS
+from ..compute.render.plan import Renderer, RenderPlan
+from ..core.errors import InputError, log
+from ..core.timescales import format_bdt, format_utc
+from ..core.values import choice, from_keywords, whole_number
+from ..geometry.atmosphere import BLEND_S
+from ..io.formats import FORMATS
 from ..messages.overlays import Overlays
-from ..sky.atmosphere import BLEND_S
-from ..sky.timescales import format_bdt, format_utc
-from ..values import choice, from_keywords, whole_number
 from .channels import Transmissions, waveforms
 from .control import Command
-from .geometry import STRETCH_SEGMENTS, Geometry, segment_samples
+from .geometry import PLAN_SEGMENTS, Geometry, segment_samples
 from .rays import Rays
 from .scenario import Scenario
 from .scenario_file import with_scenario
@@ -33,7 +33,7 @@ class Prepared(NamedTuple):
     """Holds for the samples of its rays. A condition acts at any sample by ending one of these."""
 
     rays: Rays
-    stretch: Stretch
+    plan: RenderPlan
 
 
 class Engine:
@@ -47,7 +47,7 @@ class Engine:
         self.timeline = Timeline(self.scenario)
         self.backend = select_backend(compute[0] or "auto", *compute[1:])
         self.clipped_samples = 0
-        self._stretch_samples = STRETCH_SEGMENTS * segment_samples(self.settings.samp_rate)
+        self._plan_samples = PLAN_SEGMENTS * segment_samples(self.settings.samp_rate)
         self._warned: set[object] = set()
         self.release()
         self.warm_up()
@@ -63,9 +63,9 @@ class Engine:
     def warm_up(self, first: int = 0) -> None:
         """Compile, plan and run once, so that the samples from `first` come without delay."""
         sample = self.scenario.first_sample + first
-        rays, stretch = self.prepared(sample)
+        rays, plan = self.prepared(sample)
         rays.check_speed(sample + 1)
-        self.renderer.warm_up(stretch, sample)
+        self.renderer.warm_up(plan, sample)
         wait(self._plans.values())  # a radio's FIFO is emptiest at the start
 
     @property
@@ -78,11 +78,11 @@ class Engine:
     def render_into(self, first: int, out: NDArray[Any]) -> None:
         sample = self._checked_start(first, len(out))
         while len(out):
-            rays, stretch = self.prepared(sample)
+            rays, plan = self.prepared(sample)
             count = min(len(out), rays.end_sample - sample)
             rays.check_speed(sample + count)
             self._warn(rays.geometry, sample, count)
-            self.clipped_samples += self.renderer.render(stretch, sample, out[:count])
+            self.clipped_samples += self.renderer.render(plan, sample, out[:count])
             sample, out = sample + count, out[count:]
 
     def epochs(self, first: int, count: int) -> Iterator[tuple[int, list[dict[str, Any]]]]:
@@ -125,15 +125,15 @@ class Engine:
         held = self._prepared
         if held is None or not held.rays.first_sample <= sample < held.rays.end_sample:
             sent = self._transmissions(sample)
-            rays = Rays(self.scenario, sent.geometry, self.timeline.spell(sample))
+            rays = Rays(self.scenario, sent.geometry, self.timeline.interval(sample))
             held = self._prepared = Prepared(rays, sent.along(rays))
         return held
 
     def _transmissions(self, sample: int) -> Transmissions:
-        """Return the stretch that holds a sample, and begin on the next."""
-        index = sample // self._stretch_samples
+        """Return the plan that holds a sample, and begin on the next."""
+        index = sample // self._plan_samples
         end = self.scenario.first_sample + (self.scenario.sample_count or math.inf)
-        wanted = [index, index + 1] if (index + 1) * self._stretch_samples < end else [index]
+        wanted = [index, index + 1] if (index + 1) * self._plan_samples < end else [index]
         if any(n not in self._plans for n in wanted):
             self._plans = {n: plan for n, plan in self._plans.items() if abs(n - index) <= 1}
             for n in wanted:

@@ -11,12 +11,12 @@ from typing import Any
 
 import numpy as np
 
-from ..errors import InputError, writing_to
-from ..files import rinex_output, track
-from ..files.recording import RecordingWriter, append_whole, check_writable
-from ..sky.constellation import Span
-from ..sky.motion import velocity_m_s
-from ..values import choice, items
+from ..core.errors import InputError, writing_to
+from ..core.values import choice, items
+from ..geometry.constellation import Span
+from ..geometry.motion import velocity_m_s
+from ..io import rinex_output, track
+from ..io.recording import RecordingWriter, append_whole, check_writable
 from .scenario import Scenario
 from .settings import Settings
 

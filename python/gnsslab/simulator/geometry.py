@@ -1,4 +1,4 @@
-"""The direct paths over a stretch of samples, as a cubic for each link and segment."""
+"""The direct paths over a plan of samples, as a cubic for each link and segment."""
 
 import math
 from typing import Any
@@ -7,12 +7,12 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from ..compute._render import TILE_SAMPLES
-from ..sky.ephemeris import Floats
-from ..sky.propagation import azimuth_elevation
+from ..core.arrays import Floats
+from ..geometry.propagation import azimuth_elevation
 from .scenario import Scenario
 
 SEGMENT_S = 0.1
-STRETCH_SEGMENTS = 60
+PLAN_SEGMENTS = 60
 
 # From the rise at 1/3, 2/3 and 1 of a segment to the cubic's three upper coefficients.
 _FROM_RISES = np.array([[9, -4.5, 1], [-22.5, 18, -4.5], [13.5, -13.5, 4.5]])
@@ -31,11 +31,11 @@ class Geometry:
     def __init__(self, scenario: Scenario, index: int) -> None:
         settings = scenario.settings
         self.segment_samples = segment_samples(settings.samp_rate)
-        self.first_sample = index * STRETCH_SEGMENTS * self.segment_samples
-        self.end_sample = self.first_sample + STRETCH_SEGMENTS * self.segment_samples
+        self.first_sample = index * PLAN_SEGMENTS * self.segment_samples
+        self.end_sample = self.first_sample + PLAN_SEGMENTS * self.segment_samples
 
         knot_s = self.segment_samples / 3 / settings.samp_rate
-        paths = scenario.paths(self.first_sample, np.arange(3 * STRETCH_SEGMENTS + 1) * knot_s)
+        paths = scenario.paths(self.first_sample, np.arange(3 * PLAN_SEGMENTS + 1) * knot_s)
         on_air = _by_segment(paths.on_air).all(axis=-1)
         self.link_indices = rows = np.flatnonzero(on_air.any(axis=1))
         self.links = [scenario.links[index] for index in rows]

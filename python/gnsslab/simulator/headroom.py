@@ -5,8 +5,8 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
+from ..core.arrays import Floats
 from ..signals.catalogue import Link
-from ..sky.ephemeris import Floats
 from .settings import Settings
 
 _TOTAL_DBFS = -15.0

@@ -2,10 +2,10 @@
 
 from collections.abc import Collection, Iterable, Mapping
 
-from ..errors import InputError, log
+from ..core.errors import InputError, log
+from ..geometry.ephemeris import is_geo
 from ..messages.content import Broadcast
 from ..signals.catalogue import B1A, B1C, SIGNALS, Link, Signal, satellite_name
-from ..sky.ephemeris import is_geo
 from .conditions import ManualChannel
 from .settings import Settings
 

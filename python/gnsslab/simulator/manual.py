@@ -5,11 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..core.arrays import Floats
+from ..core.constants import LIGHT_M_S
+from ..geometry.constellation import Constellation, NominalConstellation, Span
+from ..geometry.ephemeris import Ephemeris, is_geo
+from ..geometry.propagation import Paths
 from ..messages.content import quantise
 from ..signals.catalogue import Link
-from ..sky.constellation import Constellation, NominalConstellation, Span
-from ..sky.ephemeris import LIGHT_M_S, Ephemeris, Floats, is_geo
-from ..sky.propagation import Paths
 from .conditions import ManualChannel
 
 

@@ -1,4 +1,4 @@
-"""What reaches the antenna during a spell: direct paths and echoes, with their conditions."""
+"""What reaches the antenna during a interval: direct paths and echoes, with their conditions."""
 
 import math
 from typing import Any
@@ -6,24 +6,25 @@ from typing import Any
 import numpy as np
 from numpy.polynomial.polynomial import polyder, polyval
 
-from ..errors import InputError
-from ..sky.ephemeris import LIGHT_M_S, Floats
-from ..sky.propagation import azimuth_elevation
+from ..core.arrays import Floats
+from ..core.constants import LIGHT_M_S
+from ..core.errors import InputError
+from ..geometry.propagation import azimuth_elevation
 from .geometry import Geometry
 from .scenario import Scenario
-from .timeline import Spell
+from .timeline import ConstantInterval
 
 # The kernels have room for the chips of a signal that is compressed this much.
 FASTEST_M_S = 90_000
 
 
 class Rays:
-    """Polynomials are [ray, segment, power], for the segments that the spell touches."""
+    """Polynomials are [ray, segment, power], for the segments that the interval touches."""
 
-    def __init__(self, scenario: Scenario, geometry: Geometry, spell: Spell) -> None:
+    def __init__(self, scenario: Scenario, geometry: Geometry, interval: ConstantInterval) -> None:
         self._scenario, self.geometry = scenario, geometry
-        self.first_sample = max(spell.first_sample, geometry.first_sample)
-        self.end_sample = int(min(spell.end_sample, geometry.end_sample))
+        self.first_sample = max(interval.first_sample, geometry.first_sample)
+        self.end_sample = int(min(interval.end_sample, geometry.end_sample))
         size = geometry.segment_samples
         self.segments = np.arange(
             (self.first_sample - geometry.first_sample) // size,
@@ -31,22 +32,22 @@ class Rays:
         )
         self.starts = geometry.first_sample + self.segments * size
 
-        self._choose(spell)
+        self._choose(interval)
         links = geometry.link_indices[self.rows]
         self.carrier_hz = np.array([one.signal.carrier_hz for one in geometry.links])[self.rows]
         self.code_m, self.carrier_m = self._of(geometry.code_m), self._of(geometry.carrier_m)
         self.cn0_dbhz = self._of(geometry.gain_db)
-        slope = spell.state.slope(self.first_sample)[links, None]
-        to_go = self.starts - spell.state.ramp_end[links, None]
-        self.cn0_dbhz[..., 0] += spell.state.final_dbhz[links, None] + slope * to_go
+        slope = interval.state.slope(self.first_sample)[links, None]
+        to_go = self.starts - interval.state.ramp_end[links, None]
+        self.cn0_dbhz[..., 0] += interval.state.final_dbhz[links, None] + slope * to_go
         self.cn0_dbhz[..., 1] += slope
 
-        for error, selected in spell.range_errors:
+        for error, selected in interval.range_errors:
             line = self._line(error.from_s, error.step_m, error.rate_m_s)
             self.code_m[selected[links], :, :2] += line
             if not error.code_only:
                 self.carrier_m[selected[links], :, :2] += line
-        for number, echo, _ in spell.echoes:
+        for number, echo, _ in interval.echoes:
             mine = self.paths == number
             cycles = self._line(echo.from_s, echo.phase_rad / math.tau, echo.doppler_hz)
             self.code_m[mine, :, 0] += echo.delay_m
@@ -54,16 +55,16 @@ class Rays:
             self.cn0_dbhz[mine, :, 0] += echo.gain_db
         self._too_fast = self._first_too_fast()
 
-    def _choose(self, spell: Spell) -> None:
+    def _choose(self, interval: ConstantInterval) -> None:
         """Find each ray's row of the geometry, its path's number, and when it is on."""
         geometry, links = self.geometry, self.geometry.link_indices
-        sounding = ~spell.silent[links, None]
+        sounding = ~interval.silent[links, None]
         on_air = geometry.on_air[:, self.segments] & sounding
-        numbers = np.array([0, *(number for number, _, _ in spell.echoes)])
+        numbers = np.array([0, *(number for number, _, _ in interval.echoes)])
         on = np.stack(
             [
                 geometry.in_sight[:, self.segments] & sounding,
-                *(on_air & selected[links, None] for _, _, selected in spell.echoes),
+                *(on_air & selected[links, None] for _, _, selected in interval.echoes),
             ],
             axis=1,
         )

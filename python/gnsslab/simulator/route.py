@@ -7,10 +7,10 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
-from .. import values
-from ..errors import InputError
-from ..files.trajectory import read_trajectory
-from ..sky.motion import Circle, Line, Motion, Orbit, Place, Standing
+from ..core import values
+from ..core.errors import InputError
+from ..geometry.motion import Circle, Line, Motion, Orbit, Place, Standing
+from ..io.trajectory import read_trajectory
 
 Trajectory = str | os.PathLike[str] | Mapping[str, Any] | None
 

@@ -7,12 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from ..errors import InputError, log
+from ..core.arrays import Floats
+from ..core.constants import LIGHT_M_S
+from ..core.errors import InputError, log
+from ..core.timescales import DAY_S, SYSTEM_NAMES, format_bdt, format_utc
+from ..core.values import is_blank
+from ..geometry.propagation import GROUND_MASK_DEG, Paths, Sky
 from ..signals.catalogue import B1A, satellite_name
-from ..sky.ephemeris import LIGHT_M_S, Floats
-from ..sky.propagation import GROUND_MASK_DEG, Paths, Sky
-from ..sky.timescales import DAY_S, SYSTEM_NAMES, format_bdt, format_utc
-from ..values import is_blank
 from .headroom import usual_noise_dbfs
 from .links import b1c_prns, manual_links, sky_links, wanted_systems
 from .manual import WithSpares, manual_paths

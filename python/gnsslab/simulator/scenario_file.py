@@ -7,12 +7,12 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
-from ..errors import InputError, log
-from ..files.formats import FORMATS
-from ..files.recording import FORMAT_VERSION as RECORDING_VERSION
-from ..files.text import read_lines
-from ..files.toml_file import read_toml
-from ..values import check_names, is_blank
+from ..core.errors import InputError, log
+from ..core.values import check_names, is_blank
+from ..io.formats import FORMATS
+from ..io.recording import FORMAT_VERSION as RECORDING_VERSION
+from ..io.text import read_lines
+from ..io.toml_file import read_toml
 from .route import resolved_trajectory
 from .settings import Settings
 

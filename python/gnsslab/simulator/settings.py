@@ -6,13 +6,13 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from .. import values
-from ..errors import InputError
+from ..core import values
+from ..core.errors import InputError
+from ..core.timescales import parse_time
+from ..core.values import Names, Number
+from ..geometry.motion import Place
 from ..signals.catalogue import B1A, SIGNALS, Signal, parse_satellites, parse_signals
 from ..signals.fitting import fit_signals
-from ..sky.motion import Place
-from ..sky.timescales import parse_time
-from ..values import Names, Number
 from . import conditions
 from .conditions import CENTURY_S, CN0_RANGE_DBHZ, Tables, parse_tables
 from .route import Trajectory, resolved_trajectory
@@ -97,7 +97,7 @@ class Settings:
         self.echoes_on = values.flag("echoes_on", echoes_on)
         self.gain_by_elevation = conditions.parse_gain_by_elevation(gain_by_elevation)
         self.levels = parse_tables("levels", levels, conditions.Level)
-        self.outages = parse_tables("outages", outages, conditions.Lasting)
+        self.outages = parse_tables("outages", outages, conditions.TimedRule)
         self.masks = parse_tables("masks", masks, conditions.Mask)
         self.echoes = parse_tables("echoes", echoes, conditions.Echo)
         self.range_errors = parse_tables("range_errors", range_errors, conditions.RangeError)

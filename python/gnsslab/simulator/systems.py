@@ -6,11 +6,11 @@ from fractions import Fraction
 from pathlib import Path
 from typing import TypeVar
 
-from ..errors import log
-from ..files.rinex import Navigation, read_navigation
+from ..core.errors import log
+from ..core.timescales import SYSTEM_NAMES, parse_time
+from ..geometry.constellation import Constellation, NominalConstellation, RecordedConstellation
+from ..io.rinex import Navigation, read_navigation
 from ..messages import content
-from ..sky.constellation import Constellation, NominalConstellation, RecordedConstellation
-from ..sky.timescales import SYSTEM_NAMES, parse_time
 
 T = TypeVar("T")
 

@@ -7,12 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..errors import InputError
-from ..sky.ephemeris import Floats
-from .conditions import Echo, Lasting, RangeError
+from ..core.arrays import Flags, Floats
+from ..core.errors import InputError
+from .conditions import Echo, RangeError, TimedRule
 from .scenario import Scenario
-
-Flags = NDArray[np.bool_]
 
 _MOST_CHANGES = 100_000
 
@@ -58,7 +56,7 @@ class State(NamedTuple):
         )
 
 
-class Spell(NamedTuple):
+class ConstantInterval(NamedTuple):
     """Samples over which nothing starts or stops."""
 
     first_sample: int
@@ -113,7 +111,7 @@ class Timeline:
         self._state(count)
         del self._changes[:count], self._states[:count]
 
-    def spell(self, sample: int) -> Spell:
+    def interval(self, sample: int) -> ConstantInterval:
         count, edge = self._changes_until(sample), bisect_right(self._edges, sample)
         state = self._state(count)
         edges = [
@@ -122,12 +120,12 @@ class Timeline:
             *np.unique(state.ramp_end).tolist(),
         ]
 
-        def holds(rule: Lasting) -> bool:
+        def holds(rule: TimedRule) -> bool:
             return self._spans[rule][0] <= sample < self._spans[rule][1]
 
         settings, selected = self._settings, self._selected
         outages = [selected[outage] for outage in settings.outages if holds(outage)]
-        return Spell(
+        return ConstantInterval(
             int(max(edge for edge in edges if edge <= sample)),
             min(edge for edge in edges if edge > sample),
             state,

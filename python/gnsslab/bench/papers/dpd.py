@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...compute import gpu
-from ...files.coefficients import Coefficients
+from ...dpd.coefficients import Coefficients
 from . import block_count, kernel
 
 # These mirror dpd.cu.

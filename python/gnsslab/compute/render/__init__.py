@@ -4,8 +4,8 @@ from functools import partial
 
 from ..backends import Backend, CpuBackend
 from .cpu import CpuRenderer
+from .multi_device import MultiDeviceRenderer
 from .plan import Renderer, Waveforms
-from .team import Team
 
 
 def make_renderer(backend: Backend, waveforms: Waveforms, samp_rate: float) -> Renderer:
@@ -13,7 +13,9 @@ def make_renderer(backend: Backend, waveforms: Waveforms, samp_rate: float) -> R
     if not (backend.helpers or backend.spares):
         return _on_one(backend, waveforms)
     makers = [partial(_on_one, one, waveforms) for one in (backend, *backend.helpers)]
-    return Team(makers, [partial(_on_one, one, waveforms) for one in backend.spares], samp_rate)
+    return MultiDeviceRenderer(
+        makers, [partial(_on_one, one, waveforms) for one in backend.spares], samp_rate
+    )
 
 
 def _on_one(backend: Backend, waveforms: Waveforms) -> Renderer:

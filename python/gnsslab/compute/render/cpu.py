@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from .. import _render
 from ..backends import CpuBackend
-from .plan import Renderer, Stretch, Waveforms
+from .plan import Renderer, RenderPlan, Waveforms
 from .triples import Triples
 
 # Mirrors Pulse in lib/cpu/render.h.
@@ -34,15 +34,15 @@ class CpuRenderer(Renderer):
         self._backend, self._waveforms = backend, self._triples.waveforms
         self._pulses, self._tables = _lay_out_tables(self._waveforms, backend.lanes)
 
-    def render(self, stretch: Stretch, first: int, out: NDArray[Any]) -> int:
+    def render(self, plan: RenderPlan, first: int, out: NDArray[Any]) -> int:
         return _render.render(
-            channels=self._triples.of(stretch).channels,
-            segment_samples=stretch.segment_samples,
-            stretch_start=stretch.first_sample,
+            channels=self._triples.of(plan).channels,
+            segment_samples=plan.segment_samples,
+            plan_start=plan.first_sample,
             pulses=self._pulses,
             tables=self._tables,
             codes=self._waveforms.codes,
-            overlays=stretch.overlays,
+            overlays=plan.overlays,
             noise_rms=self._waveforms.noise_rms,
             seed=self._waveforms.seed,
             first=first,

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from .. import gpu
 from .._render import TILE_SAMPLES
 from ..backends import CudaBackend
-from .plan import Renderer, Stretch, Waveforms
+from .plan import Renderer, RenderPlan, Waveforms
 from .tuning import Shape, best_shape, workload
 
 _MAX_BATCH = 36  # also stated in lib/cuda/render.cu
@@ -29,7 +29,7 @@ PULSE = np.dtype(
 )
 JOB = np.dtype(
     [(name, "u8") for name in ("channels", "pulses", "tables", "codes", "overlays")]
-    + [("stretch_start", "i8"), ("seed", "u8")]
+    + [("plan_start", "i8"), ("seed", "u8")]
     + [(name, "i4") for name in ("channel_count", "segment_tiles", "batch", "tile_chips")]
     + [("noise_rms", "f4"), ("format", "i4")],
     align=True,
@@ -51,7 +51,7 @@ class CudaRenderer(Renderer):
         self._pieces = [cupy.empty(self._shape.piece_samples, np.complex64) for _ in range(STREAMS)]
         self._clipped = [cupy.zeros(1, np.uint64) for _ in range(STREAMS)]
         self._host_clipped = cupyx.zeros_pinned(STREAMS, np.uint64)
-        self._stretch: Stretch | None = None
+        self._plan: RenderPlan | None = None
         self._arrays: dict[str, Any] = {}
 
         pulses, tables = _lay_out_tables(waveforms)
@@ -75,7 +75,7 @@ class CudaRenderer(Renderer):
 
     def launch(
         self,
-        stretch: Stretch,
+        plan: RenderPlan,
         first: int,
         count: int,
         target: Any,
@@ -83,18 +83,18 @@ class CudaRenderer(Renderer):
         lane: int = 0,
     ) -> Any:
         """Start rendering into device memory, and return the stream that does it."""
-        if stretch is not self._stretch:
-            self._send(channels=stretch.channels, overlays=stretch.overlays)
-            channels = stretch.channels.shape[1]
+        if plan is not self._plan:
+            self._send(channels=plan.channels, overlays=plan.overlays)
+            channels = plan.channels.shape[1]
             batch = math.ceil(channels / math.ceil(channels / self._most_batch)) if channels else 1
             self._shared_bytes = _CHIP_BYTES * batch * int(self._job["tile_chips"][0])
             self._set(
-                stretch_start=stretch.first_sample,
+                plan_start=plan.first_sample,
                 channel_count=channels,
                 batch=batch,
-                segment_tiles=stretch.segment_samples // TILE_SAMPLES,
+                segment_tiles=plan.segment_samples // TILE_SAMPLES,
             )
-            self._stretch = stretch
+            self._plan = plan
         self._job["format"] = sample_bytes
         tiles = (first + count - 1) // TILE_SAMPLES - first // TILE_SAMPLES + 1
         arguments = (self._job, np.int64(first), np.int32(count), target, self._clipped[lane])
@@ -103,7 +103,7 @@ class CudaRenderer(Renderer):
         self._kernel((tiles,), (threads,), arguments, shared_mem=self._shared_bytes, stream=stream)
         return stream
 
-    def render(self, stretch: Stretch, first: int, out: NDArray[Any]) -> int:
+    def render(self, plan: RenderPlan, first: int, out: NDArray[Any]) -> int:
         sample_bytes, address = out.strides[0], out.ctypes.data
         clipped_before = int(self._host_clipped.sum())
         starts = range(0, len(out), self._shape.piece_samples)
@@ -112,7 +112,7 @@ class CudaRenderer(Renderer):
                 for number, done in enumerate(starts):
                     lane, count = number % STREAMS, min(starts.step, len(out) - done)
                     piece = self._pieces[lane]
-                    stream = self.launch(stretch, first + done, count, piece, sample_bytes, lane)
+                    stream = self.launch(plan, first + done, count, piece, sample_bytes, lane)
                     gpu.download(address + done * sample_bytes, piece, count * sample_bytes, stream)
                     if number >= len(starts) - STREAMS:
                         counter = self._host_clipped.ctypes.data + 8 * lane

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ...signals.codes import Bits
+from ...core.arrays import Bits
 from ...signals.pulses import BandLimitedPulse
 
 # Mirrors Channel in channel.h.
@@ -58,7 +58,7 @@ class Waveforms:
 
 
 @dataclass(frozen=True, eq=False)
-class Stretch:
+class RenderPlan:
     """The channels over a row of equal segments, each a whole number of tiles."""
 
     first_sample: int
@@ -68,11 +68,11 @@ class Stretch:
 
 
 class Renderer(ABC):
-    """Turns stretches into samples. One thread uses it at a time."""
+    """Turns plans into samples. One thread uses it at a time."""
 
     @abstractmethod
-    def render(self, stretch: Stretch, first: int, out: NDArray[Any]) -> int:
+    def render(self, plan: RenderPlan, first: int, out: NDArray[Any]) -> int:
         """Fill `out` from sample `first` on, and return how many lay beyond full scale."""
 
-    def warm_up(self, stretch: Stretch, first: int) -> None:
-        self.render(stretch, first, np.empty(1, np.complex64))
+    def warm_up(self, plan: RenderPlan, first: int) -> None:
+        self.render(plan, first, np.empty(1, np.complex64))

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from .plan import Spreading, Stretch, Waveforms
+from .plan import RenderPlan, Spreading, Waveforms
 
 _SIGNS = np.array([[1, 1, 1], [1, -1, 1], [1, 1, -1], [1, -1, -1]])  # by a chip byte's shape
 _SHORT_CHIP_SAMPLES = 24  # longer ones gain nothing, and their tables outgrow the cache
@@ -17,7 +17,7 @@ class Triples:
     def __init__(self, waveforms: Waveforms) -> None:
         self._joined = np.array([_can_join(one) for one in waveforms.spreadings])
         self.waveforms = waveforms
-        self._last: tuple[Stretch, Stretch] | None = None
+        self._last: tuple[RenderPlan, RenderPlan] | None = None
         if not self._joined.any():
             return
         # A code may start anywhere, so there is a row for each remainder of its start.
@@ -30,16 +30,16 @@ class Triples:
             codes=np.concatenate([waveforms.codes, triples.reshape(-1, 3).T.ravel()]),
         )
 
-    def of(self, stretch: Stretch) -> Stretch:
+    def of(self, plan: RenderPlan) -> RenderPlan:
         if not self._joined.any():
-            return stretch
-        if self._last is None or self._last[0] is not stretch:
-            channels = stretch.channels.copy()
+            return plan
+        if self._last is None or self._last[0] is not plan:
+            channels = plan.channels.copy()
             joined = self._joined[channels["pulse"]]
             column, row = np.divmod(channels["code_start"][joined], 3)
             channels["code_start"][joined] = self._first_row + row * self._row_length + column
             channels["code_chips"][joined] /= 3
-            self._last = (stretch, replace(stretch, channels=channels))
+            self._last = (plan, replace(plan, channels=channels))
         return self._last[1]
 
 

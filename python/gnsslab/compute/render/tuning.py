@@ -8,7 +8,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ...errors import writing_to
+from ...core.errors import writing_to
+from ...core.files import replace_text
 from ..kernel_source import kernel_source
 from .plan import Waveforms
 
@@ -55,11 +56,11 @@ def best_shape(card: str, kind: str) -> Shape:
 def remember(card: str, kind: str, shape: Shape) -> None:
     path = cache_path()
     shapes = _cached() | {_key(card, kind): shape._asdict()}
-    draft = path.with_suffix(f".{os.getpid()}.part")
     with writing_to(path):
         path.parent.mkdir(parents=True, exist_ok=True)
-        draft.write_text(json.dumps({"format_version": FORMAT_VERSION, "shapes": shapes}, indent=2))
-        draft.replace(path)
+        replace_text(
+            path, json.dumps({"format_version": FORMAT_VERSION, "shapes": shapes}, indent=2)
+        )
 
 
 def _cached() -> dict[str, Any]:

@@ -1,0 +1,1 @@
+"""What the blocks share: supervision, messages, buffers and base classes."""

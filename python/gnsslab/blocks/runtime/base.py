@@ -1,0 +1,160 @@
+"""What every block shares: it outlives its last reference, and a fault in it ends the run."""
+
+import time
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+import pmt
+from gnuradio import gr
+
+from ...core.errors import describe, log
+from .lifecycle import report_fault
+from .messages import to_pmt
+from .real_time import Margin, calm_interpreter, restore_interpreter
+
+WORK_DONE = -1
+METADATA_TAG = "gnsslab_metadata"
+SAMPLE_TAG = "gnsslab_sample"
+# GNU Radio's names for the stream types.
+STREAM_ITEMS = {"complex": np.complex64, "sc16": (np.int16, 2)}
+
+# A flowgraph holds no reference to a Python block, and crashes if one is collected. Blocks free
+# what is large when they stop.
+_blocks: list["Block"] = []
+
+
+class Block(gr.basic_block):
+    """Subclasses implement `_begin`, `_process` and `_end`, and may raise in any of them.
+
+    `_process` is called once every input has a new sample. It sees all the input there is, and
+    returns how many samples it took from each input and gave to each output.
+    """
+
+    def __init__(
+        self, name: str, in_sig: Sequence[Any] | None, out_sig: Sequence[Any] | None
+    ) -> None:
+        gr.basic_block.__init__(self, name=name, in_sig=in_sig, out_sig=out_sig)
+        self._name = name
+        self._failed = False
+        self._warned: set[str] = set()
+        self._padding = 0
+        self._has_large_output = False
+        self._margin: Margin | None = None
+        _blocks.append(self)
+
+    def _begin(self) -> None:
+        pass
+
+    def _process(self, inputs: list[Any], outputs: list[Any]) -> int:
+        raise NotImplementedError
+
+    def _end(self) -> None:
+        pass
+
+    def start(self) -> bool:
+        self._failed = False
+        self._guarded(self._begin)
+        calm_interpreter(self)
+        return True
+
+    def forecast(self, noutput_items: int, ninputs: int) -> list[int]:
+        return [self.gateway.history()] * ninputs
+
+    def general_work(self, input_items: list[Any], output_items: list[Any]) -> int:
+        began = time.perf_counter()
+        inputs = [items[self._padding :] for items in input_items]
+        count = None if self._failed else self._guarded(self._process, inputs, output_items)
+        if count is None:
+            return WORK_DONE
+        if count > 0:
+            self._note_work(count, began)
+            if inputs:
+                self.gateway.consume_each(count)
+        return count
+
+    def stop(self) -> bool:
+        self._guarded(self._end)
+        restore_interpreter(self)
+        if self._has_large_output:
+            self.set_max_output_buffer(0, -1)  # or GNU Radio 3.10.5 shrinks it on restart
+        return True
+
+    def _guarded(self, step: Callable[..., Any], *arguments: Any) -> Any:
+        try:
+            return step(*arguments)
+        except BaseException as error:
+            if not self._failed:
+                self._failed = True
+                report_fault(f"gnsslab {self._name}: {describe(error)}")
+            return None
+
+    def _watch_margin(self, samp_rate: float) -> None:
+        """From now on, report the speed on `status`."""
+        self._margin = Margin(samp_rate)
+
+    def _note_work(self, samples: int, began: float) -> None:
+        if self._margin and (factor := self._margin.add(samples, began)):
+            self._status("margin", real_time_factor=factor)
+            if self._margin.has_run_out:
+                self._warn_once(
+                    f"{self._name} runs at {factor:.2f} times real time: a file is unharmed, but a "
+                    "radio would underrun; lower the rate or the load, or use a GPU",
+                    "margin",
+                )
+
+    def _status(self, event: str, **details: Any) -> None:
+        self._publish("status", {"event": event, **details})
+
+    def _enlarge_output(self, buffer: int) -> None:
+        """A call into Python costs 0.1 ms, so calls must be long, behind a paced sink too."""
+        self.set_min_output_buffer(0, buffer)
+        self.set_min_noutput_items(buffer // 8)
+        self._has_large_output = True
+
+    def _enlarge_input(self) -> None:
+        """The block upstream owns the input buffer, but must make room for a history."""
+        self._padding = 1 << 18
+        self.set_history(self._padding + 1)
+
+    def _listen(self, port: str, handler: Callable[[Any], None]) -> None:
+        """Register a message input whose handler may raise."""
+
+        def guarded(message: Any) -> None:
+            began = time.perf_counter()
+            self._guarded(handler, message)
+            self._note_work(0, began)
+
+        # GNU Radio finds a handler on the block, by its name.
+        guarded.__name__ = f"_on_{port}_message"
+        setattr(self, guarded.__name__, guarded)
+        self.message_port_register_in(pmt.intern(port))
+        self.set_msg_handler(pmt.intern(port), guarded)
+
+    def _tag_next(self, tags: dict[str, Any], after: int = 0) -> None:
+        """Tag the next sample out, or one further on. A value of None is left out."""
+        for key, value in tags.items():
+            if value is not None:
+                self.add_item_tag(0, self.nitems_written(0) + after, pmt.intern(key), to_pmt(value))
+
+    def _first_tags(self, *keys: str) -> dict[str, Any]:
+        """Return those tags of the next sample in."""
+        tags = [tag for tag in self.get_tags_in_window(0, 0, 1) if str(tag.key) in keys]
+        return {str(tag.key): pmt.to_python(tag.value) for tag in tags}
+
+    def _publish(self, port: str, message: dict[str, Any]) -> None:
+        self.message_port_pub(pmt.intern(port), to_pmt(message))
+
+    def _warn_once(self, text: str, kind: str | None = None) -> None:
+        if (kind or text) not in self._warned:
+            self._warned.add(kind or text)
+            log.warning("%s", text)
+
+    def _listeners(self, port: str) -> list["Block"]:
+        """Return the blocks of this module that a message output feeds."""
+        subscribers = self.message_subscribers(pmt.intern(port))
+        names = {str(pmt.car(pmt.nth(n, subscribers))) for n in range(pmt.length(subscribers))}
+        return [block for block in _blocks if {block.alias(), block.symbol_name()} & names]
+
+    def _has_listeners(self, port: str) -> bool:
+        return not pmt.is_null(self.message_subscribers(pmt.intern(port)))

@@ -1,0 +1,1 @@
+"""Errors, value checks, settings and time scales: what every other package builds on."""

@@ -1,0 +1,72 @@
+"""Pictures of a simulated sky and its spectrum."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure
+from numpy.typing import NDArray
+from scipy.signal import welch
+
+from ..io.plots import save_plot
+from ..signals.catalogue import SIGNALS
+
+Rows = list[dict[str, Any]]
+
+
+def place_text(settings: dict[str, Any]) -> str:
+    latitude, longitude, _ = settings["position"]
+    return f"{abs(latitude):g}°{'NS'[latitude < 0]} {abs(longitude):g}°{'EW'[longitude < 0]}"
+
+
+def sky_plot(rows: Rows, settings: dict[str, Any], path: Path) -> None:
+    figure = Figure(figsize=(5.5, 6), layout="constrained")
+    axes = figure.add_subplot(projection="polar", theta_offset=np.pi / 2, theta_direction=-1)
+    groups: dict[str, Rows] = {}
+    for row in {row["satellite"]: row for row in rows}.values():
+        signals = ", ".join(r["signal"] for r in rows if r["satellite"] == row["satellite"])
+        groups.setdefault(signals, []).append(row)
+    for signals, members in groups.items():
+        points = [(np.radians(r["azimuth_deg"]), 90 - r["elevation_deg"]) for r in members]
+        axes.scatter(*zip(*points, strict=True), s=70, label=signals, zorder=3)
+        for row, point in zip(members, points, strict=True):
+            axes.annotate(row["satellite"], point, (6, 5), textcoords="offset points")
+    axes.set_thetagrids(range(0, 360, 90), list("NESW"))
+    axes.set_rgrids([30, 60, 90], ["60°", "30°", ""], angle=0, color="grey")
+    axes.set(ylim=(0, 90), title=f"{place_text(settings)}, {settings['start']}")
+    axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.06), ncol=len(groups), frameon=False)
+    save_plot(figure, path)
+
+
+def spectrum_plot(samples: NDArray[Any], rows: Rows, settings: dict[str, Any], path: Path) -> None:
+    """Plot the spectrum of noise-free samples over that of unfiltered random codes."""
+    rate, center = settings["samp_rate"], settings["center_freq"]
+    spectrum = welch(samples, rate, nperseg=2048, return_onesided=False, detrend=False)
+    offsets, measured = np.fft.fftshift(spectrum, axes=1)
+    noise_density = 10 ** (settings["noise_dbfs"] / 10) / rate
+    theory = sum(
+        10 ** (row["cn0_dbhz"] / 10)
+        * SIGNALS[row["signal"]].power_density(offsets + center - SIGNALS[row["signal"]].carrier_hz)
+        for row in rows
+    )
+
+    figure = Figure(figsize=(9, 4.5), layout="constrained")
+    axes = figure.add_subplot()
+    megahertz = (center + offsets) / 1e6
+    axes.axvspan(
+        *((center + side * 0.4 * rate) / 1e6 for side in (-1, 1)), color="0.95", label="flat band"
+    )
+    axes.plot(megahertz, 10 * np.log10(theory + 1e-12), "C1", linewidth=3.5, label="theory")
+    axes.plot(
+        megahertz, 10 * np.log10(measured / noise_density), "C0", linewidth=1, label="samples"
+    )
+    axes.set(
+        title=f"{', '.join(settings['signals'])} at {rate / 1e6:g} MS/s, noise off",
+        xlabel="Frequency (MHz)",
+        ylabel="Power density over the noise floor (dB)",
+        xlim=megahertz[[0, -1]],
+        ylim=(-45, 0),
+    )
+    axes.grid(alpha=0.3)
+    axes.legend(loc="upper right")
+    save_plot(figure, path)

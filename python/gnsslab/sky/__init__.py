@@ -1,1 +1,0 @@
-"""Time scales, orbits and the atmosphere: what delays each signal."""

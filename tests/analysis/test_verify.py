@@ -1,0 +1,191 @@
+"""gnsslab verify passes good recordings and fails spoiled ones."""
+
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+from gnuradio.gnsslab import InputError
+from gnuradio.gnsslab.analysis.verification.checks import verify_recording
+from gnuradio.gnsslab.analysis.verification.report import summary
+from gnuradio.gnsslab.io.formats import FORMATS
+from gnuradio.gnsslab.io.recording import RecordingWriter
+from gnuradio.gnsslab.simulator.control import Command
+from gnuradio.gnsslab.simulator.engine import Engine
+from scipy import fft
+
+from support.commands import gnsslab
+
+ONE = {"signals": "B1I", "satellites": "C23", "samp_rate": 4e6, "cn0_dbhz": 50, "duration_s": 0.4}
+
+
+def record(name, format="cf32", command=None, **settings):
+    engine, writer = Engine(backend="cpu", **settings), RecordingWriter(name, FORMATS[format])
+    if command:
+        engine.control([command], 0)
+    writer.describe(engine.metadata())
+    writer.open()
+    for first in range(0, total := engine.scenario.sample_count, 1 << 22):
+        chunk = FORMATS[format].empty(min(1 << 22, total - first))
+        engine.render_into(first, chunk)
+        for _, rows in engine.epochs(first, len(chunk)):
+            writer.add_truth(rows)
+        writer.write(chunk)
+    writer.close()
+    return name
+
+
+def spoiled(source, name, change):
+    for suffix in (".sigmf-meta", ".truth.csv"):
+        shutil.copy(f"{source}{suffix}", f"{name}{suffix}")
+    samples = np.fromfile(f"{source}.sigmf-data", np.complex64)
+    change(samples).astype(np.complex64, copy=False).tofile(f"{name}.sigmf-data")
+    return name
+
+
+def delayed(samples, rate, delay_s, carrier_hz=0):
+    """Delay the envelope about a carrier, in overlapping blocks, and leave that carrier's phase."""
+    size, lap = 1 << 16, 512
+    turns = np.exp(-2j * np.pi * (fft.fftfreq(size, 1 / rate) - carrier_hz) * delay_s)
+    padded, turns = np.pad(samples, (lap, size)), turns.astype(np.complex64)
+    for first in range(0, len(samples), size - 2 * lap):
+        part = samples[first : first + size - 2 * lap]
+        part[:] = fft.ifft(fft.fft(padded[first : first + size]) * turns)[lap : lap + len(part)]
+    return samples
+
+
+def checks(findings, verdict):
+    return {check.name: check for check in findings.checks if check.verdict == verdict}
+
+
+@pytest.fixture(scope="module")
+def good(tmp_path_factory):
+    return record(tmp_path_factory.mktemp("verify") / "good", **ONE)
+
+
+def test_a_second_at_75_msps_passes_and_each_small_fault_fails(tmp_path):
+    wide = ONE | {"samp_rate": 75e6, "center_freq": 1575.42e6, "duration_s": 1}
+    name = record(tmp_path / "wide", **wide)
+
+    def after(change):
+        return verify_recording(spoiled(name, tmp_path / "bad", change))
+
+    assert verify_recording(name).verdict == "pass"
+    late = checks(after(lambda x: delayed(x, 75e6, 1e-9, -14.322e6)), "fail")
+    assert list(late) == ["code delay"]
+    assert late["code delay"].error == pytest.approx(1, abs=0.45)
+    assert late["code delay"].sigma == pytest.approx(0.14, rel=0.2)  # the Cramer-Rao bound
+    assert "conjugated" in summary(after(np.conj))
+    record(tmp_path / "weak", **wide | {"cn0_dbhz": 49})
+    Path(f"{tmp_path}/weak.sigmf-data").replace(f"{name}.sigmf-data")
+    weak = checks(verify_recording(name), "fail")
+    assert list(weak) == ["C/N0"]
+    assert weak["C/N0"].error == pytest.approx(-1, abs=0.15)
+    shutil.rmtree(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("change", "name", "error", "within"),
+    [
+        (lambda x: x * np.exp(0.1j * np.pi), "carrier phase", -0.05, 0.01),
+        (lambda x: x * np.exp(2j * np.pi * 70 / 4e6 * np.arange(len(x))), "Doppler", 70, 0.3),
+        (lambda x: np.roll(x, -1), "code delay", None, None),
+        (lambda x: delayed(x, 4e6, -20e-9), "code delay", -20, 3),
+        (lambda x: x * 10**-0.05, "noise level", -1, 0.1),
+        (lambda x: x + 0.02, "spectrum", None, None),
+        (lambda x: 0 * x, "C/N0", None, None),
+        (lambda x: (5 * x).view(np.float32).clip(-1, 1).view(np.complex64), "clipping", None, None),
+        (lambda x: np.where(np.arange(len(x)) == 999_999, np.nan, x), "clipping", None, None),
+    ],
+)
+def test_a_fault_fails_its_check_and_is_measured(good, tmp_path, change, name, error, within):
+    failed = checks(verify_recording(spoiled(good, tmp_path / "bad", change)), "fail")
+    assert name in failed
+    assert error is None or failed[name].error == pytest.approx(error, abs=within)
+
+
+@pytest.mark.parametrize("trajectory", [None, "circle,speed_m_s=30,radius_m=500"])
+def test_lost_samples_do_not_pass(tmp_path, trajectory):
+    good = record(tmp_path / "good", **ONE, trajectory=trajectory)
+    cut = spoiled(good, tmp_path / "bad", lambda x: np.delete(x, range(1_000_000, 1_000_100)))
+    findings = verify_recording(cut)
+    assert findings.verdict != "pass"
+    assert "the scenario does not say why" in summary(findings)
+
+
+ECHO = {"delay_m": 73, "gain_db": -6, "phase_rad": 1, "doppler_hz": 3}
+GOOD = {
+    "sky": {"satellites": None, "cn0_dbhz": 45, "duration_s": 0.6, "format": "ci8"},
+    "quiet": {"noise": False, "format": "ci16", "offset_s": 86_000.123, "mask_deg": -90},
+    "gps and b1c": {"signals": "L1CA,B1C", "satellites": "G05,C23", "mask_deg": -90},
+    "b1a": {"signals": "B1A", "samp_rate": 34e6, "cn0_dbhz": 60, "duration_s": 0.15},
+    "100 g": {"trajectory": "circle,speed_m_s=981,radius_m=981", "cn0_dbhz": 60},
+    "orbit": {"trajectory": "orbit", "position": (30, 114, 550e3), "duration_s": 1.3},
+    "echo": {"echoes": [ECHO, {"delay_m": 3000}]},
+    "echo alone": {"echoes": [ECHO], "masks": [{"elevation_deg": 90}]},
+    "ramp": {"levels": [{"cn0_dbhz": 40, "ramp_s": 1}]},
+    "steps": {"range_errors": [{"step_m": 5, "from_s": 0.3}], "outages": [{"from_s": 0.35}]},
+    "clock": {"clock_drift_ppm": 2, "clock_offset_s": 1e-3, "truth_rate_hz": 100},
+}
+
+
+@pytest.mark.parametrize("kind", GOOD)
+def test_a_good_recording_passes(tmp_path, kind):
+    findings = verify_recording(record(tmp_path / "r", **ONE | GOOD[kind]))
+    assert findings.verdict == "pass", summary(findings)
+
+
+def test_an_echo_that_the_truth_leaves_out_fails(good, tmp_path):
+    name = record(tmp_path / "r", **ONE | {"echoes": [ECHO | {"doppler_hz": 0}]})
+    shutil.copy(f"{good}.truth.csv", f"{name}.truth.csv")
+    assert "code delay" in checks(verify_recording(name), "fail")
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"cn0_dbhz": 15},
+        {"duration_s": 0.005},
+        {"duration_s": 1.3, "command": {"cn0_dbhz": 49.5, "time_s": 0.3}},
+        {
+            "duration_s": 1.3,
+            "satellites": "C23,C24",
+            "command": {"satellites": "C23", "mute": True, "time_s": 0.01},
+        },
+    ],
+)
+def test_what_cannot_be_decided_is_not_failed(tmp_path, settings):
+    command = Command(**settings["command"]) if "command" in settings else None
+    findings = verify_recording(record(tmp_path / "r", **ONE | settings | {"command": command}))
+    assert findings.verdict == "inconclusive", summary(findings)
+
+
+def test_the_command_reports_and_sets_its_status(good, tmp_path):
+    result = gnsslab("verify", f"{good}.sigmf-data")
+    assert (result.returncode, result.stdout.splitlines()[-1][:5]) == (0, "PASS:")
+    assert "| C23 B1I |" in Path(f"{good}.verify.md").read_text()
+    assert Path(f"{good}.verify.png").read_bytes().startswith(b"\x89PNG")
+    result = gnsslab(
+        "verify", spoiled(good, tmp_path / "bad", np.conj), "--json", "-o", tmp_path / "x"
+    )
+    assert (result.returncode, json.loads(result.stdout)["verdict"]) == (1, "fail")
+    assert "conjugated" in (tmp_path / "x.md").read_text()
+
+
+@pytest.mark.parametrize(
+    ("suffix", "old", "new", "cause"),
+    [
+        (".truth.csv", ",0,C23", ",x,C23", "damaged on line 2"),
+        (".truth.csv", "C23", "C99", "damaged at sample 0"),
+        (".truth.csv", ",0,C23", ",9999999,C23", "no epoch within"),
+        (".sigmf-meta", "gnsslab:scenario", "other", "no scenario"),
+        (".sigmf-meta", '"noise_dbfs"', '"x"', "scenario .* is damaged"),
+        (".sigmf-meta", '"core:sample_rate": 4', '"core:sample_rate": 2', "another rate"),
+    ],
+)
+def test_bad_input_names_its_cause(good, tmp_path, suffix, old, new, cause):
+    path = Path(f"{spoiled(good, tmp_path / 'r', lambda x: x)}{suffix}")
+    path.write_text(path.read_text().replace(old, new))
+    with pytest.raises(InputError, match=cause):
+        verify_recording(tmp_path / "r")

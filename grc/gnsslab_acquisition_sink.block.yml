@@ -34,13 +34,14 @@ outputs:
 
 asserts:
 - ${ doppler_step_hz is None or isinstance(doppler_step_hz, str) or doppler_step_hz > 0 }
-- ${ search_rate is None or isinstance(search_rate, str) or search_rate > 0 }
+- ${ search_rate is None or isinstance(search_rate, str) or 0 < search_rate <= 20e6 }
+- ${ center_freq is None or isinstance(center_freq, str) or center_freq >= 0 }
 - ${ 2e6 <= samp_rate <= 1e9 }
 - ${ 1e-4 <= dwell_s <= 1 }
 - ${ not interval_s or isinstance(interval_s, str) or interval_s >= dwell_s }
 - ${ 0 <= doppler_max_hz <= 100e3 }
 - ${ 0 < pfa <= 0.9 }
-- ${ threads is None or threads >= 0 }
+- ${ threads is None or 0 <= threads <= 1024 }
 
 templates:
   imports: from gnuradio import gnsslab

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from gnuradio.gnsslab import Acquirer, B1Simulator
 from gnuradio.gnsslab.acquisition.engine import Engine
+from gnuradio.gnsslab.acquisition.settings import Settings
 from gnuradio.gnsslab.compute.backends import SIMD_LANES, available_simd
 from gnuradio.gnsslab.compute.search import correlator
 from gnuradio.gnsslab.compute.search.on_chip import best_split
@@ -127,7 +128,7 @@ def test_the_surface_is_the_direct_sum(backend):
     samples = l1ca(generator, 6.6e6, 6600, 5, 50, -0.7e-3, 1700)
     samples = samples + noise(generator, 6600)
     samples -= samples.mean()
-    engine = Engine(
+    engine = Acquirer(
         samp_rate=6.6e6,
         search_rate=6.6e6,
         doppler_step_hz=100,
@@ -150,7 +151,7 @@ def test_the_surface_is_the_direct_sum(backend):
 
 
 def check_rows_against_surface(backend, count, **settings):
-    engine = Engine(samp_rate=4.096e6, doppler_max_hz=1100, backend=backend, **settings)
+    engine = Engine(Settings(samp_rate=4.096e6, doppler_max_hz=1100, backend=backend, **settings))
     (search,) = engine.searches.values()
     kernel = search.correlator
     baseband = noise(np.random.default_rng(3), round(count * search.grid.lags))

@@ -1,16 +1,17 @@
 """Acquisition, on arrays."""
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ..compute.backends import select_backend
 from ..core.errors import InputError, log
-from ..core.values import choice, from_keywords
+from ..core.settings import takes
+from ..core.values import choice
 from .settings import Settings
-from .signal_search import SignalSearch, Window
+from .signal_search import AcquisitionResult, SignalSearch, Window
 
 SHORTEST_S = 1e-4
 
@@ -26,11 +27,9 @@ class Surface(NamedTuple):
 
 
 class Engine:
-    def __init__(
-        self, *, backend: str = "auto", threads: int | None = None, **settings: Any
-    ) -> None:
-        self.settings = from_keywords(Settings, settings)
-        self.backend = select_backend(backend, threads)
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.backend = select_backend(settings.backend, settings.threads)
         self._searches: dict[str, SignalSearch] = {}
         self._warned: set[str] = set()
 
@@ -51,7 +50,7 @@ class Engine:
         """Free the replicas and the back end's memory. They come back when needed."""
         self._searches = {}
 
-    def search(self, samples: ArrayLike) -> list[dict[str, Any]]:
+    def search(self, samples: ArrayLike) -> list[AcquisitionResult]:
         window = self._window(samples)
         duration_s = len(window.samples) / self.settings.samp_rate
         for signal in self.settings.prns:
@@ -103,15 +102,15 @@ class Engine:
 class Acquirer:
     """Finds GPS L1 C/A, BeiDou B1I and B1C satellites in arrays, without GNU Radio.
 
-    Takes the settings of `acquisition_sink`, but for `interval_s` and `live`. Each method uses the
-    first `dwell_s` of the samples, or all of them where there are fewer.
+    Each method uses the first `dwell_s` of the samples, or all of them where there are fewer.
     """
 
-    def __init__(self, **settings: Any) -> None:
-        self._engine = Engine(**settings)
+    @takes(Settings)
+    def __init__(self, settings: Settings) -> None:
+        self._engine = Engine(settings)
 
-    def search(self, samples: ArrayLike) -> list[dict[str, Any]]:
-        """Return signal, satellite, detected, code_offset_s, doppler_hz and cn0_dbhz for each."""
+    def search(self, samples: ArrayLike) -> list[AcquisitionResult]:
+        """Return a result for each signal and satellite searched, detected or not."""
         return self._engine.search(samples)
 
     def surface(self, samples: ArrayLike, signal: str, satellite: str) -> Surface:

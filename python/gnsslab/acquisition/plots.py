@@ -1,18 +1,18 @@
 """The picture of a search."""
 
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
 
 from ..io.plots import save_plot
 from .engine import Surface
+from .signal_search import AcquisitionResult
 
-Rows = list[dict[str, Any]]
 
-
-def acquisition_plot(results: Rows, best: dict[str, Any], surface: Surface, path: Path) -> None:
+def acquisition_plot(
+    results: list[AcquisitionResult], best: AcquisitionResult, surface: Surface, path: Path
+) -> None:
     """Plot C/N0 by satellite for each signal, over one satellite's search surface."""
     signals = list(dict.fromkeys(row["signal"] for row in results))
     figure = Figure(figsize=(11, 2 * len(signals) + 3.5), layout="constrained")

@@ -1,7 +1,7 @@
 """The search for one signal's satellites in one window."""
 
 import math
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypedDict
 
 import numpy as np
 import scipy.fft
@@ -10,18 +10,28 @@ from numpy.typing import NDArray
 from ..compute.backends import Backend, CudaBackend
 from ..compute.search import make_correlator
 from ..compute.search.correlator import Samples
+from ..compute.search.grid import Grid
 from ..compute.search.peaks import Peak, refine, subtract
 from ..signals.catalogue import Signal
 from . import interference
 from .levelling import even_out
 from .replicas import Replicas
-from .settings import Settings
+from .settings import DEFAULT_LAGS, Settings
 from .threshold import Noise, threshold
 
 # Under the strongest signal: where its cross-correlation can reach, and where what is left of
 # that after subtraction can.
-_GHOST_LEVEL = 10**-1.5
+_CROSS_CORRELATION_LEVEL = 10**-1.5
 _RESIDUE_LEVEL = 10**-3.5
+
+
+class AcquisitionResult(TypedDict):
+    signal: str
+    satellite: str
+    detected: bool  # if not, the rest describes the highest peak, which is noise
+    code_offset_s: float  # from the first sample to the next start of a code period
+    doppler_hz: float
+    cn0_dbhz: float
 
 
 class Window(NamedTuple):
@@ -37,11 +47,20 @@ class Verdict(NamedTuple):
     floor: float  # the mean power of a cell, for one period of the first component
 
 
+def _grid(settings: Settings, signal: Signal) -> Grid:
+    lags, substeps = DEFAULT_LAGS[signal], 1
+    if settings.search_rate:
+        lags = 2 * round(settings.search_rate * signal.period_s / 2)
+    if settings.doppler_step_hz:
+        substeps = math.ceil((1 - 1e-9) / (2 * signal.period_s * settings.doppler_step_hz))
+    return Grid(signal.period_s, lags, signal.carrier_hz, substeps, settings.doppler_max_hz)
+
+
 class SignalSearch:
     def __init__(self, settings: Settings, signal: Signal, backend: Backend) -> None:
         self.signal, self._settings, self._backend = signal, settings, backend
         self.prns = settings.prns[signal]
-        self.grid = settings.grid(signal)
+        self.grid = _grid(settings, signal)
         self._offset_hz = signal.carrier_hz - settings.center_freq
         at_own_rate = settings.search_rate == settings.samp_rate and self._offset_hz == 0
         self._replicas = Replicas(signal, self.grid.lags, settings.b1c_data, at_own_rate)
@@ -58,7 +77,7 @@ class SignalSearch:
         rate = self._settings.samp_rate
         return self.correlator.baseband(window.samples, rate, self._offset_hz, *window[1:])
 
-    def search(self, window: Window) -> list[dict[str, Any]]:
+    def search(self, window: Window) -> list[AcquisitionResult]:
         baseband = self._baseband(window)
         even_out(baseband)
         verdicts = self._decide(baseband, range(len(self.prns)))
@@ -66,11 +85,11 @@ class SignalSearch:
         sure = {
             i: v.peak
             for i, v in verdicts.items()
-            if v.detected and v.peak.power > _GHOST_LEVEL * strongest
+            if v.detected and v.peak.power > _CROSS_CORRELATION_LEVEL * strongest
         }
         doubtful = [i for i, v in verdicts.items() if v.above_noise and i not in sure]
         if sure and doubtful:
-            # Without the strong signals, a weak one stands out and their ghosts are gone.
+            # Without the strong signals, a weak one stands out and their cross-correlation is gone.
             for index in sorted(sure, key=lambda index: -sure[index].power):
                 subtract(baseband, self._replicas.of(self.prns[index]), self.grid, sure[index])
             for index, verdict in self._decide(baseband, doubtful).items():
@@ -145,14 +164,14 @@ class SignalSearch:
             min(float(doppler_likeness), 1 - 1e-6),
         )
 
-    def _results(self, verdicts: dict[int, Verdict]) -> list[dict[str, Any]]:
+    def _results(self, verdicts: dict[int, Verdict]) -> list[AcquisitionResult]:
         lags, rate = self.grid.lags, self.grid.rate
         # The signals that were found raise every floor by their cross-correlation.
         found = sum(
             v.peak.power - v.floor * v.peak.noise_share for v in verdicts.values() if v.detected
         )
         crosstalk = found * self._crosstalk
-        results = []
+        results: list[AcquisitionResult] = []
         for index, (detected, _, peak, floor) in verdicts.items():
             noise = max(floor - crosstalk, floor / 100)
             snr = max(peak.power / noise - peak.noise_share, 1e-3)

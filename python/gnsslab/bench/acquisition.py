@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..acquisition.engine import Engine
+from ..acquisition.settings import Settings
 from ..signals.codes import gps_ca
 from ..simulator.engine import B1Simulator
 from .figures import REAL_TIME, Figure, Figures, Options, WrongResultError, checked_db
@@ -21,6 +22,10 @@ _FINE_GRID: dict[str, Any] = {
     "dwell_s": 1e-3,
 }
 _GPS: dict[str, Any] = {"signals": "L1CA", "doppler_max_hz": 5000, "dwell_s": 0.01}
+
+
+def _engine(options: Options, **settings: Any) -> Engine:
+    return Engine(Settings(**settings, **options.compute))
 
 
 def _search_figure(
@@ -61,7 +66,7 @@ def _gps(count: int) -> set[str]:
 
 def _fine_grid(options: Options) -> Figures:
     samples, count = _gps_sky(6.6e6, 1e-3, satellites=1, cn0_dbhz=50), options.size(32, 32, 1)
-    engine = Engine(signals="L1CA", satellites=range(1, count + 1), **_FINE_GRID, **options.compute)
+    engine = _engine(options, signals="L1CA", satellites=range(1, count + 1), **_FINE_GRID)
     name = f"{count} GPS, 1 ms, 6600 x 121 cells"
     yield _search_figure(options, name, engine, samples, _gps(1))
     if options.on_gpu:
@@ -78,7 +83,7 @@ def _fine_grid(options: Options) -> Figures:
 def _usual_grids(options: Options) -> Figures:
     samples = _gps_sky(4e6, 0.01, satellites=10, cn0_dbhz=45)
     for lags in options.size((4096, 2048), (4096, 2048), (2048,)):
-        engine = Engine(**_GPS, search_rate=lags * 1e3, **options.compute)
+        engine = _engine(options, **_GPS, search_rate=lags * 1e3)
         yield _search_figure(
             options, f"32 GPS, 10 ms, {lags} x 21 cells", engine, samples, _gps(10)
         )
@@ -88,7 +93,7 @@ def _usual_grids(options: Options) -> Figures:
     sent, count = {"C19", "C20", "C21", "C22"}, options.size(63, 63, 4)
     sky = B1Simulator(samp_rate=4e6, satellites=sent, mask_deg=-90, **options.compute)
     wanted: dict[str, Any] = {"satellites": sent} if options.quick else {}
-    engine = Engine(signals="B1C", doppler_max_hz=5000, dwell_s=0.01, **wanted, **options.compute)
+    engine = _engine(options, signals="B1C", doppler_max_hz=5000, dwell_s=0.01, **wanted)
     name = f"{count} B1C, 10 ms, 32768 x 201 cells"
     yield _search_figure(options, name, engine, sky.render(0, 40_000), sent)
 

@@ -8,41 +8,40 @@ from typing import Any
 import numpy as np
 
 from ..acquisition.engine import Engine, NoSignalError
+from ..acquisition.settings import Settings
 from ..core.errors import InputError
-from ..core.values import flag, optional_number
+from ..core.settings import Flag, OptionalNumber, flag, number, takes
 from .runtime.messages import to_pmt
 from .runtime.reporting_sink import ReportingSink
 from .runtime.windows import WindowQueue
+
+
+class SinkSettings(Settings):
+    interval_s: OptionalNumber = number(
+        None, "The time between searches; 0 searches every window.", "s", 0, unset="search once"
+    )
+    live: Flag = flag(True, "Skip windows rather than hold the stream back. False misses nothing.")
 
 
 class acquisition_sink(ReportingSink):
     """Searches a stream for GPS L1 C/A, BeiDou B1I and B1C satellites.
 
     Input: `complex`, or `float` at an IF. Output on `results`: a dictionary for each signal and
-    satellite searched. It searches once or, with `interval_s`, again and again (0: every window).
-    With `live` it skips windows rather than hold the stream back; without, it misses nothing.
-
-    Settings: samp_rate, center_freq, input_type, signals, satellites, doppler_max_hz,
-    doppler_step_hz, dwell_s, pfa, b1c_data, search_rate, backend, threads. See docs/acquisition.md.
+    satellite searched.
     """
 
-    def __init__(
-        self, *, interval_s: float | str | None = None, live: bool = True, **settings: Any
-    ) -> None:
-        engine = Engine(**settings)
-        windows = _window_queue(
-            engine, optional_number("interval_s", interval_s, 0), flag("live", live)
-        )
-        item = np.dtype(np.complex64 if engine.settings.input_type == "complex" else np.float32)
+    @takes(SinkSettings)
+    def __init__(self, settings: SinkSettings) -> None:
+        engine, windows = Engine(settings), _window_queue(settings)
+        item = np.dtype(np.complex64 if settings.input_type == "complex" else np.float32)
         engine.warm_up()
-        expected = {"rx_rate": engine.settings.samp_rate, "rx_freq": engine.settings.center_freq}
+        expected = {"rx_rate": settings.samp_rate, "rx_freq": settings.center_freq}
         report = partial(_search_all, engine, windows)
         super().__init__("acquisition_sink", item, expected, windows, "results", report)
 
 
-def _window_queue(engine: Engine, interval_s: float | None, live: bool) -> WindowQueue:
-    settings = engine.settings
-    spacing = None
+def _window_queue(settings: SinkSettings) -> WindowQueue:
+    interval_s, spacing = settings.interval_s, None
     if interval_s is not None:
         spacing = round(interval_s * settings.samp_rate) or settings.window_samples
         if spacing < settings.window_samples:
@@ -51,7 +50,7 @@ def _window_queue(engine: Engine, interval_s: float | None, live: bool) -> Windo
                 "more, or 0 for every window"
             )
     period = math.ceil(max(signal.period_s for signal in settings.prns) * settings.samp_rate)
-    return WindowQueue(settings.window_samples, spacing, period, live)
+    return WindowQueue(settings.window_samples, spacing, period, settings.live)
 
 
 def _search_all(engine: Engine, windows: WindowQueue) -> Iterator[Any]:
@@ -63,6 +62,6 @@ def _search_all(engine: Engine, windows: WindowQueue) -> Iterator[Any]:
                 engine.warn_once(f"a window was not searched: {error}")
                 continue
             for result in results:
-                yield to_pmt(result | {"sample": sample, "skipped_samples": skipped_samples})
+                yield to_pmt({**result, "sample": sample, "skipped_samples": skipped_samples})
     finally:
         engine.release()

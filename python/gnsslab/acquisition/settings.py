@@ -6,7 +6,18 @@ from functools import cached_property
 from ..compute.settings import ComputeSettings
 from ..core import values
 from ..core.errors import InputError
-from ..core.settings import Choice, Flag, Number, OptionalFile, OptionalNumber, Setting, choice, file, flag, number
+from ..core.settings import (
+    Choice,
+    Flag,
+    Number,
+    OptionalFile,
+    OptionalNumber,
+    Setting,
+    choice,
+    file,
+    flag,
+    number,
+)
 from ..signals.catalogue import B1C, B1I, L1CA, Signal, parse_satellite_names, parse_signals
 from ..signals.fitting import fit_signals
 

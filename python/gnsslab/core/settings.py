@@ -143,7 +143,8 @@ def file(default: str | None, help: str, **more: Any) -> Setting[Any, Any]:
     return Setting(default, help, check, **{"metavar": "FILE", "store": store, **more})
 
 
-@dataclass_transform(kw_only_default=True, frozen_default=True, eq_default=False)
+# Not declared frozen: mypy would then read an inherited field as the type that it is given as.
+@dataclass_transform(kw_only_default=True, eq_default=False)
 class Settings:
     """Each subclass is a frozen, keyword-only dataclass. A blank value takes the default.
 

@@ -20,8 +20,9 @@ outputs:
 - {domain: message, id: status, optional: true}
 
 asserts:
+- ${ samp_rate is None or isinstance(samp_rate, str) or samp_rate >= 1 }
 - ${ latency_s is None or (samp_rate is not None and 0.001 <= latency_s <= 10) }
-- ${ threads is None or threads >= 0 }
+- ${ threads is None or 0 <= threads <= 1024 }
 
 templates:
   imports: from gnuradio import gnsslab
@@ -41,7 +42,7 @@ documentation: |-
 
     Input and output: I + jQ, at the scale of the captures that it was trained on. Output n belongs to input n and tags keep their places. Lead taps add latency, never a shift. History restarts at tx_sob.
 
-    coefficients: a file's path, its contents as a dictionary, or a dictionary with either under "coefficients" and, under "sample", the sample from which they apply. The first sample of a new set is tagged dpd_coefficients. Bad ones are refused with a warning, and the old stay in use.
+    coefficients: a file's path, its contents as a dictionary, or a dictionary with either under "coefficients" and, under "sample", the sample from which they apply. Their first sample is tagged dpd_coefficients. Bad ones are refused with a warning, and the old stay in use.
 
     status: once a second, event margin with real_time_factor. It needs the sample rate, from the setting or the stream's rx_rate tag.
 

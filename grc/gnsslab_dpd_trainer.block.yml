@@ -8,7 +8,7 @@ parameters:
 - {id: method, label: Method, dtype: enum, default: indirect, options: [indirect, direct],
    option_labels: [Indirect learning, Direct (noisy feedback)]}
 - {id: orders, label: 'Orders (p, q)', dtype: int_vector, default: '(5, 3)'}
-- {id: taps, label: Taps, dtype: int_vector, default: '5'}
+- {id: taps, label: Taps, dtype: int_vector, default: '[5]'}
 - {id: iterations, label: Iterations, dtype: int, default: '3'}
 - {id: path, label: Save To, dtype: file_save, default: '', hide: "${ 'none' if path else 'part' }"}
 
@@ -31,12 +31,12 @@ outputs:
 - {domain: message, id: status, optional: true}
 
 asserts:
-- ${ samp_rate > 0 }
+- ${ samp_rate >= 1 }
 - ${ len(orders) == 2 and orders[0] % 2 == 1 and (orders[1] == 0 or orders[1] % 2 == 1) }
 - ${ 1 <= min(taps) and max(taps) <= 64 }
 - ${ 0 <= lead < max(taps) }
 - ${ iterations >= 0 }
-- ${ capture_samples >= 2000 }
+- ${ 2000 <= capture_samples <= 2**24 }
 - ${ limit is None or limit > 0 }
 
 templates:

@@ -27,7 +27,7 @@ asserts:
 - ${ -90 <= iq_phase_deg <= 90 }
 - ${ abs(lo_leakage) <= 1 }
 - ${ bool(sent) == bool(received) }
-- ${ threads is None or threads >= 0 }
+- ${ threads is None or 0 <= threads <= 1024 }
 
 templates:
   imports: from gnuradio import gnsslab

@@ -22,7 +22,7 @@ outputs:
 asserts:
 - ${ 1e5 <= samp_rate <= 1e9 }
 - ${ 0 <= frequency_max_hz <= 1e5 }
-- ${ threads is None or threads >= 0 }
+- ${ threads is None or 0 <= threads <= 1024 }
 
 templates:
   imports: from gnuradio import gnsslab

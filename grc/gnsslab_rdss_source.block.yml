@@ -38,9 +38,13 @@ outputs:
 asserts:
 - ${ 1e5 <= samp_rate <= 1e9 }
 - ${ duration_s is None or isinstance(duration_s, str) or duration_s > 0 }
+- ${ -20 <= cn0_dbhz <= 150 }
+- ${ center_freq >= 0 }
+- ${ noise_dbfs is None or isinstance(noise_dbfs, str) or -200 <= noise_dbfs <= 40 }
+- ${ latency_s is None or isinstance(latency_s, str) or 0.001 <= latency_s <= 10 }
 - ${ tx_time_s >= 0 }
 - ${ seed >= 0 }
-- ${ threads is None or threads >= 0 }
+- ${ threads is None or 0 <= threads <= 1024 }
 
 templates:
   imports: from gnuradio import gnsslab

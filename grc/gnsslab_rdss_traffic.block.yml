@@ -27,8 +27,8 @@ asserts:
 - ${ duration_s is None or isinstance(duration_s, str) or duration_s > 0 }
 - ${ 0 <= frequency_max_hz <= 1e5 }
 - ${ seed >= 0 }
-- ${ 0 < bursts_per_s <= 1e5 }
-- ${ terminals >= 1 }
+- ${ 0.001 <= bursts_per_s <= 1e5 }
+- ${ 1 <= terminals <= 1e6 }
 - ${ len(payload_bytes) in (1, 2) and min(payload_bytes) >= 1 }
 - ${ len(cn0_dbhz) in (1, 2) }
 

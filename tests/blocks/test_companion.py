@@ -7,9 +7,6 @@ import pytest
 import yaml
 from gnuradio import gnsslab
 from gnuradio.gnsslab.acquisition import engine as acquisition
-from gnuradio.gnsslab.dpd.training import Trainer
-from gnuradio.gnsslab.rdss import engine as rdss
-from gnuradio.gnsslab.rdss import receiver, traffic
 from gnuradio.gnsslab.simulator import engine as simulator
 from gnuradio.gnsslab.simulator.scenario_file import BLOCK_KEYS
 
@@ -23,10 +20,6 @@ DEFINITIONS = {
 TAKERS = {
     "acquisition_sink": [acquisition.Engine, acquisition.Settings],
     "b1_source": [simulator.Engine, simulator.Settings],
-    "dpd_trainer": [Trainer],
-    "rdss_receiver": [receiver.Receiver],
-    "rdss_source": [rdss.Engine, rdss.Settings],
-    "rdss_traffic": [traffic.poisson_traffic],
 }
 AWKWARD = 'C:\\new\\北斗 "l\'été" ${x} %s #1.txt'
 

@@ -11,11 +11,11 @@ from gnuradio.gnsslab import InputError
 from gnuradio.gnsslab.io.iq_text import read_iq_text
 from gnuradio.gnsslab.rdss.bursts import read_schedule
 from gnuradio.gnsslab.rdss.code_file import read_codes
-from gnuradio.gnsslab.rdss.settings import Settings
+from gnuradio.gnsslab.rdss.settings import BandSettings
 
 from support.saving import as_people_save, damaged
 
-SETTINGS = Settings()
+SETTINGS = BandSettings()
 
 
 def saved_schedule(path, rng):

@@ -8,7 +8,7 @@ from gnuradio.gnsslab import InputError
 from gnuradio.gnsslab.rdss.burst_format import read_burst_format
 from gnuradio.gnsslab.rdss.bursts import read_schedule
 from gnuradio.gnsslab.rdss.frames import Crc
-from gnuradio.gnsslab.rdss.settings import Settings
+from gnuradio.gnsslab.rdss.settings import BandSettings
 
 from support.decode import crc24q_holds
 
@@ -79,7 +79,7 @@ def test_a_bad_format_names_the_cause(tmp_path, text, cause):
 
 def schedule_from(folder, text):
     (folder / "s.csv").write_bytes(text.encode("utf-8-sig"))
-    return read_schedule(folder / "s.csv", Settings())
+    return read_schedule(folder / "s.csv", BandSettings())
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 
 from ..core.errors import InputError
-from ..rdss.settings import Settings
+from ..rdss.settings import BandSettings
 from . import b1, rdss
 from .figures import Figure, Figures, Options
 
@@ -55,7 +55,7 @@ def _bursts(options: Options) -> Figures:
     rate = options.samp_rate or rdss.SAMP_RATE
     name = f"RDSS bursts of 500 ms at {rate / 1e6:g} MS/s"
     try:
-        Settings(samp_rate=rate)
+        BandSettings(samp_rate=rate)
     except InputError:
         yield Figure(name, 0, "at once", "a burst does not fit in this band")
         return

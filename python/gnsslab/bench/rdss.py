@@ -1,13 +1,13 @@
 """The RDSS source's speed, with bursts of 500 ms."""
 
-import itertools
 from typing import Any
 
 import numpy as np
 
 from ..compute._render import TILE_SAMPLES
 from ..rdss.engine import Engine
-from ..rdss.traffic import poisson_traffic
+from ..rdss.settings import SimulatorSettings, TrafficSettings
+from ..rdss.traffic import requested_bursts
 from .figures import REAL_TIME, Figure, Figures, Options, WrongResultError
 from .reference import CHECKED_SAMPLES, rendering_error_db
 from .timing import flowgraph, null_sink, render_kernel, run_timed
@@ -60,12 +60,11 @@ def port_error_db(options: Options, samp_rate: float = SAMP_RATE) -> float:
     traffic, source = _traffic(20_000), {"samp_rate": samp_rate, **options.compute}
     first = round(1e-3 * samp_rate / TILE_SAMPLES) * TILE_SAMPLES
     head, kept = blocks.head(gr.sizeof_gr_complex, first + CHECKED_SAMPLES), blocks.vector_sink_c()
-    timing = {"duration_s": 1e-3, "samp_rate": samp_rate}
+    timing: dict[str, Any] = {"duration_s": 1e-3, "samp_rate": samp_rate}
     run_timed(_through_port({**traffic, **timing}, source, head, kept)[0])
 
-    engine = Engine(**source)
-    requests = poisson_traffic(engine.settings, **traffic)
-    for request in itertools.takewhile(lambda request: request.time_s < 1e-3, requests):
+    engine = Engine(SimulatorSettings(**source))
+    for request in requested_bursts(TrafficSettings(**traffic, **timing)):
         engine.request(request.payload, request.keys)
     engine.begin_bursts(first + CHECKED_SAMPLES)
     job = (engine.on_air.waveforms(), engine.on_air.plan(first, CHECKED_SAMPLES), first)
@@ -74,7 +73,7 @@ def port_error_db(options: Options, samp_rate: float = SAMP_RATE) -> float:
 
 def paper_bursts(backend: str, count: int) -> Engine:
     """Return an engine with the paper's bursts on the air for that many samples."""
-    engine = Engine(backend=backend, noise=False, threads=1)
+    engine = Engine(SimulatorSettings(backend=backend, noise=False, threads=1))
     generator = np.random.default_rng(1)
     for n in range(PAPER_BURSTS):
         keys = {"time_s": generator.uniform(0, 1e-5), "subcarrier": n % 3 - 1, "code": n}

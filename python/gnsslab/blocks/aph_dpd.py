@@ -5,9 +5,11 @@ from typing import Any
 import pmt
 
 from ..core.errors import InputError, describe, log
-from ..core.values import Number, is_blank, optional_number, whole_number
+from ..core.settings import takes
+from ..core.values import whole_number
 from ..dpd.cascade import Cascade
 from ..dpd.coefficients import CoefficientSource, load_coefficients
+from ..dpd.settings import PredistorterBlockSettings
 from .runtime.polynomial import PolynomialBlock
 from .runtime.real_time import buffer_samples
 
@@ -17,26 +19,17 @@ class aph_dpd(PolynomialBlock):
 
     Output n belongs to input n and tags keep their places; history restarts at `tx_sob`. The
     `coefficients` port takes a file's path, its contents as a dictionary, or either of those as
-    {"coefficients": ..., "sample": n}. The first sample of a new set is tagged `dpd_coefficients`.
+    {"coefficients": ..., "sample": n}. Their first sample is tagged `dpd_coefficients`.
     `status` reports the real-time margin, at `samp_rate` or the stream's tagged rate.
     See docs/predistortion.md.
     """
 
-    def __init__(
-        self,
-        *,
-        coefficients: CoefficientSource = None,
-        samp_rate: Number | None = None,
-        latency_s: Number | None = None,
-        backend: str = "auto",
-        threads: int | None = None,
-    ) -> None:
-        self._samp_rate, buffer = optional_number("samp_rate", samp_rate, 1), None
-        if not is_blank(latency_s):
-            if self._samp_rate is None:
-                raise InputError("latency_s needs samp_rate, to be turned into samples")
-            buffer = buffer_samples(self._samp_rate, latency_s)
-        super().__init__("aph_dpd", [load_coefficients(coefficients)], backend, threads, buffer)
+    @takes(PredistorterBlockSettings)
+    def __init__(self, settings: PredistorterBlockSettings) -> None:
+        self._samp_rate = rate = settings.samp_rate
+        buffer = buffer_samples(rate, settings.latency_s) if rate and settings.latency_s else None
+        stages = [settings.coefficients]
+        super().__init__("aph_dpd", stages, settings.backend, settings.threads, buffer)
         self.message_port_register_out(pmt.intern("status"))
         self._listen("coefficients", self._on_coefficients)
 

@@ -1,15 +1,14 @@
 """The predistortion trainer block."""
 
-import os
 from typing import Any
 
 import numpy as np
 import pmt
 
-from ..core.values import is_blank, whole_number
-from ..dpd.coefficients import Coefficients, CoefficientSource, load_coefficients, writable_path
+from ..core.settings import takes
+from ..dpd.coefficients import Coefficients
 from ..dpd.live import LiveTrainer
-from ..dpd.training import Trainer
+from ..dpd.settings import LiveTrainerSettings
 from .runtime.base import Block
 from .runtime.polynomial import CHANGE_TAG
 
@@ -22,31 +21,12 @@ class dpd_trainer(Block):
     """Trains an `aph_dpd` while the flowgraph runs. Inputs: original, sent and received.
 
     Connect the `coefficients` output to the predistorter, and give its file, if it has one, as
-    `previous`. Each result is also saved to `path`, if that is given. `status` reports every
-    capture. With `iterations` 0, training never ends.
-
-    Settings, as for `train_dpd`: method, orders, taps, lead, gmp, limit, delay_samples, samp_rate,
-    backend. See docs/predistortion.md.
+    `previous`. `status` reports every capture. See docs/predistortion.md.
     """
 
-    def __init__(
-        self,
-        *,
-        iterations: int = 3,
-        capture_samples: int = 1 << 16,
-        previous: CoefficientSource = None,
-        path: str | os.PathLike[str] = "",
-        **settings: Any,
-    ) -> None:
-        self._path = None if is_blank(path) else writable_path(path)
-        trainer = Trainer.from_keywords(settings)
-        self._live = LiveTrainer(
-            trainer,
-            None if is_blank(previous) else load_coefficients(previous),
-            whole_number("capture_samples", capture_samples, 2 * trainer.min_samples, 1 << 24),
-            whole_number("iterations", iterations, 0, 2**31),
-            self._report,
-        )
+    @takes(LiveTrainerSettings)
+    def __init__(self, settings: LiveTrainerSettings) -> None:
+        self._path, self._live = settings.path, LiveTrainer(settings, self._report)
         super().__init__("dpd_trainer", [np.complex64] * 3, None)
         self.set_history(_HISTORY + 1)
         self.set_max_noutput_items(1)  # or the scheduler asks for a forecast at each power of two

@@ -1,12 +1,9 @@
 """The amplifier model block."""
 
-import os
-
-from ..core.values import is_blank
-from ..dpd.amplifiers import amplifier_from_files, warp_amplifier
+from ..core.settings import takes
+from ..dpd.amplifiers import amplifier_stages
+from ..dpd.settings import AmplifierSettings
 from .runtime.polynomial import PolynomialBlock
-
-File = str | os.PathLike[str]
 
 
 class pa_model(PolynomialBlock):
@@ -17,20 +14,6 @@ class pa_model(PolynomialBlock):
     of a real one, it is a model fitted to them. See docs/predistortion.md.
     """
 
-    def __init__(
-        self,
-        *,
-        iq_gain: float = 1.05,
-        iq_phase_deg: float = 3.0,
-        lo_leakage: complex = 0.006 + 0.004j,
-        memory: bool = False,
-        sent: File = "",
-        received: File = "",
-        backend: str = "auto",
-        threads: int | None = None,
-    ) -> None:
-        if is_blank(sent) and is_blank(received):
-            stages = warp_amplifier(iq_gain, iq_phase_deg, lo_leakage, memory)
-        else:
-            stages = amplifier_from_files(sent, received)
-        super().__init__("pa_model", stages, backend, threads)
+    @takes(AmplifierSettings)
+    def __init__(self, settings: AmplifierSettings) -> None:
+        super().__init__("pa_model", amplifier_stages(settings), settings.backend, settings.threads)

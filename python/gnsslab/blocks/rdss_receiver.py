@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from ..core.values import from_keywords
-from ..rdss.receiver import Decoded, Receiver
+from ..core.settings import takes
+from ..rdss.receiver import DecodedBurst, Receiver
+from ..rdss.settings import ReceiverSettings
 from .runtime.messages import to_pdu
 from .runtime.reporting_sink import ReportingSink
 from .runtime.windows import WindowQueue
@@ -18,13 +19,13 @@ class rdss_receiver(ReportingSink):
     """Finds and decodes RDSS-style bursts. It misses nothing, so it holds a fast stream back.
 
     Output on `bursts`: a PDU of the payload, with time_s, subcarrier, code, frequency_offset_hz,
-    cn0_dbhz and crc_ok. Settings: samp_rate, burst_format, codes, subcarriers, frequency_max_hz,
-    backend, threads. See docs/rdss.md.
+    cn0_dbhz and crc_ok.
     """
 
-    def __init__(self, **settings: Any) -> None:
-        receiver = from_keywords(Receiver, settings)
-        length = round(_WINDOW_S * receiver.samp_rate)
+    @takes(ReceiverSettings)
+    def __init__(self, settings: ReceiverSettings) -> None:
+        receiver = Receiver(settings)
+        length = round(_WINDOW_S * settings.samp_rate)
         windows = WindowQueue(length, length, shortest_last=1, live=False)
 
         def report() -> Iterator[Any]:
@@ -35,13 +36,13 @@ class rdss_receiver(ReportingSink):
         super().__init__(
             "rdss_receiver",
             np.dtype(np.complex64),
-            {"rx_rate": receiver.samp_rate},
+            {"rx_rate": settings.samp_rate},
             windows,
             "bursts",
             report,
         )
 
 
-def _to_pdu(burst: Decoded) -> Any:
-    payload = burst.pop("payload")
-    return to_pdu(burst, payload)
+def _to_pdu(burst: DecodedBurst) -> Any:
+    keys = {key: value for key, value in burst.items() if key != "payload"}
+    return to_pdu(keys, burst["payload"])

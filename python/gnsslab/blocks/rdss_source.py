@@ -8,8 +8,10 @@ import pmt
 
 from ..core import values
 from ..core.errors import InputError
-from ..rdss.engine import Engine
+from ..core.settings import takes
+from ..rdss.engine import Answer, Engine
 from ..rdss.flow import Flow, Piece
+from ..rdss.settings import SourceSettings
 from .runtime.base import WORK_DONE
 from .runtime.messages import from_dict, payload_bytes, to_time
 from .runtime.rendering_source import RenderingSource
@@ -23,29 +25,15 @@ class rdss_source(RenderingSource):
 
     The air interface is a stand-in: the real one is not public. The output is a continuous stream
     or, if `gated`, only the transmissions, tagged tx_sob, tx_time and tx_eob for a UHD sink.
-
-    Settings: samp_rate, center_freq, burst_format, duration_s, cn0_dbhz, noise, noise_dbfs, seed,
-    late, backend, threads, devices. See docs/rdss.md.
     """
 
-    def __init__(
-        self,
-        *,
-        output_type: str = "complex",
-        gated: bool = False,
-        wait_for_sender: bool = False,
-        tx_time_s: float | str = 0,
-        latency_s: float | str | None = None,
-        **settings: Any,
-    ) -> None:
-        self._engine: Engine = Engine(**settings)
-        self._gated, self._waits = (
-            values.flag("gated", gated),
-            values.flag("wait_for_sender", wait_for_sender),
-        )
+    @takes(SourceSettings)
+    def __init__(self, settings: SourceSettings) -> None:
+        self._engine: Engine = Engine(settings)
+        self._gated, self._waits = settings.gated, settings.wait_for_sender
         self._flow = Flow(self._engine, self._gated, self._waits)
-        self._tx_time = Fraction(values.number("tx_time_s", tx_time_s, 0))
-        super().__init__("rdss_source", self._engine, output_type, latency_s)
+        self._tx_time = Fraction(settings.tx_time_s)
+        super().__init__("rdss_source", self._engine, settings.output_type, settings.latency_s)
         self._began = 0.0
         self._heard = self._has_stopped = False
         self._listen("bursts", self._take_all)
@@ -99,11 +87,11 @@ class rdss_source(RenderingSource):
         if ends:
             self._flow.end()
 
-    def _answer(self, *answers: dict[str, Any]) -> None:
+    def _answer(self, *answers: Answer) -> None:
         is_heard = self._has_listeners("status")
         for answer in answers:
             if is_heard:
-                self._publish("status", answer)
+                self._publish("status", dict(answer))
             elif (event := answer["event"]) != "sent":
                 reason = answer.get("reason", "it was sent at once")
                 text = f"burst {answer['id']} was {event}: {reason}"

@@ -1,20 +1,13 @@
 """The RDSS traffic block."""
 
-import math
-import os
 import threading
 import time
-from collections.abc import Iterator
-from functools import partial
-from pathlib import Path
-from typing import Any
 
 import pmt
 
-from ..core import values
-from ..rdss.bursts import read_schedule
-from ..rdss.settings import Settings
-from ..rdss.traffic import Request, poisson_traffic
+from ..core.settings import takes
+from ..rdss.settings import TrafficSettings
+from ..rdss.traffic import requested_bursts
 from .rdss_source import rdss_source
 from .runtime.base import Block
 from .runtime.messages import to_pdu
@@ -29,42 +22,18 @@ class rdss_traffic(Block):
     """Sends timed PDUs on `bursts`: seeded Poisson traffic, or the rows of a `schedule` file.
 
     It also sends the until_s and end messages for `wait_for_sender`, and keeps about a second
-    ahead of the `rdss_source` that it feeds. No burst starts after `duration_s`.
-
-    Random traffic's settings: bursts_per_s, terminals, payload_bytes, cn0_dbhz, frequency_max_hz,
-    seed. Give it the source's `samp_rate` and `burst_format`. See docs/rdss.md.
+    ahead of the `rdss_source` that it feeds. Give it that source's `samp_rate` and `burst_format`.
     """
 
-    def __init__(
-        self,
-        *,
-        samp_rate: float | str = 25e6,
-        burst_format: str | os.PathLike[str] | None = None,
-        schedule: str | os.PathLike[str] | None = None,
-        duration_s: float | str | None = None,
-        **settings: Any,
-    ) -> None:
-        source = Settings(samp_rate=samp_rate, burst_format=burst_format)
-        self._duration_s = values.optional_number("duration_s", duration_s, 0, 1e9)
-        self._requests: Iterator[Request]
-        if schedule:
-            rows = read_schedule(Path(schedule).expanduser(), source)
-            self._requests = (
-                Request(b.sample / source.samp_rate, b.payload, keys) for b, _, keys in rows
-            )
-        else:
-            self._requests = values.from_keywords(partial(poisson_traffic, source), settings)
-        self._is_endless = not schedule and self._duration_s is None
+    @takes(TrafficSettings)
+    def __init__(self, settings: TrafficSettings) -> None:
+        self._requests = requested_bursts(settings)
+        self._is_endless = not settings.schedule and settings.duration_s is None
         super().__init__("rdss_traffic", None, None)
         self.message_port_register_out(_BURSTS)
-        self._next = self._following()
+        self._next = next(self._requests, None)
         self._stopping = threading.Event()
         self._thread: threading.Thread | None = None
-
-    def _following(self) -> Request | None:
-        request = next(self._requests, None)
-        limit_s = math.inf if self._duration_s is None else self._duration_s
-        return request if request and request.time_s < limit_s else None
 
     def _begin(self) -> None:
         self._stopping.clear()
@@ -110,5 +79,5 @@ class rdss_traffic(Block):
     def _send_step(self, until_s: float) -> None:
         while self._next and self._next.time_s < until_s:
             self.message_port_pub(_BURSTS, to_pdu(self._next.keys, self._next.payload))
-            self._next = self._following()
+            self._next = next(self._requests, None)
         self._publish("bursts", {"until_s": self._next.time_s if self._next else until_s})

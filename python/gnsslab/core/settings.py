@@ -94,6 +94,11 @@ def _listed(value: Any) -> tuple[Any, ...]:
     return value if isinstance(value, tuple) else (value,)
 
 
+def as_given(name: str, value: Any) -> Any:
+    """The check of a setting that only its user can judge."""
+    return value
+
+
 def _unless_none(check: Callable[[str, Any], Any]) -> Callable[[str, Any], Any]:
     return lambda name, value: None if value is None else check(name, value)
 
@@ -148,11 +153,12 @@ def file(default: str | None, help: str, **more: Any) -> Setting[Any, Any]:
 class Settings:
     """Each subclass is a frozen, keyword-only dataclass. A blank value takes the default.
 
-    Checks of one field against another go in `__post_init__`.
+    Checks of one field against another go in `__post_init__`. A subclass declared with
+    `kw_only=False` also takes its own fields by position.
     """
 
-    def __init_subclass__(cls) -> None:
-        dataclass(frozen=True, kw_only=True, eq=False)(cls)
+    def __init_subclass__(cls, kw_only: bool = True) -> None:
+        dataclass(frozen=True, kw_only=kw_only, eq=False)(cls)
 
     @classmethod
     def described(cls) -> dict[str, Setting[Any, Any]]:
@@ -189,22 +195,27 @@ def takes(settings: Callable[P, Settings]) -> _TakingSettings[P]:
     """Turn a function's last parameter, an instance of `settings`, into that class's keywords."""
     cls: Any = settings
     types = {field.name: get_args(field.type)[0] for field in fields(cls)}
+    positional = [field.name for field in fields(cls) if not field.kw_only]
+    kinds = {True: inspect.Parameter.POSITIONAL_OR_KEYWORD, False: inspect.Parameter.KEYWORD_ONLY}
     keywords = [
         inspect.Parameter(
-            name, inspect.Parameter.KEYWORD_ONLY, default=one.default, annotation=types[name]
+            name, kinds[name in positional], default=one.default, annotation=types[name]
         )
         for name, one in cls.described().items()
     ]
+    keywords.sort(key=lambda one: one.kind)
 
     def decorate(function: Any) -> Any:
         own = inspect.signature(function)
         *leading, last = own.parameters.values()
+        front = own.replace(parameters=leading + keywords[: len(positional)])
 
         @functools.wraps(function)
         def wrapper(*arguments: Any, **given: Any) -> Any:
-            named = {one.name: given.pop(one.name) for one in leading if one.name in given}
-            own.replace(parameters=leading).bind(*arguments, **named)
-            return function(*arguments, **named, **{last.name: cls.from_keywords(given)})
+            named = {name: given.pop(name) for name in front.parameters if name in given}
+            named = front.bind(*arguments, **named).arguments
+            given |= {name: named.pop(name) for name in positional if name in named}
+            return function(**named, **{last.name: cls.from_keywords(given)})
 
         signature = own.replace(parameters=leading + keywords)
         vars(wrapper).update(__signature__=signature, settings=cls)

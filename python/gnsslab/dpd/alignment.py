@@ -11,6 +11,7 @@ import numpy as np
 from scipy import fft
 from scipy.signal import correlate, resample
 
+from ..core.cancellation import check_cancelled
 from ..core.errors import InputError
 from . import refusals
 from .fitting import Signal
@@ -38,6 +39,7 @@ def align(sent: Signal, received: Signal, known_delay: float | None = None) -> A
     lag = _envelope_lag(sent, received)
     span = _overlap(sent, len(received), lag)
     reference, feedback = sent[span], received[span.start + lag : span.stop + lag]
+    check_cancelled()
     delay, frequency = _search(reference, feedback)
     if not refusals.is_related(reference, _shifted(feedback, delay, frequency)):
         raise InputError(_why_unrelated(reference, feedback))
@@ -49,6 +51,7 @@ def align(sent: Signal, received: Signal, known_delay: float | None = None) -> A
     span, inner = slice(span.start + _EDGE, span.stop - _EDGE), slice(_EDGE, -_EDGE)
     model = _StaticModel(sent[span])
     for _ in range(8):
+        check_cancelled()
         aligned = _shifted(feedback, delay, frequency)[inner]
         expected = model.closest(aligned)
         slope = _derivative(np.pad(expected, _EDGE, "reflect", reflect_type="odd"))[inner]

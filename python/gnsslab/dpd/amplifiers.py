@@ -1,18 +1,17 @@
 """Models of a transmitter, each as the stages of a cascade."""
 
-import numbers
-import os
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 
 from ..core.errors import InputError
-from ..core.values import flag, is_blank, number
 from .alignment import align
 from .captures import common_rate, open_capture, training_samples
 from .coefficients import PASS_THROUGH, Branch, Coefficients
 from .fitting import Signal, fit
 from .scores import gain_between
+from .settings import AmplifierSettings
 from .shape import Shape, coefficient_count, model_shape
 
 # The WARP v3 board's amplifier, by order: Li et al., "Mobile GPU Accelerated Digital Predistortion
@@ -30,22 +29,24 @@ FITTED_SHAPES = (
 _FITTED_RIDGE = 1e-5
 
 
-def warp_amplifier(
-    iq_gain: float, iq_phase_deg: float, lo_leakage: complex, memory: bool
-) -> list[Coefficients]:
+def amplifier_stages(settings: AmplifierSettings) -> list[Coefficients]:
+    if settings.sent and settings.received:
+        return amplifier_from_files(settings.sent, settings.received)
+    if settings.sent or settings.received:
+        raise InputError("a fitted amplifier needs two captures; give both sent and received")
+    return _warp_amplifier(settings)
+
+
+def _warp_amplifier(settings: AmplifierSettings) -> list[Coefficients]:
     """Return a modulator and the polynomial; with `memory`, a short filter either side of it."""
-    phase = np.radians(number("iq_phase_deg", iq_phase_deg, -90, 90))
-    imbalance = number("iq_gain", iq_gain, 0.1, 10) * np.exp(1j * phase)
-    if not (isinstance(lo_leakage, numbers.Complex) and abs(lo_leakage) <= 1):
-        raise InputError(f"lo_leakage is {lo_leakage!r}; give a complex amplitude, like 0.01+0.02j")
-    memory = flag("memory", memory)
-    before, after = (_MEMORY_BEFORE, _MEMORY_AFTER) if memory else (np.ones(1), np.ones(1))
+    imbalance = settings.iq_gain * np.exp(1j * np.radians(settings.iq_phase_deg))
+    before, after = (_MEMORY_BEFORE, _MEMORY_AFTER) if settings.memory else (np.ones(1), np.ones(1))
     modulator = (
         Branch(1, before * (1 + imbalance) / 2),
         Branch(1, before * (1 - imbalance) / 2, conjugate=True),
     )
     polynomial = tuple(Branch(order, after * value) for order, value in _WARP.items())
-    return [Coefficients(modulator, lo_leakage * before.sum()), Coefficients(polynomial)]
+    return [Coefficients(modulator, settings.lo_leakage * before.sum()), Coefficients(polynomial)]
 
 
 def fit_amplifier(shape: Shape, sent: Signal, received: Signal) -> list[Coefficients]:
@@ -54,12 +55,8 @@ def fit_amplifier(shape: Shape, sent: Signal, received: Signal) -> list[Coeffici
     return [limiter, fit(shape, sent, received, memory_ridge=_FITTED_RIDGE)]
 
 
-def amplifier_from_files(
-    sent_file: str | os.PathLike[str], received_file: str | os.PathLike[str]
-) -> list[Coefficients]:
+def amplifier_from_files(sent_file: Path, received_file: Path) -> list[Coefficients]:
     """Return the largest model that the captures support, with no delay and a mean gain of 1."""
-    if is_blank(sent_file) or is_blank(received_file):
-        raise InputError("a fitted amplifier needs two captures; give both sent and received")
     captures = [open_capture(name) for name in (sent_file, received_file)]
     common_rate(captures)
     sent, received = (training_samples(capture).astype(complex) for capture in captures)

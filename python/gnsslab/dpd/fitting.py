@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ..core.cancellation import check_cancelled
 from .coefficients import Coefficients
 from .shape import Shape, coefficient_count
 
@@ -33,6 +34,7 @@ def fit(
     # As real rows, the product is symmetric and BLAS does half the work.
     products = np.zeros((2 * size + 2, 2 * size + 2))
     for span, rows in _basis_blocks(shape, source, envelope_limit):
+        check_cancelled()
         rows[-1] = target[span]
         chosen = rows if usable is None else rows[:, usable[span]]
         parts = np.concatenate([chosen.real, chosen.imag])

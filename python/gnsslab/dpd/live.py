@@ -1,14 +1,18 @@
 """Trains on running streams. Taking a capture is a copy; the rest happens on another thread."""
 
 from collections.abc import Callable, Sequence
+from contextvars import copy_context
+from functools import partial
 from threading import Thread
 from typing import Any
 
 import numpy as np
 
 from ..compute.predistort.plan import Samples
+from ..core.cancellation import Cancelled
 from ..core.errors import InputError, log
 from .coefficients import Coefficients
+from .settings import LiveTrainerSettings
 from .training import Trainer, Training
 
 Report = Callable[[dict[str, Any], Coefficients | None], None]
@@ -21,16 +25,9 @@ class LiveTrainer:
     last iteration one more capture checks its result. With `iterations` 0 there is no last.
     """
 
-    def __init__(
-        self,
-        trainer: Trainer,
-        previous: Coefficients | None,
-        capture_samples: int,
-        iterations: int,
-        report: Report,
-    ) -> None:
-        self._trainer, self._in_use, self._report = trainer, previous, report
-        self._length, self._iterations = capture_samples, iterations
+    def __init__(self, settings: LiveTrainerSettings, report: Report) -> None:
+        self._trainer, self._in_use, self._report = Trainer(settings), settings.previous, report
+        self._length, self._iterations = settings.capture_samples, settings.iterations
         self._completed = 0
         self._last_refusal = ""
         self.is_finished = False
@@ -65,8 +62,9 @@ class LiveTrainer:
                     begin - first : end - first
                 ]
         if end == self._start + self._length:
-            # A daemon, so that a long fit does not hold up a run that was interrupted.
-            self._job = Thread(target=self._try_training, name="gnsslab-trainer", daemon=True)
+            # The context carries cancellation. A daemon does not hold up an interrupted run.
+            job = partial(copy_context().run, self._try_training)
+            self._job = Thread(target=job, name="gnsslab-trainer", daemon=True)
             self._job.start()
 
     def wait(self) -> None:
@@ -82,6 +80,8 @@ class LiveTrainer:
     def _try_training(self) -> None:
         try:
             self._train(self._captures, self._start)
+        except Cancelled:
+            pass  # a restart takes a new capture
         except Exception as error:
             self._error = error
 

@@ -6,27 +6,23 @@ from numpy.typing import ArrayLike
 from ..compute.backends import select_backend
 from ..compute.predistort import make_evaluator
 from ..compute.predistort.plan import Samples
+from ..core.settings import takes
 from .captures import as_complex
 from .cascade import Cascade
-from .coefficients import CoefficientSource, load_coefficients
+from .settings import PredistorterSettings
 
 
 class Predistorter:
-    """Applies coefficients from a file, a dictionary or `train_dpd`. None passes samples through.
+    """Applies coefficients to arrays.
 
     Output n belongs to input n, with lead taps too: they add `latency_samples` of waiting, and no
     shift. `limited_samples` counts the outputs that the limiter has held down.
     """
 
-    def __init__(
-        self,
-        coefficients: CoefficientSource = None,
-        *,
-        backend: str = "auto",
-        threads: int | str | None = None,
-    ) -> None:
-        self._cascade = Cascade([load_coefficients(coefficients)])
-        self._evaluator = make_evaluator(select_backend(backend, threads))
+    @takes(PredistorterSettings)
+    def __init__(self, settings: PredistorterSettings) -> None:
+        self._cascade = Cascade([settings.coefficients])
+        self._evaluator = make_evaluator(select_backend(settings.backend, settings.threads))
         self.latency_samples = self._cascade.future
         self.limited_samples = 0
         self._kept = np.empty(0, np.complex64)  # inputs that later outputs depend on

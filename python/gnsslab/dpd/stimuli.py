@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..core.values import number, whole_number
+from ..core.settings import takes
+from .settings import StimulusSettings
 
 SAMP_RATE = 61.44e6
 _SYMBOLS, _FFT_SIZE, _PREFIX = 16, 4096, 288
@@ -14,17 +15,14 @@ _CREST_DB = 8
 _LAYOUTS = {1: (300, (0.0,), 4.55e6, 4.95e6), 2: (90, (-5e6, 5e6), 1.38e6, 1.49e6)}
 
 
-def dpd_test_signal(
-    carriers: int = 1, *, rms: float = 0.22, seed: int = 0
-) -> NDArray[np.complex64]:
+@takes(StimulusSettings)
+def dpd_test_signal(settings: StimulusSettings) -> NDArray[np.complex64]:
     """Return 70,144 samples of 16-QAM OFDM at 61.44 MS/s, which may be repeated without a seam.
 
-    One carrier is a 10 MHz LTE channel; two are 3 MHz channels 10 MHz apart. Peaks lie about 8 dB
-    above the RMS.
+    Peaks lie about 8 dB above the RMS.
     """
-    side, centres, flat, stop = _LAYOUTS[whole_number("carriers", carriers, 1, 2)]
-    rms = number("rms", rms, 1e-6, 1e6)
-    random = np.random.default_rng(whole_number("seed", seed, 0, 2**64 - 1))
+    side, centres, flat, stop = _LAYOUTS[settings.carriers]
+    random = np.random.default_rng(settings.seed)
     count = _SYMBOLS * (_FFT_SIZE + _PREFIX)
     time_s, frequency = np.arange(count) / SAMP_RATE, np.fft.fftfreq(count, 1 / SAMP_RATE)
     signal: Any = sum(_ofdm(random, side) * np.exp(2j * np.pi * f * time_s) for f in centres)
@@ -38,7 +36,7 @@ def dpd_test_signal(
     signal = masked(signal)
     for _ in range(10):
         signal = masked(signal / np.maximum(np.abs(signal) / 10 ** (_CREST_DB / 20), 1))
-    return (rms * signal).astype(np.complex64)
+    return (settings.rms * signal).astype(np.complex64)
 
 
 def _ofdm(random: np.random.Generator, side: int) -> NDArray[np.complex128]:

@@ -1,37 +1,26 @@
 """One iteration of training: align the captures, judge what is in use, and try to better it."""
 
-import inspect
-from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from ..compute.backends import select_backend
 from ..compute.predistort import make_evaluator
+from ..core.cancellation import check_cancelled
 from ..core.errors import InputError
-from ..core.values import choice, is_blank, optional_number
+from ..core.settings import takes
 from .acceptance import SMALLEST_STEP, objection_to, review
 from .alignment import align
 from .captures import as_complex
 from .cascade import Cascade
-from .coefficients import (
-    LIMIT_RANGE,
-    PASS_THROUGH,
-    Coefficients,
-    CoefficientSource,
-    Score,
-    load_coefficients,
-)
+from .coefficients import LIMIT_RANGE, PASS_THROUGH, Coefficients, Score
 from .fitting import Signal, fit, values_of, with_values
 from .observation import Observation, limited
-from .refusals import MIN_SAMPLES, check_samples
+from .refusals import check_samples
 from .scores import INNER
-from .shape import coefficient_count, model_shape
-
-Counts = int | str | Sequence[int]
-_SAMPLES_PER_COEFFICIENT = 8
+from .settings import SAMPLES_PER_COEFFICIENT, ArrayTrainerSettings, TrainerSettings
+from .shape import coefficient_count
 
 
 class Signals(NamedTuple):
@@ -63,38 +52,9 @@ class Training:
 
 
 class Trainer:
-    """Checked settings, for any number of iterations. `train_dpd` describes them."""
-
-    def __init__(
-        self,
-        *,
-        method: str = "indirect",
-        orders: Counts = (5, 3),
-        taps: Counts = 5,
-        lead: int | str = 0,
-        gmp: Counts | None = None,
-        limit: float | str | None = None,
-        delay_samples: float | str | None = None,
-        samp_rate: float | str | None = None,
-        backend: str = "auto",
-    ) -> None:
-        self._method = choice("method", method, ("indirect", "direct"))
-        self._shape = model_shape(orders, taps, lead, gmp)
-        self._limit = optional_number("limit", limit, *LIMIT_RANGE)
-        self._delay = optional_number("delay_samples", delay_samples)
-        self._samp_rate = optional_number("samp_rate", samp_rate, 1)
-        self._evaluator = make_evaluator(select_backend(backend))
-        self.min_samples = max(
-            _SAMPLES_PER_COEFFICIENT * coefficient_count(self._shape), MIN_SAMPLES
-        )
-
-    @classmethod
-    def from_keywords(cls, keywords: dict[str, Any]) -> "Trainer":
-        """A value of None, or empty text, takes the default."""
-        known = inspect.signature(cls).parameters
-        if unknown := keywords.keys() - known.keys():
-            raise InputError(f"there is no setting '{min(unknown)}'; there are {', '.join(known)}")
-        return cls(**{name: value for name, value in keywords.items() if not is_blank(value)})
+    def __init__(self, settings: TrainerSettings) -> None:
+        self._settings, self._shape = settings, settings.shape
+        self._evaluator = make_evaluator(select_backend(settings.backend))
 
     def iterate(
         self,
@@ -108,14 +68,15 @@ class Trainer:
         """Without `update`, only check `previous`, and go back if they have made things worse."""
         for role, samples in {"sent": sent, "original": original}.items():
             check_samples(f"the {role} capture", samples)
-        alignment = align(sent[: len(original)], received, self._delay)
+        alignment = align(sent[: len(original)], received, self._settings.delay_samples)
         original, sent = original[alignment.span], sent[alignment.span]
         self._check_length(len(sent))
         seen = Observation(self._evaluator, self._shape, original, sent, alignment.received)
         seen.check_made_by(previous)
 
         in_use = previous or PASS_THROUGH
-        limit = self._limit or min(filter(None, (in_use.limit, seen.safe_limit())), default=None)
+        fixed = self._settings.limit
+        limit = fixed or min(filter(None, (in_use.limit, seen.safe_limit())), default=None)
         scorer = seen.scorer(in_use.limit)
         before = scorer.score(seen.output)
         progress, reason = review(previous, before)
@@ -125,10 +86,10 @@ class Trainer:
                 chosen, after = self._improve(seen, limit, progress.step)
             except _NoImprovement as failure:
                 reason = str(failure)
-        if after is None and self._limit:
-            chosen = replace(chosen, limit=self._limit)
+        if after is None and fixed:
+            chosen = replace(chosen, limit=fixed)
 
-        rate = self._samp_rate or in_use.samp_rate
+        rate = self._settings.samp_rate or in_use.samp_rate
         return Training(
             coefficients=replace(chosen, samp_rate=rate, progress=progress),
             accepted=not reason,
@@ -146,10 +107,10 @@ class Trainer:
 
     def _check_length(self, count: int) -> None:
         size = coefficient_count(self._shape)
-        if count < _SAMPLES_PER_COEFFICIENT * size:
+        if count < SAMPLES_PER_COEFFICIENT * size:
             raise InputError(
                 f"the captures share {count} usable samples, and {size} coefficients need "
-                f"{_SAMPLES_PER_COEFFICIENT * size}; capture more, or choose a smaller model"
+                f"{SAMPLES_PER_COEFFICIENT * size}; capture more, or choose a smaller model"
             )
 
     def _solve(self, seen: Observation, limit: float | None) -> Coefficients:
@@ -158,7 +119,7 @@ class Trainer:
         # Nothing is known of the inverse beyond the largest output, where a polynomial runs wild.
         reached = float(np.abs(seen.output[usable]).max(initial=LIMIT_RANGE[0]))
         ceiling = reached if np.abs(seen.original).max() > 1.02 * reached else None
-        if self._method == "indirect":
+        if self._settings.method == "indirect":
             source, target, ridge = seen.output, seen.sent, 0.0
         else:
             source, target, ridge = seen.original, seen.sent + seen.original - seen.output, 1e-5
@@ -177,6 +138,7 @@ class Trainer:
         baseline = scorer.score(seen.predict(limited(seen.sent, limit)))
         current, objections = None, []
         while step >= SMALLEST_STEP:
+            check_cancelled()
             values = values_of(new)
             if step < 1:
                 current = current or fit(
@@ -199,30 +161,20 @@ class _NoImprovement(Exception):
     pass
 
 
-def train_dpd(
-    sent: ArrayLike,
-    received: ArrayLike,
-    *,
-    original: ArrayLike | None = None,
-    previous: CoefficientSource = None,
-    **settings: Any,
-) -> Training:
+@takes(ArrayTrainerSettings)
+def train_dpd(settings: ArrayTrainerSettings) -> Training:
     """Train a predistorter on what was `sent` into an amplifier and what was `received` from it.
 
     The feedback may have any delay, gain, phase, frequency offset and length. For a further
     iteration, also give the `previous` coefficients and the `original` signal that went into them.
     A capture that is clipped, unrelated or has dropped samples raises InputError.
-
-    Settings: method (`indirect`, or `direct` for noisy feedback), orders, taps, lead, gmp, limit,
-    delay_samples, samp_rate, backend. See docs/predistortion.md.
     """
-    trainer = Trainer.from_keywords(settings)
-    in_use = None if is_blank(previous) else load_coefficients(previous)
-    if in_use and original is None:
+    sent, received, original = settings.sent, settings.received, settings.original
+    if settings.previous and original is None:
         raise InputError("previous coefficients need the original signal that went into them")
     given = {"original": sent if original is None else original, "sent": sent, "received": received}
     before, into, out_of = (
         as_complex(f"the {name} capture", samples).astype(np.complex128)
         for name, samples in given.items()
     )
-    return trainer.iterate(before, into, out_of, in_use)
+    return Trainer(settings).iterate(before, into, out_of, settings.previous)

@@ -8,17 +8,11 @@ from typing import Any, NamedTuple
 from ..core import values
 from ..core.errors import InputError
 from ..io.table import read_rows
-from .settings import Settings
+from .settings import DEFAULT_CN0_DBHZ, BandSettings, BurstKeys
 
-_DECIMAL_KEYS = (
-    "time_s",
-    "sample",
-    "frequency_offset_hz",
-    "frequency_drift_hz_s",
-    "phase_rad",
-    "cn0_dbhz",
-)
-KEYS = ("id", *_DECIMAL_KEYS, "subcarrier", "code", "raw_symbols")
+_KEYS = BurstKeys.described()
+_DEFAULTS = vars(BurstKeys())
+_DECIMAL_KEYS = tuple(name for name, key in _KEYS.items() if key.unit)
 _TIME_KEYS = {"time_s", "sample"}
 _WORDS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
@@ -39,45 +33,43 @@ class Burst(NamedTuple):
     symbol_count: int
 
 
-def make_burst(settings: Settings, payload: bytes, keys: Mapping[str, Any]) -> Burst:
-    values.check_names(keys, KEYS, "key")
-    burst_format = settings.format
+def make_burst(
+    band: BandSettings, payload: bytes, keys: Mapping[str, Any], cn0_dbhz: float
+) -> Burst:
+    """`cn0_dbhz` serves a burst without its own."""
+    values.check_names(keys, _KEYS, "key")
     if "time_s" in keys and "sample" in keys:
         raise InputError("it has both time_s and sample; give one")
+    # Only the keys given are checked, since thousands of bursts may come in a second.
+    given = _DEFAULTS | {name: _KEYS[name].check(name, value) for name, value in keys.items()}
     sample, fraction = -1, 0.0
-    if "time_s" in keys:
+    if given["time_s"] is not None:
         # Through its shortest decimal form, so that 0.1 s falls exactly on a sample.
-        time_s = Decimal(repr(values.number("time_s", keys["time_s"], 0, 1e9)))
-        (a, b), (c, d) = time_s.as_integer_ratio(), settings.samp_rate.as_integer_ratio()
+        time_s = Decimal(repr(given["time_s"]))
+        (a, b), (c, d) = time_s.as_integer_ratio(), band.samp_rate.as_integer_ratio()
         sample, fraction = a * c // (b * d), a * c % (b * d) / (b * d)
-    elif "sample" in keys:
-        exact = values.number("sample", keys["sample"], 0, 2**53)
-        sample, fraction = int(exact), exact % 1
+    elif given["sample"] is not None:
+        sample, fraction = int(given["sample"]), given["sample"] % 1
 
-    subcarrier = values.whole_number("subcarrier", keys.get("subcarrier", 0), -1, 1)
-    if subcarrier not in settings.subcarriers:
+    burst_format, subcarrier, raw = band.air_interface, given["subcarrier"], given["raw_symbols"]
+    if subcarrier not in band.fitting_subcarriers:
         raise InputError(
             f"subcarrier {subcarrier} does not fit in the sampled band; raise the rate"
         )
-    raw = values.flag("raw_symbols", keys.get("raw_symbols", False))
     most = burst_format.most_symbols if raw else burst_format.most_payload_bytes
     if not 1 <= len(payload) <= most:
         raise InputError(f"the payload has {len(payload)} bytes; give 1 to {most}")
     if raw and payload.translate(None, b"\0\1"):
         raise InputError("raw symbols must be bytes of 0 or 1")
-
-    def number(name: str, default: float, low: float, high: float) -> float:
-        return values.number(name, keys[name], low, high) if name in keys else default
-
     return Burst(
         sample=sample,
         fraction=fraction,
         subcarrier=subcarrier,
-        frequency_offset_hz=number("frequency_offset_hz", 0.0, -1e5, 1e5),
-        frequency_drift_hz_s=number("frequency_drift_hz_s", 0.0, -1e4, 1e4),
-        phase_rad=number("phase_rad", 0.0, -1e6, 1e6),
-        cn0_dbhz=number("cn0_dbhz", settings.cn0_dbhz, -20, 150),
-        code=values.whole_number("code", keys.get("code", 0), 0, len(burst_format.codes) - 1),
+        frequency_offset_hz=given["frequency_offset_hz"],
+        frequency_drift_hz_s=given["frequency_drift_hz_s"],
+        phase_rad=given["phase_rad"],
+        cn0_dbhz=cn0_dbhz if given["cn0_dbhz"] is None else given["cn0_dbhz"],
+        code=values.whole_number("code", given["code"], 0, len(burst_format.codes) - 1),
         raw_symbols=raw,
         payload=payload,
         symbol_count=len(payload) if raw else burst_format.symbol_count(len(payload)),
@@ -90,11 +82,13 @@ class Scheduled(NamedTuple):
     keys: dict[str, Any]  # as a PDU would carry them
 
 
-def read_schedule(path: Path, settings: Settings) -> list[Scheduled]:
+def read_schedule(
+    path: Path, band: BandSettings, cn0_dbhz: float = DEFAULT_CN0_DBHZ
+) -> list[Scheduled]:
     """Return a schedule's bursts in order of time. Without a column of times, all start at 0."""
     schedule = []
     for line_number, cells in read_rows(
-        path, "schedule", "payload", (*KEYS, "payload"), _DECIMAL_KEYS
+        path, "schedule", "payload", (*_KEYS, "payload"), _DECIMAL_KEYS
     ):
         try:
             payload = _payload(cells.pop("payload", ""))
@@ -103,7 +97,8 @@ def read_schedule(path: Path, settings: Settings) -> list[Scheduled]:
                 if cells.keys() & _TIME_KEYS:
                     raise InputError("its time is empty; give one, or 0 for the start")
                 keys["sample"] = 0
-            schedule.append(Scheduled(make_burst(settings, payload, keys), line_number, keys))
+            burst = make_burst(band, payload, keys, cn0_dbhz)
+            schedule.append(Scheduled(burst, line_number, keys))
         except InputError as error:
             raise InputError(f"line {line_number} of schedule '{path}': {error}") from None
     if not schedule:

@@ -2,7 +2,7 @@
 
 import heapq
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple, TypedDict
 
 from numpy.typing import NDArray
 
@@ -10,13 +10,13 @@ from ..compute.backends import select_backend
 from ..compute.render import make_renderer
 from ..compute.render.plan import Renderer
 from ..core.errors import InputError
-from ..core.values import choice, from_keywords, whole_number
+from ..core.settings import takes
+from ..core.values import choice, whole_number
 from ..io.formats import FORMATS
 from .bursts import Burst, make_burst
+from .metadata import describe_run
 from .on_air import RINGING_SAMPLES, OnAir
-from .settings import Settings
-
-Answer = dict[str, Any]
+from .settings import BurstSettings, SimulatorSettings
 
 MOST_QUEUED_BURSTS = 200_000
 MOST_QUEUED_BYTES = 256 << 20
@@ -24,31 +24,32 @@ MOST_QUEUED_BYTES = 256 << 20
 _PIECE_SAMPLES = 1 << 21
 
 
+class Answer(TypedDict, total=False):
+    event: Literal["sent", "late", "rejected"]
+    id: Any
+    time_s: float
+    sample: float
+    duration_s: float
+    reason: str
+    dropped: bool
+
+
 class _Queued(NamedTuple):
     burst: Burst
     number: int
     id: Any
-    event: str
+    late: bool
     on_time: bool  # starts at a time that the sender chose
 
 
 class Engine:
     """Renders a stream in order, from the bursts that have been asked for so far."""
 
-    def __init__(
-        self,
-        *,
-        backend: str = "auto",
-        threads: int | None = None,
-        devices: Any = None,
-        **settings: Any,
-    ) -> None:
-        self.settings = from_keywords(Settings, settings)
-        self.backend = select_backend(backend, threads, devices)
-        duration_s = self.settings.duration_s
-        self.sample_count = (
-            None if duration_s is None else round(duration_s * self.settings.samp_rate)
-        )
+    def __init__(self, settings: SimulatorSettings) -> None:
+        self.settings = settings
+        self.backend = select_backend(settings.backend, settings.threads, settings.devices)
+        duration_s = settings.duration_s
+        self.sample_count = None if duration_s is None else round(duration_s * settings.samp_rate)
         self.cursor = 0  # the next sample
         self.busy_until = 0  # the end of the bursts begun so far
         self.last_end = 0  # and of all those accepted
@@ -81,9 +82,8 @@ class Engine:
         """Return the first sample that a queued burst touches, and whether its sender timed it."""
         if not self._queue:
             return None
-        return max(self._queue[0].burst.sample - RINGING_SAMPLES, self.cursor), self._queue[
-            0
-        ].on_time
+        first = self._queue[0]
+        return max(first.burst.sample - RINGING_SAMPLES, self.cursor), first.on_time
 
     def request(
         self, payload: bytes, keys: Mapping[str, Any], not_before: int = 0
@@ -91,7 +91,8 @@ class Engine:
         """Queue a burst, or return the answer that refuses it. With no time it starts soonest."""
         identity = keys.get("id", self._requests)
         try:
-            return self.add(make_burst(self.settings, payload, keys), identity, not_before)
+            burst = make_burst(self.settings, payload, keys, self.settings.cn0_dbhz)
+            return self.add(burst, identity, not_before)
         except InputError as error:
             return self.reject(str(error), identity)
 
@@ -119,9 +120,8 @@ class Engine:
                 f"the backlog is full, with {self.queued} bursts; send them closer to their time"
             )
 
-        event = "late" if late else "sent"
         heapq.heappush(
-            self._queue, _Queued(burst, self._requests, identity, event, timed and not late)
+            self._queue, _Queued(burst, self._requests, identity, late, timed and not late)
         )
         self._requests += 1
         self._queued_bytes += len(burst.payload)
@@ -152,41 +152,33 @@ class Engine:
 
     def _answer(self, entry: _Queued) -> Answer:
         burst, rate = entry.burst, self.settings.samp_rate
-        answer = {
-            "event": entry.event,
+        answer: Answer = {
+            "event": "sent",
             "id": entry.id,
             "time_s": (burst.sample + burst.fraction) / rate,
             "sample": burst.sample + burst.fraction,
             "duration_s": self.on_air.length(burst) / rate,
         }
-        return answer | {"dropped": False} if entry.event == "late" else answer
+        return answer | {"event": "late", "dropped": False} if entry.late else answer
 
     def metadata(self) -> dict[str, dict[str, Any]]:
-        """Return the SigMF fields that describe the run."""
-        return {
-            "global": {
-                "core:sample_rate": self.settings.samp_rate,
-                "core:description": "Simulated RDSS-style bursts; the air interface is a stand-in.",
-                "gnsslab:rdss": self.settings.resolved(),
-            },
-            "capture": {"core:frequency": self.settings.center_freq},
-        }
+        return describe_run(self.settings)
 
 
 class RdssSimulator:
-    """RDSS-style bursts as arrays, without GNU Radio. The air interface is a stand-in.
+    """RDSS-style bursts as arrays, without GNU Radio. The air interface is a stand-in."""
 
-    Takes the settings of `rdss_source` that shape the samples.
-    """
+    @takes(SimulatorSettings)
+    def __init__(self, settings: SimulatorSettings) -> None:
+        self._engine = Engine(settings)
 
-    def __init__(self, **settings: Any) -> None:
-        self._engine = Engine(**settings)
-
-    def add(self, payload: bytes, **keys: Any) -> None:
+    @takes(BurstSettings)
+    def add(self, burst: BurstSettings) -> None:
         """Ask for a burst, with a PDU's keys. Raises InputError if it cannot be sent."""
-        if not isinstance(payload, bytes | bytearray):
+        if not isinstance(burst.payload, bytes | bytearray):
             raise InputError("the payload must be bytes")
-        if refusal := self._engine.request(bytes(payload), keys):
+        keys = {name: key for name, key in vars(burst).items() if key is not None}
+        if refusal := self._engine.request(bytes(keys.pop("payload")), keys):
             raise InputError(f"the burst was refused: {refusal['reason']}")
 
     def render(self, count: int, format: str = "cf32") -> NDArray[Any]:

@@ -13,7 +13,7 @@ _SAME_PHASE_CHIPS = 2
 _NEIGHBOUR_SHARE = 0.3  # of the power
 
 
-class Ghosts:
+class FalseDetections:
     """Candidates are asked about in order of time, once those just after them are known."""
 
     def __init__(self, burst_format: BurstFormat) -> None:
@@ -25,7 +25,7 @@ class Ghosts:
     def add(self, candidate: Candidate, end_chips: float = 0) -> None:
         self._known[candidate.code].append((candidate, end_chips))
 
-    def explain(self, candidate: Candidate) -> bool:
+    def is_false(self, candidate: Candidate) -> bool:
         """Tell whether another burst accounts for this candidate."""
         known = self._known[candidate.code]
         known[:] = [

@@ -10,7 +10,7 @@ from ..compute._render import TILE_SAMPLES
 from ..compute.render.plan import CHANNEL, MARGIN_CHIPS, RenderPlan, Spreading, Waveforms
 from ..signals.pulses import FILTER_SPAN, BandLimitedPulse
 from .bursts import Burst
-from .settings import Settings
+from .settings import SimulatorSettings
 
 # A burst's pulses reach this far beyond its first and last chip.
 RINGING_SAMPLES = math.ceil(FILTER_SPAN / 2) + 1
@@ -20,8 +20,8 @@ _SILENT = 2
 
 
 class OnAir:
-    def __init__(self, settings: Settings) -> None:
-        self._settings, self._format = settings, settings.format
+    def __init__(self, settings: SimulatorSettings) -> None:
+        self._settings, self._format = settings, settings.air_interface
         self._chip_step = self._format.chip_rate_hz / settings.samp_rate
         # A tile that a burst only touches still reads symbols along its whole length.
         reach_chips = (TILE_SAMPLES + RINGING_SAMPLES) * self._chip_step + MARGIN_CHIPS
@@ -39,7 +39,7 @@ class OnAir:
             return Spreading(pulse, burst_format.codes.shape[1], burst_format.symbol_chips)
 
         return Waveforms(
-            spreadings=[spreading(subcarrier) for subcarrier in settings.subcarriers],
+            spreadings=[spreading(subcarrier) for subcarrier in settings.fitting_subcarriers],
             codes=np.roll(burst_format.codes, self._silent_chips, axis=1).ravel(),
             noise_rms=10 ** (settings.noise_dbfs / 20) if settings.noise else 0.0,
             seed=settings.seed,
@@ -76,7 +76,7 @@ class OnAir:
             (self._silent_chips - early * self._chip_step, self._chip_step, 0, 0),
             (cycles, step - 2 * curve * early, curve, 0),
             math.sqrt(10 ** ((settings.noise_dbfs + burst.cn0_dbhz) / 10) / rate),
-            settings.subcarriers.index(burst.subcarrier),
+            settings.fitting_subcarriers.index(burst.subcarrier),
             burst.code * self._format.codes.shape[1],
             0,
             0,

@@ -1,24 +1,20 @@
 """A reference receiver for any burst format."""
 
 import math
-import os
 from collections import deque
-from typing import Any
+from typing import Any, TypedDict
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from ..compute.backends import select_backend
-from ..core import values
+from ..core.cancellation import check_cancelled
 from ..core.errors import InputError, log
-from ..core.values import Names, Number
-from .burst_format import read_burst_format
+from ..core.settings import takes
 from .demodulator import LEAD_CHIPS, Demodulator, cn0_dbhz, track_phase
 from .detector import Candidate, Detector
-from .false_detections import Ghosts
-from .settings import fitting_subcarriers
-
-Decoded = dict[str, Any]
+from .false_detections import FalseDetections
+from .settings import DecodingSettings, ReceiverSettings
 
 _PERIODS_AT_ONCE = 8
 # Of the detection threshold: what a start must keep on a second look, and what it must reach to
@@ -27,30 +23,23 @@ _PLAUSIBLE, _CERTAIN = 0.7, 1.8
 _LEAST_SYMBOL_SNR = 0.3  # below which nothing decodes
 
 
+class DecodedBurst(TypedDict):
+    time_s: float
+    subcarrier: int
+    code: int
+    frequency_offset_hz: float
+    cn0_dbhz: float
+    crc_ok: bool
+    payload: bytes
+
+
 class Receiver:
     """Takes a stream piece by piece, and returns bursts in the order in which they start."""
 
-    def __init__(
-        self,
-        *,
-        samp_rate: Number = 25e6,
-        burst_format: str | os.PathLike[str] | None = None,
-        codes: Names = None,
-        subcarriers: Names = None,
-        frequency_max_hz: Number = 2000,
-        backend: str = "auto",
-        threads: int | None = None,
-    ) -> None:
-        self.samp_rate = values.number("samp_rate", samp_rate, 1e5, 1e9)
-        self._format = read_burst_format(burst_format)
-        fitting = fitting_subcarriers(self._format, self.samp_rate)
-        self._subcarriers = _chosen("subcarriers", subcarriers, fitting)
-        self._detector = Detector(
-            self._format,
-            _chosen("codes", codes, tuple(range(len(self._format.codes)))),
-            values.number("frequency_max_hz", frequency_max_hz, 0, 1e5),
-            select_backend(backend, threads),
-        )
+    def __init__(self, settings: ReceiverSettings) -> None:
+        self._samp_rate, self._format = settings.samp_rate, settings.air_interface
+        backend = select_backend(settings.backend, settings.threads)
+        self._detector = Detector(self._format, settings.codes, settings.frequency_max_hz, backend)
         self._grid = self._detector.grid
         self._sync_levels = 1.0 - 2.0 * self._format.sync
         self._pieces: list[NDArray[Any]] = []
@@ -58,13 +47,13 @@ class Receiver:
         # Baseband, a period to an item, beginning with one of silence.
         self._first_period, self._periods_made = -1, 0
         self._baseband = {
-            n: deque([np.zeros(self._grid.lags, np.complex64)]) for n in self._subcarriers
+            n: deque([np.zeros(self._grid.lags, np.complex64)]) for n in settings.subcarriers
         }
         self._pending: deque[tuple[Candidate, int]] = deque()  # with the symbols to wait for
-        self._ghosts = Ghosts(self._format)
+        self._false_detections = FalseDetections(self._format)
         self._warned = False
 
-    def feed(self, samples: NDArray[Any]) -> list[Decoded]:
+    def feed(self, samples: NDArray[Any]) -> list[DecodedBurst]:
         samples = np.array(samples, np.complex64)
         if not (finite := np.isfinite(samples)).all():
             samples[~finite] = 0
@@ -78,7 +67,7 @@ class Receiver:
             decoded += self._advance(_PERIODS_AT_ONCE, ended=False)
         return decoded
 
-    def finish(self) -> list[Decoded]:
+    def finish(self) -> list[DecodedBurst]:
         """Return what is left at the end of the stream."""
         count = math.ceil(self._seen / self._samples_in(1)) + 1 - self._periods_made
         return self._advance(count, ended=True) if self._seen and count > 0 else []
@@ -88,18 +77,19 @@ class Receiver:
         return self._periods_made * self._detector.period_chips
 
     def _samples_in(self, periods: float) -> float:
-        return periods * self._grid.period_s * self.samp_rate
+        return periods * self._grid.period_s * self._samp_rate
 
-    def _advance(self, count: int, ended: bool) -> list[Decoded]:
+    def _advance(self, count: int, ended: bool) -> list[DecodedBurst]:
         samples = self._pieces[0] if len(self._pieces) == 1 else np.concatenate(self._pieces)
         periods = np.arange(self._periods_made, self._periods_made + count)
         found: list[Candidate] = []
         for subcarrier, rows in self._baseband.items():
             offset_hz = subcarrier * self._format.subcarrier_spacing_hz
             made = self._detector.correlator.resample(
-                samples, self._origin, periods, self.samp_rate, offset_hz
+                samples, self._origin, periods, self._samp_rate, offset_hz
             )
             for period, row in zip(periods.tolist(), made, strict=True):
+                check_cancelled()
                 found += self._detector.starts(
                     np.concatenate([rows[-1], row]), period - 1, subcarrier
                 )
@@ -113,7 +103,7 @@ class Receiver:
         )
         self._pending.extend((candidate, opening) for candidate in sorted(found))
         for candidate in found:
-            self._ghosts.add(candidate)
+            self._false_detections.add(candidate)
         decoded = self._work_off(ended)
         oldest = self._pending[0][0].chips if self._pending else math.inf
         while (
@@ -124,7 +114,7 @@ class Receiver:
             self._first_period += 1
         return decoded
 
-    def _work_off(self, ended: bool) -> list[Decoded]:
+    def _work_off(self, ended: bool) -> list[DecodedBurst]:
         decoded = []
         while self._pending:
             candidate, symbol_count = self._pending[0]
@@ -135,11 +125,10 @@ class Receiver:
             ):
                 break
             self._pending.popleft()
-            outcome = (
-                None
-                if self._ghosts.explain(candidate)
-                else self._decode(candidate, symbol_count, ended)
-            )
+            if self._false_detections.is_false(candidate):
+                continue
+            check_cancelled()
+            outcome = self._decode(candidate, symbol_count, ended)
             if isinstance(outcome, int):
                 self._pending.appendleft((candidate, outcome))
             elif outcome:
@@ -186,7 +175,9 @@ class Receiver:
             chips=origin + demodulator.offset_chips, frequency_hz=demodulator.frequency_hz
         ), strength
 
-    def _decode(self, rough: Candidate, symbol_count: int, ended: bool) -> Decoded | int | None:
+    def _decode(
+        self, rough: Candidate, symbol_count: int, ended: bool
+    ) -> DecodedBurst | int | None:
         """Return the burst, or the symbols that it has if those are more, or None if it is none."""
         burst_format = self._format
         candidate, strength = self._confirm(rough)
@@ -211,7 +202,7 @@ class Receiver:
         if strength < _CERTAIN and not (crc_ok and burst_format.crc.bits):
             return None
         if crc_ok or length > symbol_count:
-            self._ghosts.add(candidate, end_chips)
+            self._false_detections.add(candidate, end_chips)
 
         levels = 1.0 - 2.0 * burst_format.encode(payload) if crc_ok else self._sync_levels
         if crc_ok:
@@ -231,21 +222,11 @@ class Receiver:
         }
 
 
-def _chosen(name: str, named: Any, options: tuple[int, ...]) -> tuple[int, ...]:
-    chosen = {
-        values.whole_number(f"one of the {name}", n, options[0], options[-1])
-        for n in values.items(named)
-    }
-    return tuple(sorted(chosen)) or options
-
-
-def decode_rdss(samples: ArrayLike, **settings: Any) -> list[Decoded]:
-    """Return the bursts in an array. Takes the settings of `rdss_receiver`.
-
-    Each has time_s, subcarrier, code, frequency_offset_hz, cn0_dbhz, crc_ok and payload (bytes).
-    """
-    array = np.asarray(samples)
+@takes(DecodingSettings)
+def decode_rdss(settings: DecodingSettings) -> list[DecodedBurst]:
+    """Return the bursts in an array, in the order in which they start."""
+    array = np.asarray(settings.samples)
     if array.ndim != 1 or array.dtype.kind != "c":
         raise InputError("the samples must be one row of complex numbers")
-    receiver = values.from_keywords(Receiver, settings)
+    receiver = Receiver(settings)
     return receiver.feed(array) + receiver.finish()

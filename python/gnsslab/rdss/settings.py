@@ -1,66 +1,162 @@
-"""The burst source's settings."""
+"""The settings of the burst source, of a burst, of traffic and of the receiver."""
 
 import math
-import os
-from pathlib import Path
+from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
+from ..compute.settings import ComputeSettings, RenderSettings
 from ..core import values
 from ..core.errors import InputError
-from ..core.values import Number
+from ..core.settings import (
+    REQUIRED,
+    Choice,
+    Flag,
+    Number,
+    OptionalFile,
+    OptionalNumber,
+    Setting,
+    Settings,
+    Whole,
+    as_given,
+    choice,
+    file,
+    flag,
+    number,
+    whole,
+)
 from .burst_format import read_burst_format
 from .frames import BurstFormat
 
-SUBCARRIERS = (-1, 0, 1)
+Indices = Setting[int | str | Sequence[int | str] | None, Any]
+Range = Setting[float | str | Sequence[float] | None, tuple[float, float]]
+DEFAULT_CN0_DBHZ = 55.0
+_CN0_DBHZ = (-20, 150)
 _TOTAL_DBFS = -15.0
 _USUAL_BURSTS = 20
 
 
-def fitting_subcarriers(burst_format: BurstFormat, samp_rate: float) -> tuple[int, ...]:
-    """Return those whose band, three quarters of the chip rate either side, is sampled."""
-    half_width = 0.75 * burst_format.chip_rate_hz
-    spacing = burst_format.subcarrier_spacing_hz
-    fitting = tuple(n for n in SUBCARRIERS if abs(n) * spacing + half_width <= samp_rate / 2)
-    if not fitting or samp_rate > 1000 * burst_format.chip_rate_hz:
-        raise InputError(
-            f"samp_rate is {samp_rate:g}; for this chip rate give {2 * half_width:g} to "
-            f"{1000 * burst_format.chip_rate_hz:g}"
+class BandSettings(Settings):
+    samp_rate: Number = number(25e6, "Sample rate.", "Hz", 1e5, 1e9, option="--rate")
+    burst_format: OptionalFile = file(None, "Codes and framing, in TOML.", unset="the built-in one")
+
+    def __post_init__(self) -> None:
+        chip_rate = self.air_interface.chip_rate_hz
+        if not self.fitting_subcarriers or self.samp_rate > 1000 * chip_rate:
+            raise InputError(
+                f"samp_rate is {self.samp_rate:g}; for this chip rate give {1.5 * chip_rate:g} to "
+                f"{1000 * chip_rate:g}"
+            )
+
+    @cached_property
+    def air_interface(self) -> BurstFormat:
+        return read_burst_format(self.burst_format)
+
+    @cached_property
+    def fitting_subcarriers(self) -> tuple[int, ...]:
+        """Those whose band, three quarters of the chip rate either side, is sampled."""
+        half_width = 0.75 * self.air_interface.chip_rate_hz
+        spacing = self.air_interface.subcarrier_spacing_hz
+        return tuple(n for n in (-1, 0, 1) if abs(n) * spacing + half_width <= self.samp_rate / 2)
+
+
+class SimulatorSettings(BandSettings, RenderSettings):
+    center_freq: Number = number(
+        1615.68e6, "Subcarrier 0. It only labels recordings.", "Hz", 0, option="--center"
+    )
+    duration_s: OptionalNumber = number(None, "Length.", "s", 0, 1e9, unset="as the bursts need")
+    cn0_dbhz: Number = number(DEFAULT_CN0_DBHZ, "Unless a burst has its own.", "dB-Hz", *_CN0_DBHZ)
+    noise: Flag = flag(True, "Add noise. The bursts' levels are the same without it.")
+    noise_dbfs: Number = number(
+        None, "Noise power.", "dBFS", -200, 40, unset="room for 20 bursts", option="--noise-dbfs"
+    )
+    seed: Whole = whole(0, "Of the noise.", 0, 2**64 - 1)
+    late: Choice = choice("send", "What to do with a late burst.", ("send", "drop"), option="")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        values.optional_number("duration_s", self.duration_s, 1 / self.samp_rate, 1e9)
+        if self.noise_dbfs is None:
+            usual = 1 + _USUAL_BURSTS * 10 ** (self.cn0_dbhz / 10) / self.samp_rate
+            self._resolve(noise_dbfs=round(_TOTAL_DBFS - 10 * math.log10(usual), 2))
+
+
+class RecordingSettings(SimulatorSettings):
+    format: Choice = choice("cf32", "Of the samples.", ("cf32", "ci16", "ci8"))
+
+
+class SourceSettings(SimulatorSettings):
+    output_type: Choice = choice("complex", "The stream's items.", ("complex", "sc16"))
+    gated: Flag = flag(False, "Put out only the transmissions, tagged for a UHD sink.")
+    wait_for_sender: Flag = flag(False, "Never pass the latest until_s message.")
+    tx_time_s: Number = number(0, "When gated, the radio's time at the stream's start.", "s", 0)
+    latency_s: OptionalNumber = number(
+        None, "The most signal that the output buffer holds.", "s", 1e-3, 10, unset="the fastest"
+    )
+
+
+class BurstKeys(Settings):
+    """The keys of a PDU, and the columns of a schedule."""
+
+    id: Setting[object, object] = Setting(None, "Its name.", as_given, unset="a running number")
+    time_s: OptionalNumber = number(None, "Its start.", "s", 0, 1e9, unset="as soon as possible")
+    sample: OptionalNumber = number(None, "Its start, in place of time_s.", "samples", 0, 2**53)
+    frequency_offset_hz: Number = number(0.0, "Of the carrier, at the start.", "Hz", -1e5, 1e5)
+    frequency_drift_hz_s: Number = number(0.0, "Of the carrier.", "Hz/s", -1e4, 1e4)
+    phase_rad: Number = number(0.0, "Of the carrier, at the start.", "rad", -1e6, 1e6)
+    cn0_dbhz: OptionalNumber = number(None, "C/N0.", "dB-Hz", *_CN0_DBHZ, unset="the source's")
+    subcarrier: Whole = whole(0, "Times the format's spacing.", -1, 1)
+    code: Whole = Setting(0, "An index into the format's codes.", as_given)
+    raw_symbols: Flag = flag(False, "The payload is symbols, a byte of 0 or 1 each.")
+
+
+class BurstSettings(BurstKeys, kw_only=False):
+    payload: Setting[bytes | bytearray, Any] = Setting(REQUIRED, "What it carries.", as_given)
+
+
+def _range(name: str, value: Any) -> tuple[float, float]:
+    ends = [values.number(name, end) for end in values.items(value)]
+    if len(ends) not in (1, 2):
+        raise InputError(f"{name} is {value!r}; give one value, or the lowest and the highest")
+    return min(ends), max(ends)
+
+
+class TrafficSettings(BandSettings):
+    schedule: OptionalFile = file(None, "Bursts to send, in CSV.", unset="Poisson traffic")
+    duration_s: OptionalNumber = number(None, "No burst starts later.", "s", 0, 1e9, unset="no end")
+    bursts_per_s: Number = number(20, "The mean rate of Poisson traffic.", "1/s", 1e-3, 1e5)
+    terminals: Whole = whole(100, "How many share the traffic.", 1, 1_000_000)
+    payload_bytes: Range = Setting((20, 100), "The shortest and longest payload.", _range)
+    cn0_dbhz: Range = Setting((52, 55), "The lowest and highest C/N0.", _range, unit="dB-Hz")
+    frequency_max_hz: Number = number(2000, "The largest frequency offset.", "Hz", 0, 1e5)
+    seed: Whole = whole(0, "Of the traffic.", 0, 2**64 - 1)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        for level in self.cn0_dbhz:
+            values.number("cn0_dbhz", level, *_CN0_DBHZ)
+
+
+class ReceiverSettings(BandSettings, ComputeSettings):
+    codes: Indices = Setting(None, "Fewer are faster.", as_given, unset="all", metavar="0,1,2")
+    subcarriers: Indices = Setting(
+        None, "Fewer are faster.", as_given, unset="those that fit", metavar="-1,0,1"
+    )
+    frequency_max_hz: Number = number(2000, "The largest frequency offset.", "Hz", 0, 1e5)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._resolve(
+            subcarriers=_chosen("subcarriers", self.subcarriers, self.fitting_subcarriers),
+            codes=_chosen("codes", self.codes, range(len(self.air_interface.codes))),
         )
-    return fitting
 
 
-class Settings:
-    """A value of None, or empty text, takes the default. docs/rdss.md describes each."""
+class DecodingSettings(ReceiverSettings, kw_only=False):
+    samples: Setting[Any, Any] = Setting(REQUIRED, "One row of I + jQ, at any scale.", as_given)
 
-    def __init__(
-        self,
-        *,
-        samp_rate: Number = 25e6,
-        center_freq: Number = 1615.68e6,
-        burst_format: str | os.PathLike[str] | None = None,
-        duration_s: Number | None = None,
-        cn0_dbhz: Number = 55,
-        noise: bool = True,
-        noise_dbfs: Number | None = None,
-        seed: int | str = 0,
-        late: str = "send",
-    ) -> None:
-        self.samp_rate = values.number("samp_rate", samp_rate, 1e5, 1e9)
-        self.center_freq = values.number("center_freq", center_freq, 0)
-        self.burst_format = str(Path(burst_format).expanduser().resolve()) if burst_format else None
-        self.duration_s = values.optional_number("duration_s", duration_s, 1 / self.samp_rate, 1e9)
-        self.cn0_dbhz = values.number("cn0_dbhz", cn0_dbhz, -20, 150)
-        self.noise = values.flag("noise", noise)
-        usual = 1 + _USUAL_BURSTS * 10 ** (self.cn0_dbhz / 10) / self.samp_rate
-        if noise_dbfs is None:
-            noise_dbfs = round(_TOTAL_DBFS - 10 * math.log10(usual), 2)
-        self.noise_dbfs = values.number("noise_dbfs", noise_dbfs, -200, 40)
-        self.seed = values.whole_number("seed", seed, 0, 2**64 - 1)
-        self.late = values.choice("late", late, ("send", "drop"))
-        self.format = read_burst_format(burst_format)
-        self.subcarriers = fitting_subcarriers(self.format, self.samp_rate)
 
-    def resolved(self) -> dict[str, Any]:
-        return {
-            key: value for key, value in vars(self).items() if key not in ("format", "subcarriers")
-        }
+def _chosen(name: str, named: Any, options: Sequence[int]) -> tuple[int, ...]:
+    limits = options[0], options[-1]
+    chosen = {values.whole_number(f"one of the {name}", n, *limits) for n in values.items(named)}
+    return tuple(sorted(chosen or options))

@@ -1,47 +1,18 @@
 """gnsslab verify passes good recordings and fails spoiled ones."""
 
-import json
 import shutil
 from pathlib import Path
 
 import numpy as np
 import pytest
-from gnuradio.gnsslab import InputError
-from gnuradio.gnsslab.analysis.verification.checks import verify_recording
+from gnuradio.gnsslab import InputError, verify
 from gnuradio.gnsslab.analysis.verification.report import summary
-from gnuradio.gnsslab.io.formats import FORMATS
-from gnuradio.gnsslab.io.recording import RecordingWriter
+from gnuradio.gnsslab.analysis.verification.runner import verify_recording
+from gnuradio.gnsslab.analysis.verification.settings import Settings
 from gnuradio.gnsslab.simulator.control import Command
-from gnuradio.gnsslab.simulator.engine import Engine
 from scipy import fft
 
-from support.commands import gnsslab
-
-ONE = {"signals": "B1I", "satellites": "C23", "samp_rate": 4e6, "cn0_dbhz": 50, "duration_s": 0.4}
-
-
-def record(name, format="cf32", command=None, **settings):
-    engine, writer = Engine(backend="cpu", **settings), RecordingWriter(name, FORMATS[format])
-    if command:
-        engine.control([command], 0)
-    writer.describe(engine.metadata())
-    writer.open()
-    for first in range(0, total := engine.scenario.sample_count, 1 << 22):
-        chunk = FORMATS[format].empty(min(1 << 22, total - first))
-        engine.render_into(first, chunk)
-        for _, rows in engine.epochs(first, len(chunk)):
-            writer.add_truth(rows)
-        writer.write(chunk)
-    writer.close()
-    return name
-
-
-def spoiled(source, name, change):
-    for suffix in (".sigmf-meta", ".truth.csv"):
-        shutil.copy(f"{source}{suffix}", f"{name}{suffix}")
-    samples = np.fromfile(f"{source}.sigmf-data", np.complex64)
-    change(samples).astype(np.complex64, copy=False).tofile(f"{name}.sigmf-data")
-    return name
+from support.verifying import ONE, record, spoiled
 
 
 def delayed(samples, rate, delay_s, carrier_hz=0):
@@ -55,6 +26,10 @@ def delayed(samples, rate, delay_s, carrier_hz=0):
     return samples
 
 
+def measure(name):
+    return verify_recording(name, Settings())
+
+
 def checks(findings, verdict):
     return {check.name: check for check in findings.checks if check.verdict == verdict}
 
@@ -64,22 +39,23 @@ def good(tmp_path_factory):
     return record(tmp_path_factory.mktemp("verify") / "good", **ONE)
 
 
-def test_a_second_at_75_msps_passes_and_each_small_fault_fails(tmp_path):
-    wide = ONE | {"samp_rate": 75e6, "center_freq": 1575.42e6, "duration_s": 1}
+def test_75_msps_passes_and_each_small_fault_fails(tmp_path):
+    # The signal has the energy of a second at 50 dB-Hz, and so the same uncertainties.
+    wide = ONE | {"samp_rate": 75e6, "center_freq": 1575.42e6, "duration_s": 0.1, "cn0_dbhz": 60}
     name = record(tmp_path / "wide", **wide)
 
     def after(change):
-        return verify_recording(spoiled(name, tmp_path / "bad", change))
+        return measure(spoiled(name, tmp_path / "bad", change))
 
-    assert verify_recording(name).verdict == "pass"
+    assert measure(name).verdict == "pass"
     late = checks(after(lambda x: delayed(x, 75e6, 1e-9, -14.322e6)), "fail")
     assert list(late) == ["code delay"]
     assert late["code delay"].error == pytest.approx(1, abs=0.45)
     assert late["code delay"].sigma == pytest.approx(0.14, rel=0.2)  # the Cramer-Rao bound
     assert "conjugated" in summary(after(np.conj))
-    record(tmp_path / "weak", **wide | {"cn0_dbhz": 49})
+    record(tmp_path / "weak", **wide | {"cn0_dbhz": 59})
     Path(f"{tmp_path}/weak.sigmf-data").replace(f"{name}.sigmf-data")
-    weak = checks(verify_recording(name), "fail")
+    weak = checks(measure(name), "fail")
     assert list(weak) == ["C/N0"]
     assert weak["C/N0"].error == pytest.approx(-1, abs=0.15)
     shutil.rmtree(tmp_path)
@@ -100,7 +76,7 @@ def test_a_second_at_75_msps_passes_and_each_small_fault_fails(tmp_path):
     ],
 )
 def test_a_fault_fails_its_check_and_is_measured(good, tmp_path, change, name, error, within):
-    failed = checks(verify_recording(spoiled(good, tmp_path / "bad", change)), "fail")
+    failed = checks(measure(spoiled(good, tmp_path / "bad", change)), "fail")
     assert name in failed
     assert error is None or failed[name].error == pytest.approx(error, abs=within)
 
@@ -109,7 +85,7 @@ def test_a_fault_fails_its_check_and_is_measured(good, tmp_path, change, name, e
 def test_lost_samples_do_not_pass(tmp_path, trajectory):
     good = record(tmp_path / "good", **ONE, trajectory=trajectory)
     cut = spoiled(good, tmp_path / "bad", lambda x: np.delete(x, range(1_000_000, 1_000_100)))
-    findings = verify_recording(cut)
+    findings = measure(cut)
     assert findings.verdict != "pass"
     assert "the scenario does not say why" in summary(findings)
 
@@ -132,14 +108,14 @@ GOOD = {
 
 @pytest.mark.parametrize("kind", GOOD)
 def test_a_good_recording_passes(tmp_path, kind):
-    findings = verify_recording(record(tmp_path / "r", **ONE | GOOD[kind]))
+    findings = measure(record(tmp_path / "r", **ONE | GOOD[kind]))
     assert findings.verdict == "pass", summary(findings)
 
 
 def test_an_echo_that_the_truth_leaves_out_fails(good, tmp_path):
     name = record(tmp_path / "r", **ONE | {"echoes": [ECHO | {"doppler_hz": 0}]})
     shutil.copy(f"{good}.truth.csv", f"{name}.truth.csv")
-    assert "code delay" in checks(verify_recording(name), "fail")
+    assert "code delay" in checks(measure(name), "fail")
 
 
 @pytest.mark.parametrize(
@@ -157,20 +133,33 @@ def test_an_echo_that_the_truth_leaves_out_fails(good, tmp_path):
 )
 def test_what_cannot_be_decided_is_not_failed(tmp_path, settings):
     command = Command(**settings["command"]) if "command" in settings else None
-    findings = verify_recording(record(tmp_path / "r", **ONE | settings | {"command": command}))
+    findings = measure(record(tmp_path / "r", **ONE | settings | {"command": command}))
     assert findings.verdict == "inconclusive", summary(findings)
 
 
-def test_the_command_reports_and_sets_its_status(good, tmp_path):
-    result = gnsslab("verify", f"{good}.sigmf-data")
-    assert (result.returncode, result.stdout.splitlines()[-1][:5]) == (0, "PASS:")
-    assert "| C23 B1I |" in Path(f"{good}.verify.md").read_text()
-    assert Path(f"{good}.verify.png").read_bytes().startswith(b"\x89PNG")
-    result = gnsslab(
-        "verify", spoiled(good, tmp_path / "bad", np.conj), "--json", "-o", tmp_path / "x"
-    )
-    assert (result.returncode, json.loads(result.stdout)["verdict"]) == (1, "fail")
-    assert "conjugated" in (tmp_path / "x.md").read_text()
+def test_the_function_prints_nothing_and_writes_a_report_only_when_asked(good, tmp_path, capfd):
+    bad = spoiled(good, tmp_path / "bad", np.conj)
+    files = set(tmp_path.iterdir())
+    assert verify(f"{bad}.truth.csv")["verdict"] == "fail"
+    assert set(tmp_path.iterdir()) == files
+    (row,) = verify(good, dwell_s=0.1, output=tmp_path / "x.md")["measurements"]
+    assert (row["satellite"], row["dwell_s"]) == ("C23", pytest.approx(0.1, abs=0.002))
+    assert {path.name for path in set(tmp_path.iterdir()) - files} == {"x.md", "x.png"}
+    assert capfd.readouterr() == ("", "")
+
+
+@pytest.mark.parametrize(
+    ("settings", "cause"),
+    [
+        ({"dwell": 1}, "the nearest is 'dwell_s'"),
+        ({"windows": 0}, "whole number from 1"),
+        ({"output": "no/such/report"}, "folder that exists"),
+        ({"output": "./"}, "needs a name"),
+    ],
+)
+def test_bad_settings_name_the_cause(good, settings, cause):
+    with pytest.raises(InputError, match=cause):
+        verify(good, **settings)
 
 
 @pytest.mark.parametrize(
@@ -188,4 +177,4 @@ def test_bad_input_names_its_cause(good, tmp_path, suffix, old, new, cause):
     path = Path(f"{spoiled(good, tmp_path / 'r', lambda x: x)}{suffix}")
     path.write_text(path.read_text().replace(old, new))
     with pytest.raises(InputError, match=cause):
-        verify_recording(tmp_path / "r")
+        measure(tmp_path / "r")

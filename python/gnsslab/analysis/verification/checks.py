@@ -1,28 +1,23 @@
-"""Runs the measurements, and judges them."""
+"""Judges the measurements."""
 
 import math
-import os
 from collections import Counter
-from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import ndtri
 
-from ...io.playback import open_recording
-from ...signals.catalogue import SIGNALS, Link
-from .link import Estimate, Measurement, measure_link
-from .spectrum import Levels, Spectrum, measure_spectrum, scan_levels
-from .truth import RecordedRun, TruthFile, Window
+from ...signals.catalogue import SIGNALS
+from .link import Estimate, Measurement
+from .spectrum import Levels, Spectrum
+from .truth import RecordedRun, Window
 
 PASS, INCONCLUSIVE, FAIL = VERDICTS = "pass", "inconclusive", "fail"
 
 _FALSE_ALARMS = 1e-3  # for the signals of one good recording
-_BUDGET_SAMPLES = 6e8  # times signals
 _MOST_CLIPPED = 0.01
 
 
@@ -54,7 +49,7 @@ class Check:
 
 @dataclass
 class Findings:
-    run: RecordedRun
+    recorded: RecordedRun
     levels: Levels
     windows: list[Window] = field(default_factory=list)
     spectra: list[Spectrum] = field(default_factory=list)
@@ -74,27 +69,28 @@ class Findings:
     @property
     def steps(self) -> float:
         """The RMS of I and Q in steps of the integers, where it should be least."""
-        run = self.run
-        power = run.noise_power * run.has_noise + min(
-            sum(run.power(row.cn0_dbhz) for paths in w.epoch.values() for row in paths.values())
+        recorded = self.recorded
+        power = recorded.noise_power * recorded.has_noise + min(
+            sum(
+                recorded.power(row.cn0_dbhz) for paths in w.epoch.values() for row in paths.values()
+            )
             for w in self.windows
         )
-        return math.sqrt(power / 2) / run.step if run.step else math.inf
+        return math.sqrt(power / 2) / recorded.step if recorded.step else math.inf
 
     @cached_property
     def distortion(self) -> float:
-        """The share of a signal that clipping, or rounding without noise, may have bent."""
-        rounding = 0 if self.run.has_noise else 0.25 / self.steps
+        """The share of a signal that clipping, or rounding without noise, may have distorted."""
+        rounding = 0 if self.recorded.has_noise else 0.25 / self.steps
         return rounding + 1.2 * self.levels.clipped / self.levels.parts
 
     def limit(self, key: str, estimate: Estimate) -> float:
         allowance = QUANTITIES[key].allowance
-        bent = self.distortion
         allowance += {
-            "code_delay_ns": 1e9 * (0.002 + bent) / self.run.bandwidth,
-            "carrier_phase_cycles": bent / math.tau,
-            "doppler_hz": 5 * bent,
-            "cn0_db": 8.7 * bent,
+            "code_delay_ns": 1e9 * (0.002 + self.distortion) / self.recorded.bandwidth,
+            "carrier_phase_cycles": self.distortion / math.tau,
+            "doppler_hz": 5 * self.distortion,
+            "cn0_db": 8.7 * self.distortion,
         }[key]
         return math.hypot(self.sigmas * estimate.sigma, allowance)
 
@@ -109,54 +105,20 @@ class Findings:
         return INCONCLUSIVE if measurement.doubt or not limit <= QUANTITIES[key].coarsest else PASS
 
 
-def verify_recording(
-    name: str | os.PathLike[str],
-    windows: int = 3,
-    dwell_s: float | None = None,
-    progress: Callable[..., Iterable[Measurement]] = lambda results, total: results,
-) -> Findings:
-    run = RecordedRun(open_recording(name))
-    truth = TruthFile(Path(f"{recording_stem(run)}.truth.csv"), run)
-    findings = Findings(run, scan_levels(run.recording))
-    findings.checks.append(_clipping(findings.levels))
-    if findings.levels.not_finite:
-        return findings
-
-    affordable_s = _BUDGET_SAMPLES / (truth.most_rows * run.samp_rate)
-    findings.windows = truth.windows(windows, dwell_s or min(max(affordable_s, 0.25), 1))
-    if findings.steps < 0.6:
-        detail = f"I and Q span {findings.steps:.2g} steps RMS; raise noise_dbfs, or use cf32"
-        findings.checks.append(Check("rounding", FAIL, detail))
-        return findings
-    findings.spectra = [s for w in findings.windows if (s := measure_spectrum(run, w))]
-    jobs = [(run, window, link) for window in findings.windows for link in _by_signal(window)]
-    pool = ThreadPoolExecutor(min(len(os.sched_getaffinity(0)), 4))
-    try:
-        results = pool.map(lambda job: measure_link(*job), jobs)
-        findings.measurements = list(progress(results, total=len(jobs)))
-    finally:
-        pool.shutdown(cancel_futures=True)
-
-    findings.checks += _spectrum_checks(findings)
-    for signal in SIGNALS.values():
-        if ours := [one for one in findings.measurements if one.link.signal is signal]:
-            findings.checks += [_signal_check(findings, ours, key) for key in QUANTITIES]
-    return findings
-
-
-def _by_signal(window: Window) -> list[Link]:
-    return sorted(window.epoch, key=lambda link: (link.signal.name, link.prn))
-
-
-def recording_stem(run: RecordedRun) -> str:
-    return str(run.recording.path).removesuffix(".sigmf-data")
+def check_signals(findings: Findings) -> list[Check]:
+    return [
+        _signal_check(findings, ours, key)
+        for signal in SIGNALS.values()
+        if (ours := [one for one in findings.measurements if one.link.signal is signal])
+        for key in QUANTITIES
+    ]
 
 
 def _worst(verdicts: Iterable[str]) -> str:
     return max(verdicts, key=VERDICTS.index)
 
 
-def _clipping(levels: Levels) -> Check:
+def check_clipping(levels: Levels) -> Check:
     if levels.not_finite:
         return Check("clipping", FAIL, f"{levels.not_finite:,} values are not finite, or are huge")
     share = levels.clipped / levels.parts
@@ -166,21 +128,21 @@ def _clipping(levels: Levels) -> Check:
     return Check("clipping", FAIL if share > _MOST_CLIPPED else PASS, detail)
 
 
-def _spectrum_checks(findings: Findings) -> list[Check]:
-    run = findings.run
+def check_spectrum(findings: Findings) -> list[Check]:
+    recorded = findings.recorded
     if not findings.spectra:
         return [Check("spectrum", INCONCLUSIVE, "no epoch is followed by 10 ms without a change")]
-    measured, foreseen, sigma = np.hstack([spectrum.bands() for spectrum in findings.spectra])
+    measured, expected, sigma = np.hstack([spectrum.bands() for spectrum in findings.spectra])
     slack = (
         0.01 + 2.5 * findings.distortion
-    ) * foreseen + 0.25 * findings.distortion * foreseen.mean()
-    if not run.has_noise:
+    ) * expected + 0.25 * findings.distortion * expected.mean()
+    if not recorded.has_noise:
         slack += 3 * findings.spectra[0].white  # without noise, rounding errors are not white
-    excess = np.abs(measured - foreseen) / (5 * sigma + slack)
+    excess = np.abs(measured - expected) / (5 * sigma + slack)
     worst = int(excess.argmax())
     bands = len(measured) // len(findings.spectra)
-    mhz = (run.center_freq + ((worst % bands + 0.5) / bands - 0.5) * run.samp_rate) / 1e6
-    error_db, sigma_db = _in_db(measured[worst], foreseen[worst], sigma[worst])
+    mhz = (recorded.center_freq + ((worst % bands + 0.5) / bands - 0.5) * recorded.samp_rate) / 1e6
+    error_db, sigma_db = _in_db(measured[worst], expected[worst], sigma[worst])
     detail = f"the worst of {bands} bands, at {mhz:.2f} MHz"
     checks = [
         Check(
@@ -188,22 +150,22 @@ def _spectrum_checks(findings: Findings) -> list[Check]:
         )
     ]
 
-    if run.has_noise:
+    if recorded.has_noise:
         white, weights = findings.spectra[0].white, sigma**-2 / (sigma**-2).sum()
-        noise, deviation = white + weights @ (measured - foreseen), (sigma**-2).sum() ** -0.5
-        # The signals' part of each band's doubt is common to all of them.
-        deviation = math.hypot(deviation, 0.1 * weights @ (foreseen - white))
+        noise, deviation = white + weights @ (measured - expected), (sigma**-2).sum() ** -0.5
+        # The signals' part of each band's uncertainty is common to all of them.
+        deviation = math.hypot(deviation, 0.1 * weights @ (expected - white))
         verdict = PASS if deviation < 0.05 * white else INCONCLUSIVE
         if abs(noise - white) > 5 * deviation + weights @ slack:
             verdict = FAIL
         error_db, sigma_db = _in_db(noise, white, deviation)
-        detail = f"against {10 * math.log10(run.white_power):.2f} dBFS"
+        detail = f"against {10 * math.log10(recorded.white_power):.2f} dBFS"
         checks.append(Check("noise level", verdict, detail, None, error_db, sigma_db, "dB"))
     return checks
 
 
-def _in_db(measured: float, foreseen: float, sigma: float) -> tuple[float, float]:
-    return 10 * math.log10(max(measured / foreseen, 1e-10)), float(4.343 * sigma / foreseen)
+def _in_db(measured: float, expected: float, sigma: float) -> tuple[float, float]:
+    return 10 * math.log10(max(measured / expected, 1e-10)), float(4.343 * sigma / expected)
 
 
 def _signal_check(findings: Findings, measurements: list[Measurement], key: str) -> Check:

@@ -1,28 +1,57 @@
-"""The findings as text, JSON and a picture."""
+"""The findings as text and JSON."""
 
 import math
 from collections import defaultdict
-from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import TypedDict, cast
 from urllib.parse import quote
 
-import numpy as np
-from matplotlib.figure import Figure
-
-from ...core.errors import InputError
+from ...core.errors import writing_to
 from .checks import FAIL, INCONCLUSIVE, PASS, QUANTITIES, Findings
-from .link import Estimate
-from .spectrum import LEVEL_EDGES
+from .link import Estimate, Measurement
 
 FORMAT_VERSION = 1
-_COLOURS = {PASS: "tab:green", INCONCLUSIVE: "tab:gray", FAIL: "tab:red"}
 _COARSE = "the measurement is too coarse to pass; it needs a longer dwell or a stronger signal"
 _MEANINGS = {
     PASS: "the samples hold what the truth file says, within the uncertainties",
     INCONCLUSIVE: "nothing disagrees with the truth file, but some checks could not decide",
     FAIL: "the samples do not hold what the truth file says",
 }
+
+
+class CheckResult(TypedDict):
+    name: str
+    verdict: str
+    detail: str
+    signal: str | None
+    error: float | None  # measured less true
+    sigma: float | None
+    unit: str | None
+
+
+class QuantityResult(TypedDict):
+    verdict: str
+    error: float | None
+    sigma: float | None
+
+
+class MeasurementResult(TypedDict):
+    time_s: float
+    satellite: str
+    signal: str
+    dwell_s: float
+    note: str
+    code_delay_ns: QuantityResult
+    carrier_phase_cycles: QuantityResult
+    doppler_hz: QuantityResult
+    cn0_db: QuantityResult
+
+
+class Verification(TypedDict):
+    format_version: int
+    verdict: str  # pass, inconclusive or fail
+    checks: list[CheckResult]
+    measurements: list[MeasurementResult]
 
 
 def summary(findings: Findings) -> str:
@@ -49,34 +78,42 @@ def summary(findings: Findings) -> str:
     return "\n".join([_table(rows), *(["".join(notes)] if notes else []), verdict])
 
 
-def as_json(findings: Findings) -> dict[str, Any]:
+def as_json(findings: Findings) -> Verification:
     return {
         "format_version": FORMAT_VERSION,
         "verdict": findings.verdict,
-        "checks": [asdict(check) for check in findings.checks],
-        "measurements": [
-            {
-                "time_s": one.time_s,
-                "satellite": one.link.satellite,
-                "signal": one.link.signal.name,
-                "dwell_s": one.length_s,
-                "note": one.doubt,
-                **{
-                    key: {"verdict": findings.judge(one, key), "error": None, "sigma": None}
-                    | _finite(one.estimates.get(key))
-                    for key in QUANTITIES
-                },
-            }
-            for one in findings.measurements
-        ],
+        "checks": [cast(CheckResult, dict(vars(check))) for check in findings.checks],
+        "measurements": [_measurement_result(findings, one) for one in findings.measurements],
     }
 
 
-def _finite(estimate: Estimate | None) -> dict[str, float]:
-    return estimate._asdict() if estimate and math.isfinite(estimate.sigma) else {}
+def _measurement_result(findings: Findings, one: Measurement) -> MeasurementResult:
+    def result(key: str) -> QuantityResult:
+        error, sigma = map(float, found) if (found := _finite(one, key)) else (None, None)
+        return {"verdict": findings.judge(one, key), "error": error, "sigma": sigma}
+
+    return {
+        "time_s": one.time_s,
+        "satellite": one.link.satellite,
+        "signal": one.link.signal.name,
+        "dwell_s": one.length_s,
+        "note": one.doubt,
+        "code_delay_ns": result("code_delay_ns"),
+        "carrier_phase_cycles": result("carrier_phase_cycles"),
+        "doppler_hz": result("doppler_hz"),
+        "cn0_db": result("cn0_db"),
+    }
 
 
-def write_report(findings: Findings, text_path: Path, picture_path: Path) -> None:
+def _finite(one: Measurement, key: str) -> Estimate | None:
+    estimate = one.estimates.get(key)
+    return estimate if estimate and math.isfinite(estimate.sigma) else None
+
+
+def write_report(findings: Findings, stem: str) -> None:
+    from .plots import findings_figure  # Matplotlib is slow to import
+
+    text_path, picture_path = Path(f"{stem}.md"), Path(f"{stem}.png")
     rows = [["Epoch (s)", "Signal", "Dwell (s)"]]
     rows[0] += [f"{quantity.name} ({quantity.unit})" for quantity in QUANTITIES.values()]
     for one in findings.measurements:
@@ -86,29 +123,26 @@ def write_report(findings: Findings, text_path: Path, picture_path: Path) -> Non
             f"{one.length_s:g}",
         ]
         for key in QUANTITIES:
-            estimate, verdict = one.estimates.get(key), findings.judge(one, key)
-            value = _with_sigma(estimate) if estimate and _finite(estimate) else ""
+            estimate, verdict = _finite(one, key), findings.judge(one, key)
+            value = _with_sigma(estimate) if estimate else ""
             cells.append(value if verdict == PASS else f"{value} {verdict}".strip())
         rows.append(cells)
-    run = findings.run
-    length_s = run.recording.sample_count / run.samp_rate
+    recorded = findings.recorded
+    length_s = recorded.recording.sample_count / recorded.samp_rate
     text = (
-        f"# Verification of {run.recording.path.name}\n\n"
-        f"{length_s:g} s at {run.samp_rate / 1e6:g} MS/s, centred on "
-        f"{run.center_freq / 1e6:.10g} MHz. Signals were measured over "
+        f"# Verification of {recorded.recording.path.name}\n\n"
+        f"{length_s:g} s at {recorded.samp_rate / 1e6:g} MS/s, centred on "
+        f"{recorded.center_freq / 1e6:.10g} MHz. Signals were measured over "
         f"{sum(window.length_s for window in findings.windows):.3g} s of it.\n\n"
         f"{summary(findings)}\n\n![Spectrum, levels and errors]({quote(picture_path.name)})\n\n"
         f"Errors are measured less true, +/- one standard deviation. One fails beyond "
         f"{findings.sigmas:.1f} deviations, with a small allowance for the method; the bars show "
         f"that limit.\n\n{_table(rows)}"
     )
-    try:
+    with writing_to(text_path):
         text_path.write_text(text, "utf-8", "replace")
-        _picture(findings).savefig(picture_path, dpi=100)
-    except OSError as error:
-        raise InputError(
-            f"'{error.filename or text_path}' cannot be written: {error.strerror}"
-        ) from None
+    with writing_to(picture_path):
+        findings_figure(findings).savefig(picture_path, dpi=100)
 
 
 def _with_sigma(estimate: Estimate) -> str:
@@ -120,56 +154,3 @@ def _table(rows: list[list[str]]) -> str:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     rows = [rows[0], ["-" * width for width in widths], *rows[1:]]
     return "".join(f"| {' | '.join(map(str.ljust, row, widths))} |\n" for row in rows)
-
-
-def _picture(findings: Findings) -> Figure:
-    figure = Figure(figsize=(11, 10), layout="constrained")
-    figure.suptitle(f"{findings.run.recording.path.name}: {findings.verdict}".replace("$", r"\$"))
-    spectrum_axes, level_axes, *error_axes = np.ravel(figure.subplots(3, 2))
-    for spectrum in findings.spectra[:1]:
-        mhz, foreseen = (
-            (findings.run.center_freq + spectrum.hz) / 1e6,
-            spectrum.signals + spectrum.white,
-        )
-        for density, label in (spectrum.measured, "measured"), (foreseen, "from the truth"):
-            spectrum_axes.plot(
-                mhz, 10 * np.log10(np.maximum(density, 1e-7 * foreseen.max())), label=label, lw=1
-            )
-        spectrum_axes.legend()
-    spectrum_axes.ticklabel_format(useOffset=False)
-    spectrum_axes.set(title="Spectrum", xlabel="MHz", ylabel="dBFS/Hz")
-
-    histogram = findings.levels.histogram
-    level_axes.stairs(histogram / max(histogram.sum(), 1), LEVEL_EDGES, fill=True)
-    for edge in (-1, 1):
-        level_axes.axvline(edge, color="black", ls=":")
-    level_axes.set(
-        title="I and Q", xlabel="full scale", ylabel="share", yscale="log", ylim=(1e-6, 1)
-    )
-    for axes, key in zip(error_axes, QUANTITIES, strict=True):
-        _plot_errors(axes, findings, key)
-    return figure
-
-
-def _plot_errors(axes: Any, findings: Findings, key: str) -> None:
-    links = list(dict.fromkeys(one.link for one in findings.measurements))
-    times = sorted({one.time_s for one in findings.measurements})
-    for one in findings.measurements:
-        x = links.index(one.link) + 0.6 * ((times.index(one.time_s) + 0.5) / len(times) - 0.5)
-        estimate, colour = one.estimates.get(key), _COLOURS[findings.judge(one, key)]
-        if estimate and _finite(estimate):
-            axes.errorbar(
-                x, estimate.error, findings.limit(key, estimate), fmt="o", ms=3, color=colour
-            )
-        else:
-            axes.plot(x, 0, "x", color=colour)
-    name, unit = QUANTITIES[key][:2]
-    labels = [f"{link.satellite} {link.signal.name}" for link in links]
-    axes.axhline(0, color="black", lw=0.5)
-    axes.set_xticks(
-        range(len(links)),
-        labels,
-        rotation=90 * (len(links) > 6),
-        fontsize=7 if len(links) > 20 else 9,
-    )
-    axes.set(title=f"Error of {name}", ylabel=unit, xlim=(-0.6, max(len(links), 1) - 0.4))

@@ -1,0 +1,34 @@
+"""Recordings to verify, good and spoiled."""
+
+import shutil
+
+import numpy as np
+from gnuradio.gnsslab.io.formats import FORMATS
+from gnuradio.gnsslab.io.recording import RecordingWriter
+from gnuradio.gnsslab.simulator.engine import Engine
+
+ONE = {"signals": "B1I", "satellites": "C23", "samp_rate": 4e6, "cn0_dbhz": 50, "duration_s": 0.4}
+
+
+def record(name, format="cf32", command=None, **settings):
+    engine, writer = Engine(backend="cpu", **settings), RecordingWriter(name, FORMATS[format])
+    if command:
+        engine.control([command], 0)
+    writer.describe(engine.metadata())
+    writer.open()
+    for first in range(0, total := engine.scenario.sample_count, 1 << 22):
+        chunk = FORMATS[format].empty(min(1 << 22, total - first))
+        engine.render_into(first, chunk)
+        for _, rows in engine.epochs(first, len(chunk)):
+            writer.add_truth(rows)
+        writer.write(chunk)
+    writer.close()
+    return name
+
+
+def spoiled(source, name, change):
+    for suffix in (".sigmf-meta", ".truth.csv"):
+        shutil.copy(f"{source}{suffix}", f"{name}{suffix}")
+    samples = np.fromfile(f"{source}.sigmf-data", np.complex64)
+    change(samples).astype(np.complex64, copy=False).tofile(f"{name}.sigmf-data")
+    return name

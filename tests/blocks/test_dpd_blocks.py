@@ -225,18 +225,18 @@ def test_samples_keep_flowing_while_training_takes_its_time(monkeypatch):
         release.set()
 
 
-@pytest.mark.parametrize("endless", [False, True])
+@pytest.mark.parametrize("ending", ["stop", "end of stream"])
 def test_a_live_trainer_reports_bad_feedback_tries_again_and_lets_the_graph_end(
-    tmp_path, caplog, endless
+    tmp_path, caplog, ending
 ):
-    source = blocks.vector_source_c(np.tile(lte(), 10), endless)
+    source = blocks.vector_source_c(lte(), True)
     settings = {"capture_samples": 10_000, "path": tmp_path / "dpd.json"}
     graph, messages = live_loop("cpu", source, [blocks.conjugate_cc()], **settings)
-    if endless:
-        with running(graph):
-            wait_for(lambda: len(messages()) > 1, messages)
-    else:
-        gnsslab.run_flowgraph(graph)
-    assert all(m["event"] == "refused" and "mirrored" in m["reason"] for m in messages())
+    with running(graph):
+        wait_for(lambda: len(messages()) > 1, messages)
+        if ending == "end of stream":
+            source.set_repeat(False)
+            graph.wait()
+    assert {(m["event"], "mirrored" in m["reason"]) for m in messages()} == {("refused", True)}
     assert caplog.text.count("mirrored") == 1
     assert not (tmp_path / "dpd.json").exists()

@@ -1,5 +1,7 @@
 """Captures and settings that must not be trained on, and some that look as if."""
 
+from functools import cache
+
 import numpy as np
 import pytest
 from gnuradio import gnsslab
@@ -9,6 +11,7 @@ from support.predistortion import feedback, lte, noise, random_model, transmit
 COUNT = 30_000
 
 
+@cache
 def captures(carriers=1, rms=0.22, snr_db=50):
     x = lte(carriers, rms)
     return x[:COUNT], feedback(transmit(x), snr_db=snr_db, delay=12.3, gain=1j)[:COUNT]

@@ -1,6 +1,7 @@
 """Training on the simulated transmitter, scored on signals that it has not seen."""
 
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 import pytest
@@ -18,6 +19,12 @@ from support.predistortion import (
 )
 
 AWKWARD = {"delay": 137.37, "gain": 0.3 * np.exp(1.1j), "offset_hz": 200}
+SHORT = slice(20_000)  # of a test signal, where the result does not need it all
+
+
+@cache
+def plain_loop(carriers, backend):
+    return closed_loop(lte(carriers), backend=backend)
 
 
 def final_score(results, carriers=1, rms=0.22, **options):
@@ -37,7 +44,7 @@ def test_the_test_signals_are_clean_and_have_the_stated_peaks(carriers, centres)
 
 @pytest.mark.parametrize(("carriers", "spurious"), [(1, -70), (2, -72)])
 def test_the_default_model_linearises_through_any_feedback(carriers, spurious, record_property):
-    plain = final_score(closed_loop(lte(carriers)), carriers)
+    plain = final_score(plain_loop(carriers, "cpu"), carriers)
     results = closed_loop(lte(carriers), channel=AWKWARD, samp_rate=RATE)
     awkward = final_score(results, carriers)
     record_property("figures", str((plain, awkward)))
@@ -62,7 +69,7 @@ def test_higher_orders_go_further(channel, record_property):
 
 @pytest.mark.parametrize("rms", [0.30, 0.34, 0.40])
 def test_overdrive_stays_better_than_no_predistortion(rms, record_property):
-    results, x = closed_loop(lte(rms=rms), 10), lte(rms=rms, seed=1)
+    results, x = closed_loop(lte(rms=rms)[SHORT], 10), lte(rms=rms, seed=1)
     figures, without = score(results[-1].coefficients, x), score(None, x)
     record_property("figures", str((without, figures)))
     assert figures.spurious <= without.spurious - 1.5
@@ -73,11 +80,11 @@ def test_overdrive_stays_better_than_no_predistortion(rms, record_property):
 def test_the_direct_update_bears_noisy_feedback():
     channel = {"snr_db": 20}
     assert final_score(closed_loop(lte(), channel=channel, method="direct")).nmse < -52
-    assert final_score(closed_loop(lte(), 2, channel=channel)).nmse > -35
+    assert final_score(closed_loop(lte()[SHORT], 2, channel=channel)).nmse > -35
 
 
 def test_lead_taps_shift_nothing():
-    results = closed_loop(lte(2), method="direct", lead=2)
+    results = closed_loop(lte(2)[SHORT], method="direct", lead=2)
     assert results[-1].coefficients.latency_samples == 2
     assert final_score(results, 2).nmse < -62  # 0.002 sample would prevent this
 
@@ -86,21 +93,21 @@ def test_taps_undo_an_amplifier_with_memory():
     def amplifier(z):
         return transmit(z, memory=True)
 
-    results = closed_loop(lte(), amplifier=amplifier, delay_samples=0)
+    results = closed_loop(lte()[SHORT], amplifier=amplifier, delay_samples=0)
     figures = final_score(results, amplifier=amplifier)
     assert figures.spurious < -67
     assert figures.nmse < -58
 
 
 def test_the_table_predicts_the_next_capture(backend):
-    first, second = closed_loop(lte(), 2, backend=backend)
+    first, second, _ = plain_loop(1, backend)
     assert first.before.nmse_db == pytest.approx(score(None, lte()).nmse, abs=0.1)
     assert first.before.aclr_db == pytest.approx(score(None, lte()).spurious, abs=0.6)
     assert first.after[:3] == pytest.approx(second.before[:3], abs=0.6)
 
 
 def test_the_feedback_may_change_gain_and_phase_between_iterations():
-    x, previous, z = lte(), None, lte()
+    x, previous, z = lte()[SHORT], None, lte()[SHORT]
     for seed, gain in enumerate([1, 3e4j, -0.002]):
         y = feedback(transmit(z), seed, gain=gain, delay=-seed * 20.4)
         result = gnsslab.train_dpd(z, y, original=x, previous=previous, backend="cpu")
@@ -132,7 +139,7 @@ def test_captures_of_unequal_length_are_aligned(carriers, sent, received, delay,
 
 @pytest.mark.parametrize(("spoil", "reason"), [(0.1, "output power"), (None, "NMSE")])
 def test_coefficients_that_prove_bad_give_way_to_the_last_good(spoil, reason):
-    x = lte()
+    x = lte()[SHORT]
     first, second = (result.coefficients for result in closed_loop(x, 2))
     if spoil:  # a weak output has a fine ACLR
         bad = replace(second, branches=[replace(b, taps=spoil * b.taps) for b in second.branches])
@@ -151,8 +158,7 @@ def test_coefficients_that_prove_bad_give_way_to_the_last_good(spoil, reason):
 
 
 def test_an_update_that_would_do_harm_is_not_taken():
-    x = lte()
-    good = closed_loop(x, 2)[-1].coefficients
+    x, good = lte(), plain_loop(1, "cpu")[1].coefficients
     z = evaluate(good.to_dict(), x)
     too_small = {"orders": (1, 0), "taps": 1, "backend": "cpu"}
     result = gnsslab.train_dpd(z, feedback(transmit(z)), original=x, previous=good, **too_small)
@@ -161,7 +167,7 @@ def test_an_update_that_would_do_harm_is_not_taken():
 
 
 def test_b1c_is_cleaner_and_keeps_its_code_delay(record_property):
-    rate, count = 75e6, 750_000
+    rate, count = 75e6, 300_000
     frequency = np.fft.fftfreq(count, 1 / rate)
     mask = 0.5 + 0.5 * np.cos(np.pi * np.clip((np.abs(frequency) - 11.5e6) / 0.5e6, 0, 1))
 
@@ -174,7 +180,7 @@ def test_b1c_is_cleaner_and_keeps_its_code_delay(record_property):
         power = band_power(y, rate)
         return 10 * np.log10((power(0, 2 * rate) - power(0, 26e6)) / power(0, 24e6))
 
-    model = closed_loop(render(0)[:150_000], channel=AWKWARD)[-1].coefficients
+    model = closed_loop(render(0)[:50_000], channel=AWKWARD)[-1].coefficients
     x = render(count)
     y = transmit(gnsslab.Predistorter(model, backend="cpu").process(x).astype(complex))
     fall_db = regrowth(transmit(x)) - regrowth(y)

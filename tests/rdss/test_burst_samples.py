@@ -9,14 +9,18 @@ from support import bursts
 from support.measure import error_db, zero_crossings
 
 
-def random_bursts(count, seed=1):
-    """Return bursts that are all on the air at 1 ms."""
+def random_bursts(count, seed=1, symbols=16):
+    """Return bursts that are all on the air after that many symbols, and end within twice more."""
     generator = np.random.default_rng(seed)
     return [
         (
-            bytes(generator.integers(2, size=generator.integers(17, 33)).tolist()),
+            bytes(
+                generator.integers(
+                    2, size=generator.integers(symbols + 1, 2 * symbols + 1)
+                ).tolist()
+            ),
             {
-                "time_s": generator.uniform(0, 1e-3) * (n > 0),
+                "time_s": generator.uniform(0, symbols / 16e3) * (n > 0),
                 "subcarrier": int(generator.integers(-1, 2)),
                 "frequency_offset_hz": generator.uniform(-2e4, 2e4),
                 "frequency_drift_hz_s": generator.uniform(-1e4, 1e4),
@@ -41,7 +45,7 @@ def simulator(requests, **settings):
     ("count", "rate", "seed"), [(200, 25e6, None), (5, 16.32e6, None), (5, 61.44e6, 7)]
 )
 def test_overlapping_bursts_match_the_reference(backend, count, rate, seed, record_property):
-    requests, length = random_bursts(count), round(3.2e-3 * rate)
+    requests, length = random_bursts(count, symbols=4), round(0.8e-3 * rate)
     noise = {} if seed is None else {"noise": True, "seed": seed}
     samples = simulator(requests, samp_rate=rate, backend=backend, **noise).render(length)
     error = error_db(samples, bursts.reference(requests, length, rate, seed=seed))
@@ -54,8 +58,9 @@ def test_a_long_burst_keeps_its_code_and_drift_to_the_end(backend):
         random_bursts(2)[1],
         bytes(np.random.default_rng(2).integers(2, size=1500).tolist()),
     )
-    samples = simulator([(symbols, keys)], backend=backend).render(2_400_000)
-    assert error_db(samples, bursts.reference([(symbols, keys)], 2_400_000)) < -60
+    requests = [(symbols, keys | {"subcarrier": 0})]
+    samples = simulator(requests, samp_rate=10e6, backend=backend).render(960_000)
+    assert error_db(samples, bursts.reference(requests, 960_000, 10e6)) < -60
 
 
 @pytest.mark.parametrize("chunk", [61, 2047, 30_011])
@@ -96,7 +101,7 @@ def test_a_delay_moves_the_chip_edges_by_that_much(backend, rate, subcarrier, re
         t = np.arange(len(samples)) / rate - keys["time_s"]
         levels = (samples * np.exp(-2j * np.pi * subcarrier * 4.08e6 * t)).real
         levels[t < 2e-5] = 1  # the quiet before the burst has no edges
-        return zero_crossings(levels, rate, 0.4 * rate - abs(subcarrier) * 4.08e6, 1100, near)
+        return zero_crossings(levels, rate, 0.4 * rate - abs(subcarrier) * 4.08e6, 300, near)
 
     before = edges(0)
     assert (

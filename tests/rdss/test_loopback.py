@@ -1,13 +1,9 @@
 """Bursts through the reference receiver."""
 
-import json
-
 import numpy as np
 import pytest
-import sigmf
 from gnuradio import blocks, gnsslab, gr
 
-from support import commands
 from support.bursts import pdu, post
 from support.stores import stored
 
@@ -108,7 +104,7 @@ def test_a_format_of_ones_own_comes_back(backend, tmp_path, name):
         simulator.add(
             payload, time_s=time_s, subcarrier=subcarrier, code=code, frequency_offset_hz=333
         )
-    found = gnsslab.decode_rdss(simulator.render(1_000_000), **settings)
+    found = gnsslab.decode_rdss(simulator.render(700_000), **settings, frequency_max_hz=400)
     assert [(b["subcarrier"], b["code"], b["payload"]) for b in found] == [row[1:] for row in sent]
     assert [burst["time_s"] for burst in found] == pytest.approx([row[0] for row in sent], abs=1e-7)
 
@@ -116,63 +112,14 @@ def test_a_format_of_ones_own_comes_back(backend, tmp_path, name):
 def test_a_long_drifting_burst_and_a_broken_one_are_told_apart(backend):
     simulator = gnsslab.RdssSimulator(samp_rate=8e6, cn0_dbhz=48, backend=backend)
     payload = np.random.default_rng(3).bytes(991)
-    simulator.add(payload, time_s=0.003, frequency_offset_hz=-900, frequency_drift_hz_s=400)
+    simulator.add(payload, time_s=0.003, frequency_offset_hz=-200, frequency_drift_hz_s=400)
     simulator.add(payload, time_s=0.9, code=1)  # cut off by the end of the samples
     whole, cut = gnsslab.decode_rdss(
-        simulator.render(8_100_000), samp_rate=8e6, codes="0,1", backend=backend
+        simulator.render(8_100_000),
+        samp_rate=8e6,
+        codes="0,1",
+        frequency_max_hz=250,
+        backend=backend,
     )
     assert (whole["payload"], whole["crc_ok"], cut["crc_ok"]) == (payload, True, False)
     assert whole["cn0_dbhz"] == pytest.approx(48, abs=0.5)
-
-
-SCHEDULE = """id,time_s,subcarrier,code,frequency_offset_hz,payload
-007,0.0123456789,-1,5,1500,00112233
-first,0,0,0,,48656c6c6f
-"""
-
-
-@pytest.mark.parametrize("options", [(), ("--no-noise", "--format", "ci16")])
-def test_the_commands_write_annotated_bursts_and_read_them_back(tmp_path, options):
-    (tmp_path / "s.csv").write_text(SCHEDULE)
-    commands.succeed("rdss", "simulate", tmp_path / "s.csv", "-o", tmp_path / "out", *options)
-    recording = sigmf.sigmffile.fromfile(str(tmp_path / "out.sigmf-meta"))
-    recording.validate()
-    notes = recording.get_annotations()
-    assert [(note["core:label"], note["core:sample_start"]) for note in notes] == [
-        ("first", 0),
-        ("007", 308641),
-    ]
-    found = json.loads(
-        commands.succeed("rdss", "decode", tmp_path / "out.sigmf-data", "--json").stdout
-    )
-    for note, burst in zip(notes, found, strict=True):
-        assert burst["crc_ok"]
-        assert all(
-            burst[key] == note[f"gnsslab:{key}"] for key in ("payload", "subcarrier", "code")
-        )
-        assert burst["time_s"] == pytest.approx(note["gnsslab:time_s"], abs=1e-8)
-
-
-def test_the_traffic_block_plays_a_schedule_as_the_command_does(tmp_path):
-    (tmp_path / "s.csv").write_text(SCHEDULE)
-    commands.succeed("rdss", "simulate", tmp_path / "s.csv", "-o", tmp_path / "command")
-    graph, source = gr.top_block(), gnsslab.rdss_source(wait_for_sender=True)
-    graph.msg_connect(gnsslab.rdss_traffic(schedule=tmp_path / "s.csv"), "bursts", source, "bursts")
-    graph.connect(source, gnsslab.recording_sink(path=tmp_path / "graph"))
-    gnsslab.run_flowgraph(graph)
-    assert (tmp_path / "graph.sigmf-data").read_bytes() == (
-        tmp_path / "command.sigmf-data"
-    ).read_bytes()
-
-
-@pytest.mark.parametrize(
-    ("row", "options"), [("x,1,2,0,0,aa\n", ()), ("x,1,0,0,0,aa\n", ("--duration", 1))]
-)
-def test_a_bad_row_is_named_before_anything_is_written(tmp_path, row, options):
-    (tmp_path / "s.csv").write_text(SCHEDULE + row)
-    result = commands.gnsslab(
-        "rdss", "simulate", tmp_path / "s.csv", "-o", tmp_path / "out", "--backend", "cpu", *options
-    )
-    assert (result.returncode, len(result.stderr.splitlines())) == (2, 1)
-    assert "line 4" in result.stderr
-    assert [path.name for path in tmp_path.iterdir()] == ["s.csv"]

@@ -1,8 +1,47 @@
 import os
+import shutil
+import sys
+import tempfile
 from pathlib import Path
 
 import pytest
 from gnuradio.gnsslab.compute.backends import cuda_problem
+
+# Only these are on the tests' PATH, so a test that runs another without the `program` fixture fails
+# everywhere, and not only on a machine that lacks it.
+BASIC_PROGRAMS = "bash cat cp env fc-list ls mkdir mv nvidia-smi rm sh sleep uname"
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--require-programs", action="store_true", help="fail if an outside program is missing"
+    )
+
+
+def pytest_configure(config):
+    whole_path = os.environ["PATH"]
+    os.environ.setdefault("GNSSLAB_PROGRAM_PATH", whole_path)
+    folder = tempfile.TemporaryDirectory()
+    config.add_cleanup(folder.cleanup)
+    for name in BASIC_PROGRAMS.split():
+        if found := shutil.which(name, path=whole_path):
+            Path(folder.name, name).symlink_to(found)
+    environment = [f"{sys.prefix}/bin"] * (sys.prefix != sys.base_prefix)
+    os.environ["PATH"] = os.pathsep.join([*environment, folder.name])
+
+
+@pytest.fixture(scope="session")
+def program(pytestconfig):
+    """Find an outside program on GNSSLAB_PROGRAM_PATH, by default the user's PATH, or skip."""
+
+    def find(name, is_suitable=lambda path: True, version=""):
+        path = shutil.which(name, path=os.environ["GNSSLAB_PROGRAM_PATH"])
+        if not path or not is_suitable(path):
+            give_up = pytest.fail if pytestconfig.getoption("require_programs") else pytest.skip
+            give_up(f"needs the program {name} {version}".strip())
+        return path
+
+    return find
 
 
 @pytest.fixture(params=["cpu", "cuda"])

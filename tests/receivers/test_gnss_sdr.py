@@ -2,7 +2,6 @@
 
 import itertools
 import re
-import shutil
 import subprocess
 from datetime import datetime
 from pathlib import Path
@@ -23,12 +22,12 @@ NUMBER = r"(-?[\d.]+(?:e-?\d+)?)"
 
 
 @pytest.fixture(scope="module")
-def gnss_sdr(tmp_path_factory):
-    program = shutil.which("gnss-sdr")
-    found = program and re.search(r"(\d+)\.(\d+)\.(\d+)", run([program, "--version"]).stdout)
-    if not found or tuple(map(int, found.groups())) < (0, 0, 21):
-        pytest.skip("needs gnss-sdr 0.0.21 or later on PATH")
-    return program
+def gnss_sdr(program):
+    def is_recent(path):
+        found = re.search(r"(\d+)\.(\d+)\.(\d+)", run([path, "--version"]).stdout)
+        return found and tuple(map(int, found.groups())) >= (0, 0, 21)
+
+    return program("gnss-sdr", is_recent, "0.0.21 or later")
 
 
 def configuration(folder, decimation):

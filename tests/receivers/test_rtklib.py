@@ -1,7 +1,5 @@
 """RTKLIB finds the true track in our RINEX truth."""
 
-import shutil
-
 import numpy as np
 import pytest
 
@@ -14,9 +12,8 @@ VACUUM = ("--ionosphere", "off", "--troposphere", "off")
 
 
 @pytest.fixture
-def solve(tmp_path, record_property):
-    if not shutil.which("rnx2rtkp"):
-        pytest.skip("needs RTKLIB's rnx2rtkp on PATH")
+def solve(tmp_path, record_property, program):
+    rnx2rtkp = program("rnx2rtkp")
 
     def solve(*options, seconds=3, models="pos1-ionoopt=off\npos1-tropopt=off\n"):
         """Return the worst errors of position and velocity."""
@@ -27,7 +24,7 @@ def solve(tmp_path, record_property):
         )
         (tmp_path / "run.sigmf-data").unlink()
         (tmp_path / "rtklib.conf").write_text(f"{models}pos1-navsys=33\nout-outvel=on\n")
-        command = ["rnx2rtkp", "-k", tmp_path / "rtklib.conf", "-p", 0, "-m", 10, "-e"]
+        command = [rnx2rtkp, "-k", tmp_path / "rtklib.conf", "-p", 0, "-m", 10, "-e"]
         output = run([*command, f"{name}.truth.obs", f"{name}.truth.nav"]).stdout
         fixes = np.array(
             [line.split()[2:] for line in output.splitlines() if line[0] != "%"], float

@@ -3,7 +3,6 @@
 import os
 import re
 import subprocess
-import sys
 import time
 from pathlib import Path
 
@@ -12,7 +11,7 @@ import pytest
 from gnuradio import gr
 from gnuradio.gnsslab.cli.installation import PACKAGE
 
-from .commands import run
+from .commands import forked_python, python, run
 
 ROOT = Path(__file__).parents[2]
 BLOCKS = PACKAGE / "grc"
@@ -39,11 +38,11 @@ def grcc(flowgraphs, folder):
     if not program.exists():
         pytest.skip("grcc is not installed")
     environment = offscreen(folder, GRC_BLOCKS_PATH=str(BLOCKS))
-    return run([sys.executable, program, "-o", folder, *flowgraphs], env=environment, cwd=folder)
+    return python(program, "-o", folder, *flowgraphs, env=environment, cwd=folder)
 
 
 def _command(script, arguments):
-    return [sys.executable, Path(__file__).with_name("radio.py"), script, *map(str, arguments)]
+    return [*forked_python(), Path(__file__).with_name("radio.py"), script, *map(str, arguments)]
 
 
 def run_script(script, folder, *arguments, **variables):
@@ -53,7 +52,7 @@ def run_script(script, folder, *arguments, **variables):
 def run_window(script, folder, is_enough):
     """Run a Qt flowgraph until what it has printed is enough, close it, and return that text."""
     pytest.importorskip("gnuradio.qtgui")
-    log, environment = folder / "printed.txt", offscreen(folder, PYTHONUNBUFFERED="1")
+    log, environment = folder / "printed.txt", offscreen(folder)
     with log.open("w") as file:
         window = subprocess.Popen(
             _command(script, []), cwd=folder, env=environment, stdout=file, stderr=file

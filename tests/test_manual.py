@@ -3,18 +3,85 @@
 import re
 from itertools import pairwise
 
+import numpy as np
 import pytest
 
+from support.commands import metadata, read_csv
 from support.companion import ROOT
 from support.manual import run_page, tokens
 
 PAGES = ["README.md", *sorted(f"docs/{path.name}" for path in (ROOT / "docs").glob("*.md"))]
 
 
-@pytest.mark.parametrize("page", PAGES)
+def acquires_the_sky(folder, printed):
+    sent = {row["satellite"] for row in read_csv(folder / "sky.truth.csv")}
+    assert set(re.findall(r"(?m)^B1I +(C\d\d)", printed)) == sent != set()
+
+
+def finds_the_stronger_signals(folder, printed):
+    trials = dict(re.findall(r"(?m)^(\d+),10,(\d+),0$", printed))
+    assert int(trials["32"]) < int(trials["35"]) <= int(trials["38"]) == 10
+
+
+def solves_the_track(folder, printed):
+    fix = next(line for line in printed.splitlines() if re.match(r"\d{4}\b", line)).split()[2:5]
+    true = [read_csv(folder / "drive.track.csv")[0][key] for key in ("x_m", "y_m", "z_m")]
+    assert np.linalg.norm(np.array(fix, float) - np.array(true, float)) < 0.05
+
+
+def records_both_systems(folder, printed):
+    for name, signals in (("gps", {"L1CA"}), ("both", {"B1I", "L1CA"})):
+        assert {row["signal"] for row in read_csv(folder / f"{name}.truth.csv")} == signals
+
+
+def follows_the_log(folder, printed):
+    assert metadata(folder / "drive")["global"]["gnsslab:scenario"]["duration_s"] == pytest.approx(
+        0.2
+    )
+
+
+def linearises(folder, printed):
+    before, after = re.search(r"(?m)^ACLR +(\S+) +(\S+)", printed).groups()
+    assert float(after) < float(before) - 10
+    assert len(list(folder.glob("dpd.*.png"))) == 3
+    assert (folder / "tx2.sigmf-data").stat().st_size == 8 * len(np.load(folder / "tx.npy"))
+
+
+def decodes_the_schedule(folder, printed):
+    sent = [row["payload"] for row in read_csv(folder / "examples" / "rdss_schedule.csv")]
+    assert re.findall(r"(?m) ok +(\w+)$", printed) == sent != []
+
+
+def records_the_echo(folder, printed):
+    rows = [row for row in read_csv(folder / "fade.truth.csv") if row["satellite"] == "C23"]
+    direct, echo = (float(row["pseudorange_m"]) for row in rows)
+    assert echo - direct == pytest.approx(73.3, abs=0.001)
+
+
+def passes(folder, printed):
+    assert re.search(r"(?i)\bpass\b", printed) and not re.search(r"(?i)\bfail\b", printed)
+    assert (folder / "sky.verify.md").exists() and (folder / "sky.verify.png").exists()
+
+
+RESULTS = {
+    "README.md": acquires_the_sky,
+    "docs/acquisition.md": acquires_the_sky,
+    "docs/examples.md": finds_the_stronger_signals,
+    "docs/files.md": solves_the_track,
+    "docs/gps.md": records_both_systems,
+    "docs/motion.md": follows_the_log,
+    "docs/predistortion.md": linearises,
+    "docs/rdss.md": decodes_the_schedule,
+    "docs/scenarios.md": records_the_echo,
+    "docs/verify.md": passes,
+}
+
+
+@pytest.mark.parametrize("page", sorted({*PAGES, *RESULTS}))
 def test_what_a_page_shows_runs(page, tmp_path, program):
     printed = run_page(ROOT / page, ROOT / "examples", tmp_path, program)
-    print(printed)
+    if page in RESULTS:
+        RESULTS[page](tmp_path, printed)
 
 
 def anchors(page):

@@ -16,6 +16,7 @@ from gnuradio.gnsslab.compute.render.cpu import CpuRenderer
 
 from support import steps
 from support.commands import gnsslab, succeed
+from support.companion import RELEASED
 
 
 def test_every_case_gives_checked_figures_as_json_and_plots(backend, tmp_path):
@@ -25,10 +26,14 @@ def test_every_case_gives_checked_figures_as_json_and_plots(backend, tmp_path):
     assert report == json.loads((tmp_path / "bench.json").read_text())
     assert (report["format_version"], report["failures"]) == (1, [])
     assert list(dict.fromkeys(figure["case"] for figure in report["figures"])) == cases
+    assert {"b1", "rdss", "dpd"} <= set(cases)
     for figure in report["figures"]:
         assert figure["name"] in result.stderr
         if figure["case"] in ("b1", "rdss", "dpd"):
             assert figure["error_db"] < -60
+    released = json.loads((RELEASED / "files" / "bench.json").read_text())
+    assert released.keys() <= report.keys()
+    assert released["figures"][0].keys() <= report["figures"][0].keys()
     assert {"real_time.png", "restarts_host_memory.png"} <= {
         path.name for path in tmp_path.iterdir()
     }

@@ -7,27 +7,22 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from gnuradio import gnsslab, gr
+from gnuradio import gnsslab
 from gnuradio.gnsslab.cli.installation import EXAMPLES
 from gnuradio.gnsslab.dpd.coefficients import load_coefficients
 
 from support import gps
 from support.commands import metadata, read_csv
-from support.companion import ROOT, grcc, run_script, run_window
+from support.companion import HAS_UHD, ROOT, compile_once, run_script, run_window
 from support.predistortion import lte, random_model, score
 
 IN_VIEW = sorted({row["satellite"] for row in gnsslab.B1Simulator(backend="cpu").truth()})
-HAS_UHD = Path(gr.prefix(), "share/gnuradio/grc/blocks/uhd_usrp_sink.block.yml").exists()
 needs_uhd_blocks = pytest.mark.skipif(not HAS_UHD, reason="gr-uhd's blocks are not installed")
 
 
 @pytest.fixture(scope="session")
 def compiled(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("compiled")
-    graphs = [path for path in EXAMPLES.glob("*.grc") if HAS_UHD or "uhd" not in path.name]
-    result = grcc(graphs, folder)
-    assert result.returncode == 0, result.stdout + result.stderr
-    return folder
+    return compile_once(EXAMPLES.glob("*.grc"), tmp_path_factory, "examples")
 
 
 def printed(script, folder, *arguments):
@@ -55,7 +50,7 @@ def test_b1_is_recorded_with_its_truth(compiled, tmp_path):
 
 def test_a_file_is_acquired_even_before_the_user_has_one(compiled, tmp_path):
     text = run_window(compiled / "acquire_from_file.py", tmp_path, lambda text: "C63" in text)
-    assert detected(text) == IN_VIEW
+    assert detected(text) == IN_VIEW != []
 
 
 # Works the window's controls, and prints the view's bars each time that they have followed.

@@ -1,5 +1,6 @@
 """Compiles flowgraphs against the installed blocks, and runs them without a screen or a radio."""
 
+import fcntl
 import os
 import re
 import subprocess
@@ -15,6 +16,8 @@ from .commands import forked_python, python, run
 
 ROOT = Path(__file__).parents[2]
 BLOCKS = PACKAGE / "grc"
+RELEASED = ROOT / "tests" / "released" / "0.1.0"
+HAS_UHD = Path(gr.prefix(), "share/gnuradio/grc/blocks/uhd_usrp_sink.block.yml").exists()
 
 
 def offscreen(home, **variables):
@@ -39,6 +42,20 @@ def grcc(flowgraphs, folder):
         pytest.skip("grcc is not installed")
     environment = offscreen(folder, GRC_BLOCKS_PATH=str(BLOCKS))
     return python(program, "-o", folder, *flowgraphs, env=environment, cwd=folder)
+
+
+def compile_once(flowgraphs, tmp_path_factory, name):
+    """Return a folder of their scripts, which the first of the run's workers to ask compiles."""
+    base = tmp_path_factory.getbasetemp()
+    folder = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / f"compiled-{name}"
+    folder.mkdir(exist_ok=True)
+    with (folder / "done").open("a") as done:
+        fcntl.flock(done, fcntl.LOCK_EX)
+        if not os.fstat(done.fileno()).st_size:
+            result = grcc([one for one in flowgraphs if HAS_UHD or "uhd" not in one.name], folder)
+            assert result.returncode == 0, result.stdout + result.stderr
+            done.write("yes")
+    return folder
 
 
 def _command(script, arguments):

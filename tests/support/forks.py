@@ -63,11 +63,13 @@ def serve(address):
 
 def watch(link, program):
     import threading
+    from contextlib import suppress
 
     def pass_signals_on():
-        while number := link.recv(1):
-            os.kill(program, number[0])
-        os.kill(program, signal.SIGKILL)  # as the stand-in was
+        with suppress(OSError):  # the program has ended
+            while number := link.recv(1):
+                os.kill(program, number[0])
+            os.kill(program, signal.SIGKILL)  # as the stand-in was
 
     threading.Thread(target=pass_signals_on).start()
     status = os.waitstatus_to_exitcode(os.waitpid(program, 0)[1])

@@ -52,6 +52,9 @@ add_kernel_module(_predistort
   SOURCES python/gnsslab/bindings/predistort.cc
   INNER_LOOPS lib/cpu/predistort.cc)
 
+pybind11_add_module(_exit_status NO_EXTRAS python/gnsslab/bindings/exit_status.cc)
+install(TARGETS _exit_status DESTINATION "${package_dir}/blocks/runtime")
+
 install(DIRECTORY python/gnsslab/ DESTINATION "${package_dir}"
   PATTERN bindings EXCLUDE PATTERN __pycache__ EXCLUDE)
 # CuPy compiles these at run time.

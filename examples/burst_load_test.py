@@ -2,6 +2,7 @@
 """How many bursts does a receiver lose as the load rises? Prints CSV."""
 
 import argparse
+import sys
 
 import pmt
 from gnuradio import blocks, gnsslab, gr
@@ -42,7 +43,10 @@ parser.add_argument("--load", type=float, nargs="+", default=[50, 200, 800], hel
 parser.add_argument("--duration", type=float, default=0.2, metavar="S")
 options = parser.parse_args()
 
-print("bursts_per_s,sent,decoded,lost")
-for load in options.load:
-    sent, decoded = load_test(load, options.duration)
-    print(f"{load:g},{len(sent)},{len(sent & decoded)},{len(sent - decoded)}", flush=True)
+try:
+    print("bursts_per_s,sent,decoded,lost")
+    for load in options.load:
+        sent, decoded = load_test(load, options.duration)
+        print(f"{load:g},{len(sent)},{len(sent & decoded)},{len(sent - decoded)}", flush=True)
+except gnsslab.FlowgraphError as error:
+    sys.exit(str(error))

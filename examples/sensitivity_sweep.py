@@ -2,6 +2,7 @@
 """How weak a B1I signal is still acquired? Prints CSV. Put your receiver in the sink's place."""
 
 import argparse
+import sys
 
 import pmt
 from gnuradio import blocks, gnsslab, gr
@@ -30,8 +31,14 @@ parser.add_argument("--dwell", type=float, default=0.02, metavar="S")
 parser.add_argument("--trials", type=int, default=50)
 options = parser.parse_args()
 
-print("cn0_dbhz,trials,detections,false_alarms")
-for seed, cn0_dbhz in enumerate(options.cn0):
-    results = search(cn0_dbhz, options.dwell, options.trials, seed)
-    found = [result["satellite"] for result in results if result["detected"]]
-    print(f"{cn0_dbhz:g},{len(results) // 2},{found.count(SENT)},{found.count(ABSENT)}", flush=True)
+try:
+    print("cn0_dbhz,trials,detections,false_alarms")
+    for seed, cn0_dbhz in enumerate(options.cn0):
+        results = search(cn0_dbhz, options.dwell, options.trials, seed)
+        found = [result["satellite"] for result in results if result["detected"]]
+        print(
+            f"{cn0_dbhz:g},{len(results) // 2},{found.count(SENT)},{found.count(ABSENT)}",
+            flush=True,
+        )
+except gnsslab.FlowgraphError as error:
+    sys.exit(str(error))

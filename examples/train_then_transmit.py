@@ -2,6 +2,7 @@
 """Trains a predistorter on a simulated amplifier, then sends B1C through both to a recording."""
 
 import argparse
+import sys
 
 import numpy as np
 from gnuradio import blocks, gnsslab, gr
@@ -52,6 +53,9 @@ parser.add_argument("--duration", type=float, default=1, metavar="S")
 parser.add_argument("-o", "--output", default="linearised", metavar="NAME")
 options = parser.parse_args()
 
-train(3, f"{options.output}.json")
-transmit(f"{options.output}.json", options.duration, options.output)
-print(f"Wrote {options.output}.json and {options.output}.sigmf-data")
+try:
+    train(3, f"{options.output}.json")
+    transmit(f"{options.output}.json", options.duration, options.output)
+    print(f"Wrote {options.output}.json and {options.output}.sigmf-data")
+except gnsslab.FlowgraphError as error:
+    sys.exit(str(error))

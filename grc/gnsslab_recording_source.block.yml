@@ -18,7 +18,8 @@ outputs:
 - {domain: stream, dtype: complex}
 
 asserts:
-- ${ samp_rate is None or isinstance(samp_rate, str) or samp_rate > 0 }
+- ${ samp_rate is None or isinstance(samp_rate, str) or samp_rate >= 1 }
+- ${ center_freq is None or isinstance(center_freq, str) or center_freq >= 0 }
 - ${ len(path) > 0 }
 
 templates:

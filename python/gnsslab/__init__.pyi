@@ -13,6 +13,7 @@ from .blocks.rdss_traffic import rdss_traffic as rdss_traffic
 from .blocks.recording_sink import recording_sink as recording_sink
 from .blocks.recording_source import recording_source as recording_source
 from .blocks.runtime.lifecycle import run_flowgraph as run_flowgraph
+from .core.errors import FlowgraphError as FlowgraphError
 from .core.errors import InputError as InputError
 from .dpd.predistorter import Predistorter as Predistorter
 from .dpd.stimuli import dpd_test_signal as dpd_test_signal

@@ -85,7 +85,7 @@ def test_a_recording_is_not_replaced_while_it_is_played(tmp_path):
         gnsslab.recording_source(path=tmp_path / "sky"),
         gnsslab.recording_sink(path=tmp_path / "sky"),
     )
-    with pytest.raises(SystemExit, match="being played"):
+    with pytest.raises(gnsslab.FlowgraphError, match="being played"):
         gnsslab.run_flowgraph(graph)
     assert recorded(tmp_path / "sky") == before
 

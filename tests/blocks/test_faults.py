@@ -1,163 +1,198 @@
-"""A fault ends the run with one line and a non-zero status, however the graph is run."""
+"""A fault ends its own flowgraph with one line, however that is run, and harms nothing else."""
 
 import signal
-import sys
+from concurrent.futures import ThreadPoolExecutor
+from pkgutil import resolve_name
 
 import pytest
+import yaml
+from gnuradio import blocks, gnsslab, gr
 
 from support import navfiles
-from support.commands import metadata, run
+from support.commands import metadata
+from support.companion import grcc, run_script
+from support.flowgraphs import CPU, ending_by_itself, script, wait_for, whole_bench
 
-SCRIPT = """
-import gc, signal, sys
-from gnuradio import gnsslab, gr
+FAULTS = ["disk is full", "navigation data cover"]
+
+
+def failing(fault, folder):
+    """Return the settings of a source and a recording sink that meet that fault."""
+    if fault == "disk is full":
+        (folder / "out.sigmf-data").symlink_to("/dev/full")
+    source = {"samp_rate": 4e6, "nav": str(navfiles.whole_sky(folder)), "offset_s": 6599.5, **CPU}
+    return source, {"path": str(folder / "out")}
+
+
+def failing_graph(fault, folder):
+    graph, (source, sink) = gr.top_block(), failing(fault, folder)
+    graph.connect(gnsslab.b1_source(**source), gnsslab.recording_sink(**sink))
+    return graph
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+def test_a_fault_is_raised_as_one_line_with_its_cause(tmp_path, capfd, fault):
+    with pytest.raises(gnsslab.FlowgraphError, match=f"^gnsslab .*{fault}.*$") as raised:
+        gnsslab.run_flowgraph(failing_graph(fault, tmp_path))
+    assert isinstance(raised.value, RuntimeError)
+    assert isinstance(raised.value.__cause__, gnsslab.InputError)
+    assert capfd.readouterr().err == ""
+
+
+HOST = """
+signal.signal(signal.SIGTERM, lambda *_: print("signalled"))
+atexit.register(print, "tidied up")
+log = open("results.txt", "w")
+log.write("an hour of results")
 graph = gr.top_block()
-graph.connect(
-    gnsslab.b1_source(samp_rate=4e6, backend="cpu", nav=sys.argv[2], offset_s=sys.argv[3]),
-    gnsslab.recording_sink(path=sys.argv[1]),
-)
+graph.connect(gnsslab.b1_source(**{}), gnsslab.recording_sink(**{}))
+graph.connect(blocks.null_source(8), blocks.throttle(8, 1e6), blocks.null_sink(8))
 gc.collect()
+graph.run()
+print("carried on")
+sys.exit({})
 """
-WAYS = {
-    "run_flowgraph": "gnsslab.run_flowgraph(graph)",
-    "plain run": "graph.run()",
-    "Companion's main": """
-def leave(*_):
-    graph.stop(); graph.wait(); sys.exit(0)
-signal.signal(signal.SIGTERM, leave)
-graph.start()
-while True:
-    __import__("time").sleep(0.05)
-""",
+
+
+@pytest.mark.parametrize(("fault", "own", "status"), [(FAULTS[0], 0, 1), (FAULTS[1], 7, 7)])
+def test_a_bare_run_fails_the_host_only_after_its_clean_up(tmp_path, fault, own, status):
+    result = script(HOST.format(*failing(fault, tmp_path), own), cwd=tmp_path)
+    assert (result.returncode, result.stdout) == (status, "carried on\ntidied up\n")
+    (line,) = result.stderr.splitlines()
+    assert fault in line
+    assert (tmp_path / "results.txt").read_text() == "an hour of results"
+
+
+def saved_flowgraph(kind, fault, folder):
+    states = {"coordinate": [0, 0], "rotation": 0, "state": "enabled"}
+    names = ("b1_source", "recording_sink")
+    options = {"id": kind, "generate_options": kind, "run_options": "run"}
+    (folder / kind).mkdir()
+    graph = {
+        "options": {"parameters": options, "states": states},
+        "blocks": [
+            {
+                "name": name,
+                "id": f"gnsslab_{name}",
+                "parameters": {key: str(value) for key, value in settings.items()},
+                "states": states,
+            }
+            for name, settings in zip(names, failing(fault, folder / kind), strict=True)
+        ],
+        "connections": [[names[0], "0", names[1], "0"]],
+        "metadata": {"file_format": 1},
+    }
+    (folder / f"{kind}.grc").write_text(yaml.safe_dump(graph, sort_keys=False))
+    return folder / f"{kind}.grc"
+
+
+def test_a_fault_closes_companions_window_and_ends_its_headless_script(tmp_path):
+    pytest.importorskip("gnuradio.qtgui")
+    cases = dict(zip(["qt_gui", "no_gui"], FAULTS, strict=True))
+    compiled = grcc([saved_flowgraph(*case, tmp_path) for case in cases.items()], tmp_path)
+    assert compiled.returncode == 0, compiled.stdout
+    for kind, fault in cases.items():
+        result = run_script(tmp_path / f"{kind}.py", tmp_path)
+        assert result.returncode == 1
+        (line,) = [line for line in result.stderr.splitlines() if "propagateSizeHints" not in line]
+        assert fault in line
+
+
+WORK = {
+    "b1_source": "blocks.b1_source:b1_source._process",
+    "aph_dpd": "blocks.aph_dpd:aph_dpd._begin",
+    "pa_model": "blocks.pa_model:pa_model._process",
+    "dpd_trainer": "dpd.training:Trainer.iterate",
+    "acquisition_sink": "acquisition.engine:Engine.search",
+    "rdss_traffic": "blocks.rdss_traffic:rdss_traffic._send_step",
+    "rdss_source": "blocks.rdss_source:rdss_source._control",
+    "rdss_receiver": "rdss.receiver:Receiver.feed",
+    "recording_source": "blocks.recording_source:recording_source._process",
+    "recording_sink": "io.recording:RecordingWriter.write",
 }
 
 
-@pytest.mark.parametrize("way", WAYS)
-@pytest.mark.parametrize("fault", ["disk is full", "navigation data cover"])
-def test_a_fault_ends_the_run(tmp_path, way, fault):
-    if fault == "disk is full":
-        (tmp_path / "out.sigmf-data").symlink_to("/dev/full")
-    nav = navfiles.whole_sky(tmp_path)
-    result = run([sys.executable, "-c", SCRIPT + WAYS[way], tmp_path / "out", nav, 6599.5])
-    assert result.returncode == 1
-    (line,) = result.stderr.splitlines()
-    assert fault in line
+@pytest.mark.parametrize("block", WORK)
+def test_a_fault_in_any_block_ends_the_whole_bench(tmp_path, monkeypatch, block):
+    def broken(*_, **__):
+        raise RuntimeError("broken")
 
-
-def script(body, *arguments, **options):
-    return run([sys.executable, "-c", PRELUDE + body, *arguments], **options)
-
-
-PRELUDE = """
-import gc, os, signal, sys, threading, time
-import numpy as np
-from gnuradio import blocks, gnsslab, gr
-graph, cpu = gr.top_block(), {"backend": "cpu"}
-
-def bench():
-    "Return a graph's worth of every block, running without end."
-    b1 = gnsslab.b1_source(samp_rate=4e6, signals="B1I", satellites="C23", **cpu)
-    dpd, amplifier = gnsslab.aph_dpd(**cpu), gnsslab.pa_model(**cpu)
-    trainer = gnsslab.dpd_trainer(iterations=0, capture_samples=4000, **cpu)
-    acquisition = gnsslab.acquisition_sink(
-        signals="B1I", satellites="C23", dwell_s=0.002, interval_s=0, **cpu)
-    graph.connect(b1, dpd, amplifier, acquisition)
-    for port, block in enumerate((b1, dpd, amplifier)):
-        graph.connect(block, (trainer, port))
-    graph.msg_connect(trainer, "coefficients", dpd, "coefficients")
-    traffic, source = gnsslab.rdss_traffic(), gnsslab.rdss_source(wait_for_sender=True, **cpu)
-    graph.msg_connect(traffic, "bursts", source, "bursts")
-    graph.connect(source, gnsslab.rdss_receiver(codes="0", subcarriers="0", **cpu))
-    np.ones(1000, np.complex64).tofile("in.cf32")
-    player = gnsslab.recording_source(path="in.cf32", format="cf32", samp_rate=1e6, repeat=True)
-    graph.connect(player, blocks.throttle(8, 1e5), gnsslab.recording_sink(path="out"))
-"""
-
-# Breaks the work of each block in turn, in one process: a start takes longer than all the runs.
-EACH_BLOCK = """
-from importlib import import_module
-def broken(*_, **__):
-    raise RuntimeError("broken")
-for block, home, method in [line.split() for line in sys.argv[1:]]:
-    module, _, name = home.rpartition(".")
-    owner = getattr(import_module("gnuradio.gnsslab." + module), name)
-    graph = gr.top_block()
-    bench()
-    sound = getattr(owner, method)
-    setattr(owner, method, broken)
-    try:
+    graph, (owner, _, method) = whole_bench(tmp_path), WORK[block].rpartition(".")
+    monkeypatch.setattr(resolve_name(f"gnuradio.gnsslab.{owner}"), method, broken)
+    with pytest.raises(gnsslab.FlowgraphError) as raised, ending_by_itself(graph):
         gnsslab.run_flowgraph(graph)
-    except SystemExit as end:
-        print(end)
-    graph.wait()
-    setattr(owner, method, sound)
-"""
-WORK = [
-    "b1_source blocks.b1_source.b1_source _process",
-    "aph_dpd blocks.aph_dpd.aph_dpd _begin",
-    "pa_model blocks.pa_model.pa_model _process",
-    "dpd_trainer dpd.training.Trainer iterate",
-    "acquisition_sink acquisition.engine.Engine search",
-    "rdss_traffic blocks.rdss_traffic.rdss_traffic _send_step",
-    "rdss_source blocks.rdss_source.rdss_source _control",
-    "rdss_receiver rdss.receiver.Receiver feed",
-    "recording_source blocks.recording_source.recording_source _process",
-    "recording_sink files.recording.RecordingWriter write",
-]
+    assert str(raised.value) == f"gnsslab {block}: RuntimeError: broken"
 
 
-def test_a_fault_in_any_block_ends_the_whole_bench(tmp_path):
-    result = script(EACH_BLOCK, *WORK, cwd=tmp_path)
-    expected = [f"gnsslab {line.split()[0]}: RuntimeError: broken" for line in WORK]
-    assert (result.returncode, result.stdout.splitlines()) == (0, expected), result.stderr
+def into_file(source, path):
+    graph = gr.top_block()
+    graph.connect(source, blocks.throttle(8, 1e6), blocks.file_sink(8, str(path)))
+    return graph
 
 
-@pytest.mark.parametrize("source", ["null_source(8)", "vector_source_c([0] * 4000)"])
-def test_a_stock_file_sink_on_a_full_disk_ends_the_run(source):
-    result = script(
-        f"graph.connect(blocks.{source}, blocks.file_sink(8, '/dev/full'))\n"
-        "gnsslab.run_flowgraph(graph)"
+sees_stock_faults = pytest.mark.skipif(
+    not hasattr(gr, "dictionary_logger_backend"), reason="needs GNU Radio 3.10.5"
+)
+
+
+@sees_stock_faults
+@pytest.mark.parametrize("endless", [True, False])
+def test_a_stock_file_sink_on_a_full_disk_ends_the_run(endless):
+    graph = gr.top_block()
+    graph.connect(blocks.vector_source_c([0] * 4000, endless), blocks.file_sink(8, "/dev/full"))
+    one_line = r"^gnsslab: .*file_sink.*disk full\?$"
+    with pytest.raises(gnsslab.FlowgraphError, match=one_line), ending_by_itself(graph):
+        gnsslab.run_flowgraph(graph)
+
+
+def test_flowgraphs_run_where_gnu_radio_keeps_no_log(tmp_path, monkeypatch):
+    monkeypatch.delattr(gr, "dictionary_logger_backend", raising=False)
+    with pytest.raises(gnsslab.FlowgraphError, match="disk is full"):
+        gnsslab.run_flowgraph(failing_graph("disk is full", tmp_path))
+
+
+@pytest.mark.parametrize("whose", ["ours", pytest.param("stock", marks=sees_stock_faults)])
+def test_another_flowgraph_runs_on_to_its_end(tmp_path, whose):
+    source, good = blocks.vector_source_c([1] * 1000, True), tmp_path / "good"
+    innocent = into_file(source, good)
+    guilty = (
+        failing_graph("disk is full", tmp_path)
+        if whose == "ours"
+        else into_file(blocks.null_source(8), "/dev/full")
     )
-    assert result.returncode == 1
-    (line,) = result.stderr.splitlines()
-    assert "file_sink" in line and "disk full" in line
+    with ThreadPoolExecutor(1) as pool:
+        run = pool.submit(gnsslab.run_flowgraph, innocent)
+        try:
+            wait_for(lambda: good.stat().st_size)
+            with pytest.raises(gnsslab.FlowgraphError, match="full"):
+                gnsslab.run_flowgraph(guilty)
+            size = good.stat().st_size
+            wait_for(lambda: run.done() or good.stat().st_size > size + 8 * 300_000)
+            assert not run.done()
+        finally:
+            source.set_repeat(False)
+        run.result()
 
 
 # The search stands for one that takes far longer than anybody waits.
 INTERRUPTED = """
 from gnuradio.gnsslab.acquisition.engine import Engine
+from gnuradio.gnsslab.core.cancellation import check_cancelled
 def search(*_):
-    while not os.path.exists("out.sigmf-data") or not os.path.getsize("out.sigmf-data"):
-        time.sleep(0.01)
+    wait_for(lambda: os.path.exists("out.sigmf-data") and os.path.getsize("out.sigmf-data"))
     os.kill(os.getpid(), int(sys.argv[1]))
-    time.sleep(3600)
+    while True:
+        check_cancelled()
+        time.sleep(0.01)
 Engine.search = search
-bench()
-try:
-    gnsslab.run_flowgraph(graph)
-finally:
-    print("the script tidied up")
+atexit.register(print, "the script tidied up")
+gnsslab.run_flowgraph(whole_bench("."))
 """
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
-def test_a_signal_closes_the_files_and_does_not_wait_for_a_search(tmp_path, number):
+def test_a_signal_closes_the_files_and_cancels_a_search(tmp_path, number):
     result = script(INTERRUPTED, int(number), cwd=tmp_path)
     assert (result.returncode, result.stdout) == (128 + number, "the script tidied up\n")
     assert result.stderr.splitlines()[-1] == f"gnsslab: stopped by {number.name}"
     assert "gnsslab:clipped_samples" in metadata(tmp_path / "out")["global"]  # written on closing
-
-
-def test_running_blocks_outlive_their_last_reference(tmp_path):
-    body = """
-bench()
-graph.start()
-for size in (0, 100_000):
-    gc.collect()
-    while not os.path.exists("out.sigmf-data") or os.path.getsize("out.sigmf-data") <= size:
-        time.sleep(0.01)
-graph.stop()
-graph.wait()
-"""
-    result = script(body, cwd=tmp_path)
-    assert result.returncode == 0, result.stderr

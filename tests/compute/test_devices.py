@@ -37,7 +37,7 @@ class Cards:
 
         return Card
 
-    def team(self):
+    def renderer(self):
         return MultiDeviceRenderer(
             [self.maker(0)], [self.maker(1), self.maker(2)], 1e6, lambda: self.now
         )
@@ -45,18 +45,18 @@ class Cards:
 
 @pytest.mark.parametrize(("speed", "used"), [(2e6, 1), (0.7e6, 2), (0.1e6, 3)])
 def test_spare_cards_join_only_as_real_time_needs_them(speed, used):
-    team, out = Cards(speed).team(), np.zeros(600, np.complex64)
+    renderer, out = Cards(speed).renderer(), np.zeros(600, np.complex64)
     plan = RenderPlan(0, 1 << 18, np.zeros((1, 0)), np.zeros(0))
-    team.warm_up(plan, 0)
-    team.render(plan, 0, out)
+    renderer.warm_up(plan, 0)
+    renderer.render(plan, 0, out)
     assert np.array_equal(out, np.repeat(np.arange(used), 600 // used))
 
 
 def test_a_spare_joins_when_the_load_grows():
     cards = Cards(2e6)
-    team, out = cards.team(), np.zeros(100_000, np.complex64)
+    renderer, out = cards.renderer(), np.zeros(100_000, np.complex64)
     for speed, used in ((2e6, 1), (0.7e6, 2)):
         cards.samples_per_s = speed
         for _ in range(40):
-            team.render(None, 0, out)
-        assert len(team.members) == used
+            renderer.render(None, 0, out)
+        assert len(renderer.members) == used

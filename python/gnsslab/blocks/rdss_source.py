@@ -1,5 +1,6 @@
 """The RDSS burst source block."""
 
+import math
 import time
 from fractions import Fraction
 from typing import Any
@@ -35,23 +36,24 @@ class rdss_source(RenderingSource):
         self._tx_time = Fraction(settings.tx_time_s)
         super().__init__("rdss_source", self._engine, settings.output_type, settings.latency_s)
         self._began = 0.0
-        self._heard = self._has_stopped = False
+        self._heard = False
+        self._promised_s = self._wanted_until_s = 0.0
         self._listen("bursts", self._take_all)
 
     def _begin(self) -> None:
-        self._began, self._has_stopped = time.monotonic(), False
+        self._began = time.monotonic()
         self._engine.warm_up()
         super()._begin()
 
     def _end(self) -> None:
-        self._has_stopped = True
+        self._demand(math.inf)
         super()._end()
 
-    def _is_ready_for(self, time_s: float) -> bool:
-        """Tell a sender whether bursts of that time are near enough to be worth queueing."""
-        engine = self._engine
-        is_starved = not engine.queued and self.empty_p(_BURSTS)
-        return is_starved or time_s < engine.cursor / engine.settings.samp_rate + 1
+    def _demand(self, until_s: float) -> None:
+        """Tell `rdss_traffic` up to what time bursts are worth queueing."""
+        if until_s != self._wanted_until_s:
+            self._wanted_until_s = until_s
+            self._reply("bursts", "demand", {"source": self.alias(), "until_s": until_s})
 
     def _take_all(self, *messages: Any) -> None:
         """Also take those that wait: GNU Radio's call to a handler costs as much as a burst."""
@@ -83,7 +85,9 @@ class rdss_source(RenderingSource):
         if not keys or keys.keys() - {"until_s", "end"}:
             raise InputError("it is no PDU, nor a dictionary with until_s or end")
         ends = values.flag("end", keys.get("end", False))
-        self._flow.promise(values.number("until_s", keys.get("until_s", 0), 0, 1e9))
+        until_s = values.number("until_s", keys.get("until_s", 0), 0, 1e9)
+        self._promised_s = max(self._promised_s, until_s)
+        self._flow.promise(until_s)
         if ends:
             self._flow.end()
 
@@ -107,6 +111,8 @@ class rdss_source(RenderingSource):
         piece = self._flow.fill(outputs[0])
         self._tag(piece)
         self._answer(*piece.answers)
+        ahead_s = self._engine.cursor / self._engine.settings.samp_rate + 1
+        self._demand(ahead_s if self._engine.queued else max(ahead_s, self._promised_s))
         if piece.length == 0 and (self._flow.finished or self._has_idled_out()):
             return WORK_DONE
         return piece.length

@@ -1,21 +1,21 @@
 """The RDSS traffic block."""
 
+import math
 import threading
 import time
+from typing import Any
 
 import pmt
 
 from ..core.settings import takes
 from ..rdss.settings import TrafficSettings
 from ..rdss.traffic import requested_bursts
-from .rdss_source import rdss_source
 from .runtime.base import Block
-from .runtime.messages import to_pdu
+from .runtime.messages import from_dict, to_pdu
+from .runtime.supervisor import DONE, SYSTEM_PORT
 
 _BURSTS = pmt.intern("bursts")
 _STEP_S = 0.05  # of traffic between promises
-_POLL_S = 0.005
-_GRACE_S = 0.3  # in which a stopped source shows whether the whole flowgraph is pausing
 
 
 class rdss_traffic(Block):
@@ -32,49 +32,51 @@ class rdss_traffic(Block):
         super().__init__("rdss_traffic", None, None)
         self.message_port_register_out(_BURSTS)
         self._next = next(self._requests, None)
-        self._stopping = threading.Event()
+        self._wanted_until_s: dict[str, float] = {}  # by source; infinite once that has ended
+        self._news, self._is_stopping = threading.Event(), False
         self._thread: threading.Thread | None = None
+        self._listen("demand", self._take_demand)  # sources answer here, with no connection
 
     def _begin(self) -> None:
-        self._stopping.clear()
-        self._thread = threading.Thread(target=self._run, name="gnsslab-traffic", daemon=True)
+        topology = self._supervisor.topology
+        fed = [topology.blocks.get(to.target) for to in topology.messages if to[0] == self.alias()]
+        sources = [block.alias() for block in fed if block and block.name() == "rdss_source"]
+        self._wanted_until_s = dict.fromkeys(sources, self._next.time_s if self._next else 0)
+        self._is_stopping = False
+        self._thread = threading.Thread(
+            target=self._guarded, args=[self._send_all], name="gnsslab-traffic", daemon=True
+        )
         self._thread.start()
 
     def _end(self) -> None:
-        self._stopping.set()
+        self._is_stopping = True
+        self._news.set()
         if self._thread:
             self._thread.join()
 
-    def _run(self) -> None:
-        self._guarded(self._send_all)
-        if not self._stopping.is_set():
-            # A block with only message ports keeps its flowgraph alive until it is told this.
-            self.to_basic_block()._post(
-                pmt.intern("system"), pmt.cons(pmt.intern("done"), pmt.from_long(1))
-            )
+    def _take_demand(self, message: Any) -> None:
+        demand = from_dict(message)
+        if demand["source"] in self._wanted_until_s:
+            self._wanted_until_s[demand["source"]] = demand["until_s"]
+            self._news.set()
 
     def _send_all(self) -> None:
-        sources = [block for block in self._listeners("bursts") if isinstance(block, rdss_source)]
         clock_origin = time.monotonic() - (self._next.time_s if self._next else 0)
-
-        def is_due(time_s: float) -> bool:
-            if not sources:
-                return not self._is_endless or time_s < time.monotonic() - clock_origin + 1
-            return all(source._has_stopped or source._is_ready_for(time_s) for source in sources)
-
-        def sources_ended() -> bool:
-            return bool(sources) and all(source._has_stopped for source in sources)
-
-        while self._next and not self._stopping.is_set():
-            if sources_ended():
-                if self._stopping.wait(_GRACE_S) or sources_ended():
-                    return
-            elif not is_due(self._next.time_s):
-                self._stopping.wait(_POLL_S)
+        while self._next:
+            self._news.clear()
+            if self._is_stopping:
+                return
+            if self._wanted_until_s:
+                is_due = self._next.time_s <= min(self._wanted_until_s.values()) < math.inf
             else:
+                ahead_s = self._next.time_s - (time.monotonic() - clock_origin)
+                is_due = not self._is_endless or ahead_s < 1
+            if is_due:
                 self._send_step(self._next.time_s + _STEP_S)
-        if not self._next:
-            self._publish("bursts", {"end": True})
+            else:
+                self._news.wait(_STEP_S)
+        self._publish("bursts", {"end": True})
+        self.to_basic_block()._post(SYSTEM_PORT, DONE)
 
     def _send_step(self, until_s: float) -> None:
         while self._next and self._next.time_s < until_s:

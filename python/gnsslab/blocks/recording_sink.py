@@ -6,13 +6,41 @@ from typing import Any
 
 import pmt
 
-from ..core.errors import InputError, log
-from ..core.values import choice, optional_number
+from ..core import values
+from ..core.errors import log
+from ..core.settings import (
+    Choice,
+    FileName,
+    OptionalNumber,
+    Setting,
+    Settings,
+    choice,
+    number,
+    takes,
+)
 from ..io.formats import FORMATS, convert, count_clipped
+from ..io.playback import refuse_if_played
 from ..io.recording import RecordingWriter
-from .recording_source import being_played
 from .runtime.base import METADATA_TAG, SAMPLE_TAG, STREAM_ITEMS, Block
-from .runtime.lifecycle import writing
+
+_FROM_TAGS = "from the first sample's tags"
+
+
+def _name(name: str, value: Any) -> str:
+    values.path(name, value)
+    return os.fspath(value)  # a Path would hide a trailing slash
+
+
+class SinkSettings(Settings):
+    path: Setting[FileName | None, str] = Setting(
+        "recording", "The files' name, less their endings.", _name
+    )
+    format: Choice = choice("cf32", "How the samples are stored.", FORMATS)
+    input_type: Choice = choice("complex", "The stream's type.", STREAM_ITEMS)
+    samp_rate: OptionalNumber = number(None, "Sample rate.", "Hz", 1, unset=_FROM_TAGS)
+    center_freq: OptionalNumber = number(
+        None, "The radio frequency at 0 Hz.", "Hz", 0, unset=_FROM_TAGS
+    )
 
 
 class recording_sink(Block):
@@ -22,33 +50,18 @@ class recording_sink(Block):
     `center_freq` are taken from the first sample's tags, which `b1_source` and UHD sources set.
     """
 
-    def __init__(
-        self,
-        *,
-        path: str | os.PathLike[str] = "recording",
-        format: str = "cf32",
-        input_type: str = "complex",
-        samp_rate: float | str | None = None,
-        center_freq: float | str | None = None,
-    ) -> None:
-        item = STREAM_ITEMS[choice("input_type", input_type, STREAM_ITEMS)]
-        self._writer = RecordingWriter(path, FORMATS[choice("format", format, FORMATS)])
-        self._given = {
-            "rx_rate": optional_number("samp_rate", samp_rate, 1),
-            "rx_freq": optional_number("center_freq", center_freq, 0),
-        }
+    @takes(SinkSettings)
+    def __init__(self, settings: SinkSettings) -> None:
+        self._writer = RecordingWriter(settings.path, FORMATS[settings.format])
+        self._given = {"rx_rate": settings.samp_rate, "rx_freq": settings.center_freq}
         self._describe({})
-        super().__init__("recording_sink", [item], None)
+        super().__init__("recording_sink", [STREAM_ITEMS[settings.input_type]], None)
         self._clipped = 0
         self._enlarge_input()
         self._listen("truth", self._add_truth)
 
     def _begin(self) -> None:
-        if self._writer.data_path.resolve() in being_played.values():
-            raise InputError(
-                f"'{self._writer.data_path}' is being played; record under another name"
-            )
-        writing.add(id(self))
+        refuse_if_played(self._writer.data_path)
         self._writer.open()
 
     def _process(self, inputs: list[Any], outputs: list[Any]) -> int:
@@ -78,10 +91,7 @@ class recording_sink(Block):
 
     def _end(self) -> None:
         self._writer.global_fields["gnsslab:clipped_samples"] = self._clipped
-        try:
-            self._writer.close()
-        finally:
-            writing.discard(id(self))
+        self._writer.close()
         if self._clipped and self._writer.format is not FORMATS["cf32"]:
             log.warning("%d samples are clipped in '%s'", self._clipped, self._writer.data_path)
 

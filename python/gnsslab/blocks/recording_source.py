@@ -1,18 +1,20 @@
 """The recording source block."""
 
-import os
+import weakref
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from ..core.values import flag
-from ..io.playback import open_recording
+from ..core.settings import FileName, Flag, Setting, file, flag, takes
+from ..io.playback import PlaybackSettings, hold_for_playing, open_recording
 from .runtime.base import WORK_DONE, Block
 from .runtime.real_time import buffer_samples
 
-# By block, from when it is made until it stops: files that a recording sink must not replace.
-being_played: dict[int, Path] = {}
+
+class SourceSettings(PlaybackSettings):
+    path: Setting[FileName | None, Path] = file("recording", "The recording, or its samples' file.")
+    repeat: Flag = flag(False, "Begin again at the end.")
 
 
 class recording_source(Block):
@@ -22,31 +24,25 @@ class recording_source(Block):
     also the attributes `samp_rate` and `center_freq`. Real samples come out with Q at zero.
     """
 
-    def __init__(
-        self,
-        *,
-        path: str | os.PathLike[str] = "recording",
-        format: str | None = None,
-        samp_rate: float | str | None = None,
-        center_freq: float | str | None = None,
-        conjugate: bool = False,
-        repeat: bool = False,
-    ) -> None:
-        self._recording = open_recording(
-            path, format=format, samp_rate=samp_rate, center_freq=center_freq, conjugate=conjugate
-        )
-        self._repeat = flag("repeat", repeat)
+    @takes(SourceSettings)
+    def __init__(self, settings: SourceSettings) -> None:
+        given = {name: getattr(settings, name) for name in PlaybackSettings.described()}
+        self._recording, self._repeat = open_recording(settings.path, **given), settings.repeat
         super().__init__("recording_source", None, [np.complex64])
         self.samp_rate, self.center_freq = self._recording.samp_rate, self._recording.center_freq
         self._sample = 0
         self._enlarge_output(buffer_samples(self.samp_rate or 20e6))
-        self._begin()
+        self._hold()  # from now, as a sink may start before this block does
+
+    def _hold(self) -> None:
+        self._let_go = weakref.finalize(self, hold_for_playing(self._recording.path).close)
 
     def _begin(self) -> None:
-        being_played[id(self)] = self._recording.path.resolve()
+        if not self._let_go.alive:
+            self._hold()
 
     def _end(self) -> None:
-        being_played.pop(id(self), None)
+        self._let_go()
 
     def _process(self, inputs: list[Any], outputs: list[Any]) -> int:
         total = self._recording.sample_count

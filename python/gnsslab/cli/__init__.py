@@ -11,7 +11,7 @@ from types import FrameType
 
 import click
 
-from ..core.errors import InputError, describe, log
+from ..core.errors import FlowgraphError, InputError, describe, log
 from ..version import VERSION
 
 
@@ -57,7 +57,10 @@ def main() -> None:
         gnsslab(sys.argv[1:] or ["--help"], prog_name="gnsslab", standalone_mode=False)
         sys.stdout.flush()
     except BrokenPipeError:
-        os._exit(128 + signal.SIGPIPE)
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes it at exit
+        sys.exit(128 + signal.SIGPIPE)
+    except FlowgraphError as error:
+        sys.exit(str(error))
     except ImportError as error:
         sys.exit(f"gnsslab: error: {describe(error)}; `gnsslab doctor` says how to mend that")
     except (InputError, click.ClickException) as error:

@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from ..core.settings import REQUIRED, Setting, Settings
+from ..io.playback import PlaybackSettings
 
 Command = Callable[..., None]
 
@@ -62,16 +63,7 @@ devices = click.option(
 )
 
 
-def raw_recording(command: Callable[..., None]) -> Callable[..., None]:
-    """Add the options that describe raw samples, or override a recording's metadata."""
-    for option in (
-        click.option("--conjugate", is_flag=True, help="The samples are I - jQ."),
-        click.option("--center", "center_freq", metavar="HZ", help="The radio frequency at 0 Hz."),
-        click.option("--rate", "samp_rate", metavar="HZ", help="The sample rate."),
-        click.option("--format", metavar="F", help="cf32, ci16, ci8, cu8, rf32, ri16 or ri8."),
-    ):
-        command = option(command)
-    return command
+raw_recording = of(PlaybackSettings)
 
 
 def refuse_empty(*values: object) -> None:

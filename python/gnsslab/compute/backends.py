@@ -11,6 +11,10 @@ from . import _render
 from .settings import BACKENDS, parse_devices
 
 SIMD_LANES = {"avx512": 16, "avx2": 8, "portable": 4}
+_FORKED = (
+    "CUDA does not survive a fork, and the parent of this process had used it (multiprocessing's "
+    "spawn method starts workers afresh)"
+)
 
 
 def available_simd() -> list[str]:
@@ -66,12 +70,11 @@ def select_backend(name: Any, threads: Any = None, devices: Any = None) -> Backe
     name = choice("backend", name, BACKENDS)
     threads = 0 if is_blank(threads) else whole_number("threads", threads, 0, 1024)
     numbers = parse_devices("devices", devices)
+    if name == "cuda":
+        require_cuda()
     if name != "cpu":
-        problem = cuda_problem()
-        if problem is None:
+        if (problem := cuda_problem()) is None:
             return _cards(numbers)
-        if name == "cuda":
-            raise InputError(f"the cuda back end cannot run: {problem}; mend that, or choose cpu")
         _say_once(problem)
     if len(numbers) > 1:
         share = max(CpuBackend(threads).threads // len(numbers), 1)
@@ -99,18 +102,29 @@ def _led(workers: Sequence[Backend]) -> Backend:
     return leader
 
 
-@cache
 def cuda_problem() -> str | None:
     """Return why the GPU cannot be used, or None if a trial kernel runs on it."""
+    problem, process = _trial()
+    return problem or (None if process == os.getpid() else _FORKED)
+
+
+def require_cuda() -> None:
+    if problem := cuda_problem():
+        raise InputError(f"the cuda back end cannot run: {problem}; mend that, or choose cpu")
+
+
+@cache
+def _trial() -> tuple[str | None, int]:
+    """Return what went wrong, and the process that tried."""
     try:
         from . import gpu
 
         gpu.run_trial()
     except Exception as error:
         if isinstance(error, ModuleNotFoundError) and error.name == "cupy":
-            return "CuPy is not installed"
-        return describe(error)[:300]
-    return None
+            return "CuPy is not installed", os.getpid()
+        return describe(error)[:300], os.getpid()
+    return None, os.getpid()
 
 
 @cache

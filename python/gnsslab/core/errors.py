@@ -11,6 +11,10 @@ class InputError(ValueError):
     """A setting, a file or the disk prevents the work. The message gives cause and remedy."""
 
 
+class FlowgraphError(RuntimeError):
+    """A block failed, and its flowgraph was stopped. The block's own error is `__cause__`."""
+
+
 def describe(error: BaseException) -> str:
     """Return one line for an error, naming its type only where it was not foreseen."""
     text = " ".join(str(error).splitlines())

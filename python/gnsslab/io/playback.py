@@ -1,22 +1,50 @@
 """Reads recordings: SigMF, or raw samples that options describe."""
 
+import fcntl
 import json
-import os
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..core.errors import InputError, log
-from ..core.values import choice, flag, is_blank, optional_number, whole_number
+from ..core.settings import (
+    FileName,
+    Flag,
+    OptionalNumber,
+    Setting,
+    Settings,
+    choice,
+    flag,
+    number,
+    takes,
+)
+from ..core.values import optional_number, whole_number
 from .recording import FORMAT_VERSION
 from .text import read_lines
 
 RAW_FORMATS = ("cf32", "ci16", "ci8", "cu8", "rf32", "ri16", "ri8")
 _MAX_METADATA_BYTES = 256 << 20
+_FROM_METADATA = "from the metadata"
+
+
+class PlaybackSettings(Settings):
+    """These describe raw samples, or override a recording's metadata."""
+
+    format: Setting[str | None, str | None] = choice(
+        None, "How the samples are stored.", RAW_FORMATS, unset=_FROM_METADATA
+    )
+    samp_rate: OptionalNumber = number(
+        None, "Sample rate.", "Hz", 1, unset=_FROM_METADATA, option="--rate"
+    )
+    center_freq: OptionalNumber = number(
+        None, "The radio frequency at 0 Hz.", "Hz", 0, unset=_FROM_METADATA, option="--center"
+    )
+    conjugate: Flag = flag(False, "The samples are I - jQ.")
 
 
 @dataclass(frozen=True)
@@ -61,14 +89,8 @@ class Recording:
         return samples.conj() if self.conjugate else samples
 
 
-def open_recording(
-    name: str | os.PathLike[str],
-    *,
-    format: str | None = None,
-    samp_rate: float | str | None = None,
-    center_freq: float | str | None = None,
-    conjugate: bool = False,
-) -> Recording:
+@takes(PlaybackSettings)
+def open_recording(name: FileName, given: PlaybackSettings) -> Recording:
     """Open SigMF by either of its names or by their stem, or else raw samples.
 
     What is given overrides the metadata. The rate and centre are None where neither says.
@@ -81,8 +103,8 @@ def open_recording(
         state = "is not a file" if path.exists() else "does not exist"
         raise InputError(f"the recording '{path}' {state}; check the path")
 
-    if not is_blank(format):
-        datatype = choice("format", format, RAW_FORMATS)
+    if given.format:
+        datatype = given.format
     elif meta_path:
         datatype = str(fields.get("core:datatype"))
     else:
@@ -113,22 +135,42 @@ def open_recording(
             "'%s' is retuned or interrupted at sample %d; the rest is left out", path, count
         )
 
-    def given_or_stored(name: str, given: Any, source: dict[str, Any], key: str, low: float) -> Any:
-        if is_blank(given):
+    def given_or_stored(value: float | None, source: dict[str, Any], key: str, low: float) -> Any:
+        if value is None:
             return optional_number(f"{key} in '{meta_path}'", source.get(key), low)
-        return optional_number(name, given, low)
+        return value
 
     return Recording(
         path=path,
         part=part,
         is_real=is_real,
-        conjugate=flag("conjugate", conjugate),
+        conjugate=given.conjugate,
         first_byte=first_byte,
         sample_count=count,
-        samp_rate=given_or_stored("samp_rate", samp_rate, fields, "core:sample_rate", 1),
-        center_freq=given_or_stored("center_freq", center_freq, capture, "core:frequency", 0),
+        samp_rate=given_or_stored(given.samp_rate, fields, "core:sample_rate", 1),
+        center_freq=given_or_stored(given.center_freq, capture, "core:frequency", 0),
         fields=fields,
     )
+
+
+def hold_for_playing(path: Path) -> BinaryIO:
+    """Until the file that this returns is closed, `refuse_if_played` raises, in any process."""
+    try:
+        held = path.open("rb")
+    except OSError as error:
+        raise InputError(f"'{path}' cannot be read: {error.strerror}") from None
+    with suppress(OSError):  # some network file systems have no locks
+        fcntl.flock(held, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    return held
+
+
+def refuse_if_played(path: Path) -> None:
+    if path.is_file():
+        with suppress(OSError), path.open("r+b") as file:
+            try:
+                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                raise InputError(f"'{path}' is being played; record under another name") from None
 
 
 def _locate(path: Path) -> tuple[Path, Path | None]:

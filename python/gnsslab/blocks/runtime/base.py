@@ -1,4 +1,4 @@
-"""What every block shares: it outlives its last reference, and a fault in it ends the run."""
+"""What every block shares: its flowgraph keeps it alive, and a fault in it ends the run."""
 
 import time
 from collections.abc import Callable, Sequence
@@ -8,20 +8,18 @@ import numpy as np
 import pmt
 from gnuradio import gr
 
-from ...core.errors import describe, log
-from .lifecycle import report_fault
+from ...core.cancellation import Cancelled, cancel_when
+from ...core.errors import FlowgraphError, describe, log
+from .contents import join_container
 from .messages import to_pmt
-from .real_time import Margin, calm_interpreter, restore_interpreter
+from .real_time import Margin
+from .supervisor import Supervisor
 
 WORK_DONE = -1
 METADATA_TAG = "gnsslab_metadata"
 SAMPLE_TAG = "gnsslab_sample"
 # GNU Radio's names for the stream types.
 STREAM_ITEMS = {"complex": np.complex64, "sc16": (np.int16, 2)}
-
-# A flowgraph holds no reference to a Python block, and crashes if one is collected. Blocks free
-# what is large when they stop.
-_blocks: list["Block"] = []
 
 
 class Block(gr.basic_block):
@@ -41,7 +39,7 @@ class Block(gr.basic_block):
         self._padding = 0
         self._has_large_output = False
         self._margin: Margin | None = None
-        _blocks.append(self)
+        self._supervisor = Supervisor()
 
     def _begin(self) -> None:
         pass
@@ -52,11 +50,24 @@ class Block(gr.basic_block):
     def _end(self) -> None:
         pass
 
+    def to_basic_block(self) -> Any:
+        join_container(self)
+        return super().to_basic_block()
+
     def start(self) -> bool:
-        self._failed = False
+        self._failed, self._supervisor = False, Supervisor.enter(self)
+        self._guarded(self._forget_old_subscribers)
         self._guarded(self._begin)
-        calm_interpreter(self)
         return True
+
+    def _forget_old_subscribers(self) -> None:
+        """GNU Radio keeps those of an earlier flowgraph, and throws if they no longer exist."""
+        names = self._supervisor.topology.names
+        for port in map(pmt.intern, pmt.to_python(self.message_ports_out())):
+            subscribers = self.message_subscribers(port)
+            for subscriber in [pmt.nth(n, subscribers) for n in range(pmt.length(subscribers))]:
+                if names and str(pmt.car(subscriber)) not in names:
+                    self.message_port_unsub(port, subscriber)
 
     def forecast(self, noutput_items: int, ninputs: int) -> list[int]:
         return [self.gateway.history()] * ninputs
@@ -71,23 +82,31 @@ class Block(gr.basic_block):
             self._note_work(count, began)
             if inputs:
                 self.gateway.consume_each(count)
+        elif not inputs and self._supervisor.topology.output_has_ended(self.alias()):
+            return WORK_DONE  # GNU Radio tells a source only once its buffer is full
         return count
 
     def stop(self) -> bool:
         self._guarded(self._end)
-        restore_interpreter(self)
         if self._has_large_output:
             self.set_max_output_buffer(0, -1)  # or GNU Radio 3.10.5 shrinks it on restart
+        supervisor, self._supervisor = self._supervisor, Supervisor()
+        self._guarded(supervisor.leave, self)
         return True
 
     def _guarded(self, step: Callable[..., Any], *arguments: Any) -> Any:
         try:
-            return step(*arguments)
+            with cancel_when(self._supervisor.is_cancelled):
+                return step(*arguments)
+        except Cancelled:
+            pass
         except BaseException as error:
             if not self._failed:
                 self._failed = True
-                report_fault(f"gnsslab {self._name}: {describe(error)}")
-            return None
+                fault = FlowgraphError(f"gnsslab {self._name}: {describe(error)}")
+                fault.__cause__ = error
+                self._supervisor.report(fault)
+        return None
 
     def _watch_margin(self, samp_rate: float) -> None:
         """From now on, report the speed on `status`."""
@@ -150,11 +169,13 @@ class Block(gr.basic_block):
             self._warned.add(kind or text)
             log.warning("%s", text)
 
-    def _listeners(self, port: str) -> list["Block"]:
-        """Return the blocks of this module that a message output feeds."""
-        subscribers = self.message_subscribers(pmt.intern(port))
-        names = {str(pmt.car(pmt.nth(n, subscribers))) for n in range(pmt.length(subscribers))}
-        return [block for block in _blocks if {block.alias(), block.symbol_name()} & names]
+    def _reply(self, port: str, reply_port: str, message: dict[str, Any]) -> None:
+        """Answer the blocks that feed a message input, if they have an input for that."""
+        topology, target = self._supervisor.topology, (self.alias(), port)
+        for edge in topology.messages:
+            sender = topology.blocks.get(edge.source) if edge[2:] == target else None
+            if sender and sender.has_msg_port(pmt.intern(reply_port)):
+                sender._post(pmt.intern(reply_port), to_pmt(message))
 
     def _has_listeners(self, port: str) -> bool:
         return not pmt.is_null(self.message_subscribers(pmt.intern(port)))

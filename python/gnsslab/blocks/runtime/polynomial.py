@@ -1,8 +1,6 @@
 """What the predistorter and the amplifier model share: a cascade run over a stream."""
 
-import time
 from collections.abc import Sequence
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -24,9 +22,6 @@ CHANGE_TAG = pmt.intern("dpd_coefficients")
 _CALL_SAMPLES = {"cpu": 1 << 19, "cuda": 1 << 22}
 _PAST = 256  # more than any cascade reads
 _BURST_EDGES = ((pmt.intern("tx_sob"), 0), (pmt.intern("tx_eob"), 1))
-# GNU Radio does not tell a Python block that its input has ended. Samples that wait for later ones
-# are put out once none has come for this long.
-_END_OF_INPUT_S = 0.5
 
 
 class PolynomialBlock(Block):
@@ -48,16 +43,21 @@ class PolynomialBlock(Block):
         self.set_max_noutput_items(buffer // 4 if buffer else _CALL_SAMPLES[self._backend.name])
         self.set_min_output_buffer(0, 3 * self.output_multiple())
         self._locks: list[RingLock] = []
-        self._starved_since: float | None = None
-        self._flushed_at: int | None = None
+        self._held = 0  # samples whose outputs wait for later ones
+        self._input_has_ended = False
 
     def set_max_noutput_items(self, count: int) -> None:
         # The scheduler rounds the maximum down to the multiple, and would hang at zero.
         self.set_output_multiple(count)
         self.gateway.set_max_noutput_items(count)
 
+    def forecast(self, noutput_items: int, ninputs: int) -> list[int]:
+        # Asking for more once the input has ended would end this block, with samples still held.
+        is_waiting = self._held and not self._supervisor.topology.input_has_ended(self.alias())
+        return [_PAST + 1 + self._held * bool(is_waiting)]
+
     def _begin(self) -> None:
-        self._starved_since = None
+        self._held, self._input_has_ended = 0, False
         self._evaluator = self._evaluator or make_evaluator(self._backend)
         self._schedule.cascade.apply(self._evaluator, np.zeros(1, np.complex64))  # a warm-up
 
@@ -72,36 +72,24 @@ class PolynomialBlock(Block):
             for tag in self.get_tags_in_range(0, read, read + available, key)
             if not pmt.is_false(tag.value)
         ]
-        advance = partial(self._schedule.advance, self._evaluator, window, _PAST, edges, out)
-        count, changes = advance()
-        if count:
-            self._note_progress()
-        elif self._input_has_ended():
-            count, changes = advance(is_last=True)
-            self._flushed_at = self._schedule.sample
+        count, changes = self._schedule.advance(
+            self._evaluator, window, _PAST, edges, out, is_last=self._input_has_ended
+        )
+        self._held = 0 if count else available
+        if self._held:  # this call's window may be older than the end, but the next call's is not
+            self._input_has_ended = self._supervisor.topology.input_has_ended(self.alias())
         for index, latency in changes:
             self.add_item_tag(0, read + index, CHANGE_TAG, pmt.to_pmt({"latency_samples": latency}))
         return count
 
-    def _input_has_ended(self) -> bool:
-        """Wait a little for input. The scheduler would end the block if it did the waiting."""
-        now = time.monotonic()
-        self._starved_since = self._starved_since or now
-        waited = now - self._starved_since
-        time.sleep(min(max(waited / 2, 2e-4), 5e-3))
-        return waited > _END_OF_INPUT_S
-
-    def _note_progress(self) -> None:
-        if self._flushed_at is not None:
-            log.warning(
-                "%s: the input paused at sample %d, and lead taps took that for its end; mark the "
-                "ends of bursts with tx_eob",
-                self._name,
-                self._flushed_at,
-            )
-        self._starved_since = self._flushed_at = None
-
     def _end(self) -> None:
+        if self._held and self._supervisor.topology.has_ended(self.alias()):
+            log.warning(
+                "%s dropped its last %d samples, whose lead taps waited for more; tag the last "
+                "sample tx_eob, or put a Copy block before it",
+                self._name,
+                self._held,
+            )
         locks, self._locks = self._locks, []
         for lock in locks:
             lock.release()

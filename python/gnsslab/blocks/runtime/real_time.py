@@ -3,6 +3,7 @@
 import gc
 import math
 import sys
+import threading
 import time
 from collections.abc import Callable
 from typing import Any
@@ -13,9 +14,7 @@ _USUAL_BUFFER_S = 0.05
 _SWITCH_S = 2e-4
 _REPORT_S = 1.0
 _SLOW_REPORTS = 3
-
-_running: set[int] = set()
-_usual_switch_s = sys.getswitchinterval()
+_FROZEN_BY_PYTHON = 1000  # 3.12 counts some hundreds of immortal objects as frozen
 
 
 def buffer_samples(samp_rate: float, latency_s: Any = None, on_gpu: bool = False) -> int:
@@ -27,19 +26,42 @@ def buffer_samples(samp_rate: float, latency_s: Any = None, on_gpu: bool = False
     return 1 << min(max(math.floor(math.log2(seconds * samp_rate)), 13), 24)
 
 
-def calm_interpreter(block: object) -> None:
-    """Until `restore_interpreter`, spare blocks long collections and long waits for the GIL."""
-    _running.add(id(block))
-    sys.setswitchinterval(min(_SWITCH_S, _usual_switch_s))
-    gc.freeze()
+class _LowLatency:
+    """While any block holds this, full collections are short, and so are waits for the GIL."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._holders = self._frozen = 0
+        self._found_switch_s = self._own_switch_s = 0.0
+
+    def acquire(self) -> None:
+        with self._lock:
+            self._holders += 1
+            if self._holders > 1:
+                return
+            self._found_switch_s = sys.getswitchinterval()
+            if self._found_switch_s > _SWITCH_S:
+                sys.setswitchinterval(_SWITCH_S)
+            self._own_switch_s, self._frozen = sys.getswitchinterval(), 0
+            if gc.get_freeze_count() < _FROZEN_BY_PYTHON:  # ours cannot be thawed without a host's
+                gc.freeze()
+                self._frozen = gc.get_freeze_count()
+
+    def release(self) -> None:
+        """The last holder puts back whatever the host has not set since."""
+        with self._lock:
+            self._holders -= 1
+            if self._holders:
+                return
+            if sys.getswitchinterval() == self._own_switch_s:
+                sys.setswitchinterval(self._found_switch_s + 5e-7)  # it is cut to microseconds
+            if gc.get_freeze_count() <= self._frozen:
+                gc.unfreeze()
+        if gc.isenabled():
+            gc.collect()  # or the next run would freeze the garbage of earlier ones again
 
 
-def restore_interpreter(block: object) -> None:
-    _running.discard(id(block))
-    if not _running:
-        sys.setswitchinterval(_usual_switch_s)
-        gc.unfreeze()
-        gc.collect()  # or the next start would freeze this run's garbage for good
+low_latency = _LowLatency()
 
 
 class Margin:

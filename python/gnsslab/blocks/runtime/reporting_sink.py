@@ -1,6 +1,7 @@
 """A sink whose messages are all out before the flowgraph ends."""
 
 import math
+import weakref
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -39,6 +40,14 @@ class ReportingSink(gr.hier_block2):
         self.connect(self, collector)
         self.msg_connect(collector, "windows", reporter, "windows")
         self.msg_connect(reporter, port, self, port)
+        finalizer: Any = weakref.finalize(self, _take_apart, self._impl, reporter.gateway, port)
+        finalizer.atexit = False
+
+
+def _take_apart(hier_block: Any, reporter: Any, port: str) -> None:
+    """The C++ block holds itself by its message edge, and with that its input buffer."""
+    hier_block.primitive_msg_disconnect(reporter, port, hier_block, port)
+    hier_block.disconnect_all()
 
 
 class _Collector(Block):
@@ -49,6 +58,9 @@ class _Collector(Block):
         self._expected, self._windows = expected, windows
         self._enlarge_input()
         self.message_port_register_out(pmt.intern("windows"))
+
+    def _begin(self) -> None:
+        self._windows.reopen()
 
     def _process(self, inputs: list[Any], outputs: list[Any]) -> int:
         if self.nitems_read(0) == 0:
@@ -80,12 +92,15 @@ class _Reporter(Block):
         self.message_port_register_out(self._port)
 
     def _begin(self) -> None:
-        self.to_basic_block()._post(pmt.intern("windows"), pmt.PMT_T)
+        if self.empty_p(pmt.intern("windows")):  # a run can be stopped before its first message
+            self.to_basic_block()._post(pmt.intern("windows"), pmt.PMT_T)
 
     def _run(self, _: Any) -> None:
         try:
             for message in self._report():
                 self.message_port_pub(self._port, message)
-        except BaseException:
+        finally:
             self._windows.abandon()
-            raise
+
+    def _end(self) -> None:
+        self._windows.abandon()

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .lifecycle import aborting
+from ...core.cancellation import check_cancelled
 
 
 class StreamWindow(NamedTuple):
@@ -79,8 +79,13 @@ class WindowQueue:
                 self._changed.notify_all()
             if window is None:
                 return
-            if not aborting.is_set():
-                yield window
+            check_cancelled()
+            yield window
+
+    def reopen(self) -> None:
+        """Drop what a stopped run left unsearched."""
+        self._waiting.clear()
+        self.abandoned = False
 
     def abandon(self) -> None:
         """Tell the feeding side that nothing more will be taken."""

@@ -10,7 +10,7 @@ from cupy.cuda import runtime
 from numpy.typing import NDArray
 
 from .. import gpu
-from ..backends import CudaBackend
+from ..backends import CudaBackend, require_cuda
 from .plan import Evaluator, Plan, Samples
 
 # These two are also stated in lib/cuda/predistort.cu.
@@ -64,6 +64,7 @@ class CudaEvaluator(Evaluator):
         return own.stream
 
     def evaluate(self, plan: Plan, samples: Samples, first: int, out: Samples) -> int:
+        require_cuda()
         if first < 0 or first + len(out) > len(samples):
             raise ValueError("the samples asked for lie outside the input")
         limited_before = int(self._host_limited.sum())

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from .. import gpu
 from .._render import TILE_SAMPLES
-from ..backends import CudaBackend
+from ..backends import CudaBackend, require_cuda
 from .plan import Renderer, RenderPlan, Waveforms
 from .tuning import Shape, best_shape, workload
 
@@ -104,6 +104,7 @@ class CudaRenderer(Renderer):
         return stream
 
     def render(self, plan: RenderPlan, first: int, out: NDArray[Any]) -> int:
+        require_cuda()
         sample_bytes, address = out.strides[0], out.ctypes.data
         clipped_before = int(self._host_clipped.sum())
         starts = range(0, len(out), self._shape.piece_samples)

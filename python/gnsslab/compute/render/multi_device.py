@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import wait
 from functools import partial
 from itertools import pairwise
 from typing import Any
@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...core.errors import describe, log
+from ...core.workers import Workers
 from .plan import Renderer, RenderPlan
 
 Maker = Callable[[], Renderer]
@@ -30,7 +31,7 @@ class MultiDeviceRenderer(Renderer):
     ) -> None:
         self.members = [make() for make in members]
         self._spares, self._samp_rate, self._clock = list(spares), samp_rate, clock
-        self._pool = ThreadPoolExecutor(len(members) + len(spares), "gnsslab-device")
+        self._pool = Workers(len(members) + len(spares), "gnsslab-device")
         self._samples, self._busy_s = 0, 0.0
 
     def warm_up(self, plan: RenderPlan, first: int) -> None:

@@ -12,7 +12,7 @@ from cupy.cuda import cufft
 from numpy.typing import NDArray
 
 from .. import gpu
-from ..backends import CudaBackend
+from ..backends import CudaBackend, require_cuda
 from .correlator import Correlator
 from .grid import ROW_STATS, Grid
 from .on_chip import best_split
@@ -60,6 +60,7 @@ class CudaCorrelator(Correlator):
 
     @contextmanager
     def _on_device(self) -> Iterator[None]:
+        require_cuda()
         with self._device, self._stream:
             yield
 

@@ -5,11 +5,21 @@ from typing import Any
 import pmt
 from PyQt5 import QtCore, QtWidgets
 
-from ..core.errors import InputError
-from ..core.values import number
-from .runtime.base import Block
-from .runtime.messages import from_dict
-from .view_widgets import Level, LevelBars, SkyPlot
+from ...core import values
+from ...core.errors import InputError
+from ...core.settings import Number, Settings, number, takes
+from ..runtime.base import Block
+from ..runtime.messages import from_dict
+from .widgets import Level, LevelBars, SkyPlot
+
+
+class ViewSettings(Settings):
+    cn0_min_dbhz: Number = number(20, "The bottom of the bars.", "dB-Hz", -50, 149)
+    cn0_max_dbhz: Number = number(55, "The top of the bars.", "dB-Hz", -49, 150)
+    update_s: Number = number(0.2, "Time between repaints.", "s", 0.01, 60)
+
+    def __post_init__(self) -> None:
+        values.number("cn0_max_dbhz", self.cn0_max_dbhz, self.cn0_min_dbhz + 1, 150)
 
 
 class live_view(Block):
@@ -19,12 +29,8 @@ class live_view(Block):
     `acquisition_sink`. Make the QApplication first, and put `qwidget()` in a layout.
     """
 
-    def __init__(
-        self, *, cn0_min_dbhz: float = 20, cn0_max_dbhz: float = 55, update_s: float = 0.2
-    ) -> None:
-        low = number("cn0_min_dbhz", cn0_min_dbhz, -50, 149)
-        high = number("cn0_max_dbhz", cn0_max_dbhz, low + 1, 150)
-        update_ms = round(1e3 * number("update_s", update_s, 0.01, 60))
+    @takes(ViewSettings)
+    def __init__(self, settings: ViewSettings) -> None:
         if not isinstance(QtWidgets.QApplication.instance(), QtWidgets.QApplication):
             raise InputError("live_view needs a QApplication; in Companion, generate a QT GUI")
         super().__init__("live_view", None, None)
@@ -36,7 +42,7 @@ class live_view(Block):
         self._listen("truth", self._take_epoch)
         self._listen("results", self._take_result)
 
-        self._sky, self._bars = SkyPlot(), LevelBars(low, high)
+        self._sky, self._bars = SkyPlot(), LevelBars(settings.cn0_min_dbhz, settings.cn0_max_dbhz)
         self._widget = QtWidgets.QWidget()
         layout = QtWidgets.QHBoxLayout(self._widget)
         layout.setContentsMargins(0, 0, 0, 0)
@@ -44,8 +50,8 @@ class live_view(Block):
         layout.addWidget(self._bars, 2)
         self._sky.hide()
         self._timer = QtCore.QTimer(self._widget)
-        self._timer.timeout.connect(lambda: self._guarded(self._refresh))
-        self._timer.start(update_ms)
+        self._timer.timeout.connect(self._on_timer)  # a lambda would keep this block alive
+        self._timer.start(round(1e3 * settings.update_s))
 
     def qwidget(self) -> Any:
         return self._widget
@@ -56,11 +62,14 @@ class live_view(Block):
     def _take_result(self, message: Any) -> None:
         try:
             result = from_dict(message)
-            found = number("cn0_dbhz", result["cn0_dbhz"]) if result["detected"] else None
+            found = values.number("cn0_dbhz", result["cn0_dbhz"]) if result["detected"] else None
             self._results[str(result["signal"]), str(result["satellite"])] = found
         except (InputError, KeyError):
             self._warn_once("live_view skips messages on `results` that are no search results")
         self._has_news = True
+
+    def _on_timer(self) -> None:
+        self._guarded(self._refresh)
 
     def _refresh(self) -> None:
         if not self._has_news:
@@ -94,6 +103,6 @@ class live_view(Block):
 
 def _true_level(row: dict[str, Any]) -> Level:
     azimuth, elevation, cn0 = (
-        number(key, row[key]) for key in ("azimuth_deg", "elevation_deg", "cn0_dbhz")
+        values.number(key, row[key]) for key in ("azimuth_deg", "elevation_deg", "cn0_dbhz")
     )
     return Level(str(row["signal"]), str(row["satellite"]), azimuth, elevation, cn0)

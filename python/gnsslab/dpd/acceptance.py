@@ -49,10 +49,8 @@ def objection_to(
     if not score.nmse_db <= max(baseline.nmse_db, _PERFECT_DB) + tolerance_db:
         return f"NMSE goes from {baseline.nmse_db:.1f} to {score.nmse_db:.1f} dB"
     was, now = baseline.aclr_db, score.aclr_db
-    if (
-        was is not None
-        and now is not None
-        and not now <= max(was, _PERFECT_DB) + _ACLR_TOLERANCE_DB
-    ):
+    if was is None or now is None:
+        return ""
+    if not now <= max(was, _PERFECT_DB) + _ACLR_TOLERANCE_DB:
         return f"ACLR goes from {was:.1f} to {now:.1f} dB"
     return ""

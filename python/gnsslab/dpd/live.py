@@ -58,9 +58,8 @@ class LiveTrainer:
         begin, end = max(self._start, first), min(self._start + self._length, self._sample)
         if begin < end:
             for capture, stream in zip(self._captures, streams, strict=True):
-                capture[begin - self._start : end - self._start] = stream[
-                    begin - first : end - first
-                ]
+                piece = stream[begin - first : end - first]
+                capture[begin - self._start : end - self._start] = piece
         if end == self._start + self._length:
             # The context carries cancellation. A daemon does not hold up an interrupted run.
             job = partial(copy_context().run, self._try_training)

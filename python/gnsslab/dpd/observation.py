@@ -48,9 +48,8 @@ class Observation:
 
     def scorer(self, limit: float | None) -> Scorer:
         """The power that a limit must cost is not counted as lost."""
-        return Scorer(
-            self.original, abs(gain_between(self.original, limited(self.original, limit)))
-        )
+        wanted_gain = abs(gain_between(self.original, limited(self.original, limit)))
+        return Scorer(self.original, wanted_gain)
 
     def safe_limit(self) -> float | None:
         """Return an input just short of where the output stops rising, if the captures reach it."""

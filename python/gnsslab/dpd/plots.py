@@ -61,10 +61,8 @@ def _scatter(axes: Any, result: Training, measure: Any) -> None:
     lots = np.random.default_rng(0).random(len(levels)) * np.bincount(levels)[levels]
     shown = (lots < _POINTS_A_LEVEL) & (original != 0)
     for label, colour, signal in _outputs(result):
-        values = measure(signal[shown], original[shown])
-        axes.plot(
-            np.abs(original[shown]), values, f"{colour}.", markersize=1.5, alpha=0.4, label=label
-        )
+        x, y = np.abs(original[shown]), measure(signal[shown], original[shown])
+        axes.plot(x, y, f"{colour}.", markersize=1.5, alpha=0.4, label=label)
     axes.set(xlabel="Amplitude of the original signal", xlim=(0, None))
 
 

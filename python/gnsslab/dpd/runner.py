@@ -1,7 +1,6 @@
 """From captures to a coefficient file, and from a capture to its predistorted recording."""
 
 import shutil
-from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import TypedDict
@@ -17,7 +16,7 @@ from .captures import Capture, common_rate, open_capture, training_samples
 from .coefficients import load_coefficients, writable_path
 from .predistorter import Predistorter
 from .refusals import check_finite
-from .settings import FilePredistorterSettings, FileTrainerSettings
+from .settings import FilePredistorterSettings, FileTrainingSettings
 from .training import Trainer, Training
 
 
@@ -27,7 +26,7 @@ class Predistorted(TypedDict):
     limited_samples: int
 
 
-def train_on_files(output: str, settings: FileTrainerSettings) -> Training:
+def train_on_files(output: str, settings: FileTrainingSettings) -> Training:
     """Train for one iteration, and save the coefficients to use next as `output`."""
     path = writable_path(output)
     captures = [
@@ -85,7 +84,7 @@ def predistort_file(
     )
 
 
-def _refuse_overwrite(outputs: Iterable[Path], inputs: list[Path]) -> None:
+def _refuse_overwrite(outputs: list[Path], inputs: list[Path]) -> None:
     for path in outputs:
         if path.exists() and any(path.samefile(other.expanduser()) for other in inputs):
             raise InputError(f"'{path}' is one of the inputs; choose another name for the output")

@@ -3,8 +3,7 @@
 import numbers
 from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY
-from functools import cached_property
-from pathlib import Path
+from functools import cached_property, partial
 from typing import Any
 
 from numpy.typing import ArrayLike
@@ -14,7 +13,6 @@ from ..core.errors import InputError
 from ..core.settings import (
     REQUIRED,
     Choice,
-    FileName,
     Flag,
     Number,
     OptionalFile,
@@ -43,7 +41,8 @@ from .refusals import MIN_SAMPLES
 from .shape import Shape, coefficient_count, model_shape
 
 Counts = Setting[int | str | Sequence[int] | None, tuple[int, ...]]
-Samples = Setting[ArrayLike | None, Any]
+Capture = Setting[ArrayLike | None, Any]
+_capture: Callable[..., Capture] = partial(Setting, check=as_given, metavar="FILE")
 SAMPLES_PER_COEFFICIENT = 8
 _MOST_CAPTURED = 1 << 24
 
@@ -66,10 +65,7 @@ class RateSettings(Settings):
 
 class CaptureSettings(RateSettings):
     format: Setting[str | None, str | None] = Setting(
-        None,
-        "Of raw input. SigMF, .npy and I,Q text need none.",
-        as_given,
-        metavar="cf32|ci16|ci8|cu8",
+        None, "Of raw input. Other files need none.", as_given, metavar="cf32|ci16|ci8|cu8"
     )
 
 
@@ -112,10 +108,7 @@ class TrainerSettings(RateSettings, BackendSettings):
     )
     lead: Whole = whole(0, "How many of the taps act on later samples.", 0, MAX_TAPS - 1)
     gmp: Counts = Setting(
-        None,
-        "Add even orders and cross terms.",
-        _counts(0, MAX_TAPS),
-        metavar="POWERS,LAGS,TAPS,LEAD",
+        None, "Even orders and cross terms.", _counts(0, MAX_TAPS), metavar="POWERS,LAGS,TAPS,LEAD"
     )
     limit: OptionalNumber = number(
         None, "Largest output.", "amplitude", *LIMIT_RANGE, unset="where the amplifier saturates"
@@ -132,17 +125,15 @@ class TrainerSettings(RateSettings, BackendSettings):
         return model_shape(self.orders, self.taps, self.lead, self.gmp)
 
 
-class ArrayTrainerSettings(TrainerSettings, kw_only=False):
-    sent: Samples = Setting(REQUIRED, "What went into the amplifier.", as_given)
-    received: Samples = Setting(REQUIRED, "The feedback from its output.", as_given)
+class TrainingSettings(TrainerSettings, kw_only=False):
+    sent: Capture = _capture(REQUIRED, "What went into the amplifier.")
+    received: Capture = _capture(REQUIRED, "The feedback from its output.")
     _: KW_ONLY
-    original: Samples = Setting(None, "The signal before predistortion.", as_given, unset="sent")
+    original: Capture = _capture(None, "The signal before predistortion.", unset="sent")
 
 
-class FileTrainerSettings(TrainerSettings, CaptureSettings):
-    sent: Setting[FileName, Path] = file(REQUIRED, "What went into the amplifier.")
-    received: Setting[FileName, Path] = file(REQUIRED, "The feedback from its output.")
-    original: OptionalFile = file(None, "The signal before predistortion.", unset="sent")
+class FileTrainingSettings(TrainingSettings, CaptureSettings):
+    """The captures are files' names."""
 
 
 class LiveTrainerSettings(TrainerSettings):

@@ -20,11 +20,8 @@ def model_shape(
 ) -> Shape:
     """Return the main branches by rising order, then the conjugate ones, then the cross terms.
 
-    orders: the highest odd order of the main and of the conjugate branches; 0 for no conjugate.
-    taps: one count for all of those branches, or one for each.
-    lead: how many of a branch's taps act on later samples.
-    gmp: POWERS, LAGS, TAPS, LEAD. Adds the even main orders, and x(n) |x(n - m)|^k for k from 1 to
-    POWERS and m from -LAGS to LAGS, on TAPS taps of which LEAD lead.
+    `gmp` is POWERS, LAGS, TAPS, LEAD. It adds the even main orders, and x(n) |x(n - m)|^k for k
+    from 1 to POWERS and m from -LAGS to LAGS, on TAPS taps of which LEAD lead.
     """
     if len(orders) != 2 or orders[0] % 2 == 0 or (orders[1] and orders[1] % 2 == 0):
         raise InputError(

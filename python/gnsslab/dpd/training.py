@@ -19,7 +19,7 @@ from .fitting import Signal, fit, values_of, with_values
 from .observation import Observation, limited
 from .refusals import check_samples
 from .scores import INNER
-from .settings import SAMPLES_PER_COEFFICIENT, ArrayTrainerSettings, TrainerSettings
+from .settings import SAMPLES_PER_COEFFICIENT, TrainerSettings, TrainingSettings
 from .shape import coefficient_count
 
 
@@ -70,7 +70,12 @@ class Trainer:
             check_samples(f"the {role} capture", samples)
         alignment = align(sent[: len(original)], received, self._settings.delay_samples)
         original, sent = original[alignment.span], sent[alignment.span]
-        self._check_length(len(sent))
+        count, size = len(sent), coefficient_count(self._shape)
+        if count < SAMPLES_PER_COEFFICIENT * size:
+            raise InputError(
+                f"the captures share {count} usable samples, and {size} coefficients need "
+                f"{SAMPLES_PER_COEFFICIENT * size}; capture more, or choose a smaller model"
+            )
         seen = Observation(self._evaluator, self._shape, original, sent, alignment.received)
         seen.check_made_by(previous)
 
@@ -82,10 +87,8 @@ class Trainer:
         progress, reason = review(previous, before)
         chosen, after = progress.last_good if reason else in_use, None
         if update and not reason:
-            try:
-                chosen, after = self._improve(seen, limit, progress.step)
-            except _NoImprovement as failure:
-                reason = str(failure)
+            improved, after, reason = self._improve(seen, limit, progress.step)
+            chosen = improved or chosen
         if after is None and fixed:
             chosen = replace(chosen, limit=fixed)
 
@@ -105,14 +108,6 @@ class Trainer:
             ),
         )
 
-    def _check_length(self, count: int) -> None:
-        size = coefficient_count(self._shape)
-        if count < SAMPLES_PER_COEFFICIENT * size:
-            raise InputError(
-                f"the captures share {count} usable samples, and {size} coefficients need "
-                f"{SAMPLES_PER_COEFFICIENT * size}; capture more, or choose a smaller model"
-            )
-
     def _solve(self, seen: Observation, limit: float | None) -> Coefficients:
         # From the limit on the amplifier has no inverse, and those samples would spoil the rest.
         usable = np.abs(seen.sent) < 0.999 * (limit or np.inf)
@@ -130,39 +125,31 @@ class Trainer:
 
     def _improve(
         self, seen: Observation, limit: float | None, step: float
-    ) -> tuple[Coefficients, Signal]:
-        """Return the largest share of an update that is predicted to help, and its output."""
+    ) -> tuple[Coefficients | None, Signal | None, str]:
+        """Return the largest share of an update that should help and its output, or why not."""
         shape, scorer = self._shape, seen.scorer(limit)
         new = self._solve(seen, limit)
         # A limit that is new must not count against the update.
         baseline = scorer.score(seen.predict(limited(seen.sent, limit)))
-        current, objections = None, []
+        current, objections, ceiling = None, [], new.envelope_limit
         while step >= SMALLEST_STEP:
             check_cancelled()
             values = values_of(new)
             if step < 1:
-                current = current or fit(
-                    shape, seen.original, seen.sent, envelope_limit=new.envelope_limit
-                )
+                current = current or fit(shape, seen.original, seen.sent, envelope_limit=ceiling)
                 values = step * values + (1 - step) * values_of(current)
-            candidate = replace(
-                with_values(shape, values), limit=limit, envelope_limit=new.envelope_limit
-            )
+            candidate = replace(with_values(shape, values), limit=limit, envelope_limit=ceiling)
             output = seen.predict(Cascade([candidate]).apply(self._evaluator, seen.original))
             objection = objection_to(scorer.score(output), baseline)
             if not objection:
-                return candidate, output
+                return candidate, output, ""
             objections.append(objection)
             step /= 2
-        raise _NoImprovement(f"the update is predicted to make things worse: {objections[0]}")
+        return None, None, f"the update is predicted to make things worse: {objections[0]}"
 
 
-class _NoImprovement(Exception):
-    pass
-
-
-@takes(ArrayTrainerSettings)
-def train_dpd(settings: ArrayTrainerSettings) -> Training:
+@takes(TrainingSettings)
+def train_dpd(settings: TrainingSettings) -> Training:
     """Train a predistorter on what was `sent` into an amplifier and what was `received` from it.
 
     The feedback may have any delay, gain, phase, frequency offset and length. For a further

@@ -54,6 +54,7 @@ def _make_format(keys: dict[str, Any], folder: Path) -> BurstFormat:
             f"a symbol would be {chip_rate / symbol_rate:g} chips; make symbol_rate_hz divide "
             "chip_rate_hz"
         )
+    spacing_hz = number("subcarrier_spacing_hz", keys["subcarrier_spacing_hz"], 1, 1e8)
     longest_s = number("longest_burst_s", keys["longest_burst_s"], 0, 10)
     shortest_s = number("shortest_burst_s", keys["shortest_burst_s"], 0, longest_s)
     if not isinstance(keys["sync"], str):
@@ -61,9 +62,7 @@ def _make_format(keys: dict[str, Any], folder: Path) -> BurstFormat:
     burst_format = BurstFormat(
         chip_rate_hz=chip_rate,
         symbol_chips=symbol_chips,
-        subcarrier_spacing_hz=number(
-            "subcarrier_spacing_hz", keys["subcarrier_spacing_hz"], 1, 1e8
-        ),
+        subcarrier_spacing_hz=spacing_hz,
         fewest_symbols=math.ceil(shortest_s * symbol_rate - 1e-6),
         most_symbols=math.floor(longest_s * symbol_rate + 1e-6),
         sync=parse_bits("sync", keys["sync"]),
@@ -89,11 +88,9 @@ def _coding(keys: dict[str, Any]) -> ConvolutionalCode:
         whole_number("a coding polynomial (octal is written 0o171)", value, 1, (1 << length) - 1)
         for value in _list("[coding] polynomials", keys["polynomials"], 8)
     ]
-    return (
-        ConvolutionalCode(length - 1, tuple(polynomials))
-        if polynomials
-        else ConvolutionalCode(0, (1,))
-    )
+    if not polynomials:
+        return ConvolutionalCode(0, (1,))
+    return ConvolutionalCode(length - 1, tuple(polynomials))
 
 
 def _crc(keys: dict[str, Any]) -> Crc:
@@ -119,9 +116,8 @@ def _codes(keys: dict[str, Any], folder: Path) -> Bits:
     if not registers or not all(registers):
         raise InputError("[codes] needs one or two polynomials, such as [[3, 10]], or a file")
     cycle = (1 << max(map(max, registers))) - 1
-    length = whole_number(
-        "[codes] length", cycle if keys["length"] is None else keys["length"], 1, 1 << 22
-    )
+    asked = cycle if keys["length"] is None else keys["length"]
+    length = whole_number("[codes] length", asked, 1, 1 << 22)
     count = 1
     if len(registers) == 2:
         most = min((1 << max(registers[1])) - 1, MOST_CHIPS // length)

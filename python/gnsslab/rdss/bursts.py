@@ -87,9 +87,8 @@ def read_schedule(
 ) -> list[Scheduled]:
     """Return a schedule's bursts in order of time. Without a column of times, all start at 0."""
     schedule = []
-    for line_number, cells in read_rows(
-        path, "schedule", "payload", (*_KEYS, "payload"), _DECIMAL_KEYS
-    ):
+    rows = read_rows(path, "schedule", "payload", (*_KEYS, "payload"), _DECIMAL_KEYS)
+    for line_number, cells in rows:
         try:
             payload = _payload(cells.pop("payload", ""))
             keys: dict[str, Any] = {name: _cell(name, text) for name, text in cells.items() if text}

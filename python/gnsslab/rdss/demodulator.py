@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy.ndimage import uniform_filter1d
 
 from ..compute.search.grid import Grid
-from ..core.arrays import Bits
+from .detector import Candidate
 from .frames import BurstFormat
 
 LEAD_CHIPS = 16  # of baseband before the burst, so that its first chips are filtered whole
@@ -27,24 +27,17 @@ class Demodulator:
     """One burst. The baseband is a whole number of the grid's periods, `period_chips` each."""
 
     def __init__(
-        self,
-        burst_format: BurstFormat,
-        grid: Grid,
-        baseband: NDArray[Any],
-        code: Bits,
-        offset_chips: float,
-        frequency_hz: float,
+        self, burst_format: BurstFormat, grid: Grid, baseband: NDArray[Any], start: Candidate
     ) -> None:
-        """The burst starts about `offset_chips` into the baseband."""
-        self._format = burst_format
-        self.offset_chips, self.frequency_hz = offset_chips, frequency_hz
+        """The start's chips count from the beginning of the baseband."""
+        self._format, code = burst_format, burst_format.codes[start.code]
+        self.offset_chips, self.frequency_hz = start.chips, start.frequency_hz
         chips = round(len(baseband) / grid.rate * burst_format.chip_rate_hz)
         self._code = np.resize(1 - 2 * code.astype(np.float32), chips)
         # The chip's matched filter, over its main lobe, as two rows that alias at the chip rate.
         spectrum = scipy.fft.fft(baseband)
-        self._cycles = (np.arange(chips, dtype=np.float32) / chips) - np.array(
-            [[0], [1]], np.float32
-        )
+        aliases = np.array([[0], [1]], np.float32)
+        self._cycles = np.arange(chips, dtype=np.float32) / chips - aliases
         self._band = np.stack([spectrum[:chips], spectrum[-chips:]]) * np.sinc(self._cycles)
 
     def _aligned(self) -> NDArray[Any]:
@@ -62,13 +55,11 @@ class Demodulator:
 
     def despread(self, symbol_count: int) -> Despread:
         count = symbol_count * self._format.symbol_chips
-        chips = (scipy.fft.ifft(self._aligned().sum(axis=0)) * self._code)[:count].reshape(
-            symbol_count, -1
-        )
+        stream = scipy.fft.ifft(self._aligned().sum(axis=0)) * self._code
+        chips = stream[:count].reshape(symbol_count, -1)
         across, within = self._carrier(symbol_count)
-        return Despread(
-            (chips * within.conj()).sum(axis=1) * across.conj(), float(np.vdot(chips, chips).real)
-        )
+        symbols = (chips * within.conj()).sum(axis=1) * across.conj()
+        return Despread(symbols, float(np.vdot(chips, chips).real))
 
     def refine_time(self, known: NDArray[Any]) -> None:
         """Move the start to the peak of the correlation with symbols of known sign and phase."""

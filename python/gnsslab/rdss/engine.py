@@ -69,9 +69,9 @@ class Engine:
 
     @property
     def renderer(self) -> Renderer:
-        self._renderer = self._renderer or make_renderer(
-            self.backend, self.on_air.waveforms(), self.settings.samp_rate
-        )
+        if self._renderer is None:
+            waveforms = self.on_air.waveforms()
+            self._renderer = make_renderer(self.backend, waveforms, self.settings.samp_rate)
         return self._renderer
 
     @property
@@ -120,9 +120,8 @@ class Engine:
                 f"the backlog is full, with {self.queued} bursts; send them closer to their time"
             )
 
-        heapq.heappush(
-            self._queue, _Queued(burst, self._requests, identity, late, timed and not late)
-        )
+        entry = _Queued(burst, self._requests, identity, late, on_time=timed and not late)
+        heapq.heappush(self._queue, entry)
         self._requests += 1
         self._queued_bytes += len(burst.payload)
         self.last_end = max(self.last_end, end)
@@ -183,8 +182,7 @@ class RdssSimulator:
 
     def render(self, count: int, format: str = "cf32") -> NDArray[Any]:
         """Return the next samples: complex64 [count], or integers [count, 2]."""
-        out = FORMATS[choice("format", format, FORMATS)].empty(
-            whole_number("count", count, 0, 2**62)
-        )
+        count = whole_number("count", count, 0, 2**62)
+        out = FORMATS[choice("format", format, FORMATS)].empty(count)
         self._engine.render_into(out)
         return out

@@ -28,17 +28,11 @@ class FalseDetections:
     def is_false(self, candidate: Candidate) -> bool:
         """Tell whether another burst accounts for this candidate."""
         known = self._known[candidate.code]
-        known[:] = [
-            (one, end)
-            for one, end in known
-            if max(one.chips + self._head_chips, end) > candidate.chips
-        ]
+        chips, head = candidate.chips, self._head_chips
+        known[:] = [(one, end) for one, end in known if max(one.chips + head, end) > chips]
         for other, end_chips in known:
-            after = candidate.chips - other.chips
-            if (
-                after < -self._head_chips
-                or abs(math.remainder(after, self._code_length)) > _SAME_PHASE_CHIPS
-            ):
+            after = chips - other.chips
+            if after < -head or abs(math.remainder(after, self._code_length)) > _SAME_PHASE_CHIPS:
                 continue
             if other.subcarrier != candidate.subcarrier:
                 if candidate.power < _NEIGHBOUR_SHARE * other.power:

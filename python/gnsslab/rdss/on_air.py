@@ -55,13 +55,10 @@ class OnAir:
     def add(self, bursts: list[Burst]) -> None:
         if not bursts:
             return
-        self._channels = np.concatenate(
-            [self._channels, np.array([self._channel(b) for b in bursts], CHANNEL)]
-        )
+        added = np.array([self._channel(burst) for burst in bursts], CHANNEL)
+        self._channels, encode = np.concatenate([self._channels, added]), self._format.encode
         for burst in bursts:
-            symbols = (
-                burst.payload if burst.raw_symbols else self._format.encode(burst.payload).data
-            )
+            symbols = burst.payload if burst.raw_symbols else encode(burst.payload).data
             self._symbols.append(b"".join([self._silence, symbols, self._silence]))
 
     def _channel(self, burst: Burst) -> tuple[Any, ...]:
@@ -93,9 +90,8 @@ class OnAir:
         channels = self._channels.copy()
 
         def symbol_at(sample: int, margin_chips: int) -> NDArray[Any]:
-            chips = (
-                channels["code_chips"][:, 0] + (sample - channels["first_sample"]) * self._chip_step
-            )
+            elapsed = sample - channels["first_sample"]
+            chips = channels["code_chips"][:, 0] + elapsed * self._chip_step
             return np.maximum((chips + margin_chips) // self._format.symbol_chips, 0).astype(int)
 
         lows, highs = symbol_at(begin, -MARGIN_CHIPS), symbol_at(end, MARGIN_CHIPS) + 1

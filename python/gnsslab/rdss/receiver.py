@@ -40,7 +40,7 @@ class Receiver:
         self._samp_rate, self._format = settings.samp_rate, settings.air_interface
         backend = select_backend(settings.backend, settings.threads)
         self._detector = Detector(self._format, settings.codes, settings.frequency_max_hz, backend)
-        self._grid = self._detector.grid
+        self._grid, self._period_chips = self._detector.grid, self._detector.period_chips
         self._sync_levels = 1.0 - 2.0 * self._format.sync
         self._pieces: list[NDArray[Any]] = []
         self._origin = self._seen = 0  # sample indices of the pieces' start and end
@@ -74,7 +74,7 @@ class Receiver:
 
     @property
     def _chips_made(self) -> int:
-        return self._periods_made * self._detector.period_chips
+        return self._periods_made * self._period_chips
 
     def _samples_in(self, periods: float) -> float:
         return periods * self._grid.period_s * self._samp_rate
@@ -90,9 +90,8 @@ class Receiver:
             )
             for period, row in zip(periods.tolist(), made, strict=True):
                 check_cancelled()
-                found += self._detector.starts(
-                    np.concatenate([rows[-1], row]), period - 1, subcarrier
-                )
+                two_periods = np.concatenate([rows[-1], row])
+                found += self._detector.starts(two_periods, period - 1, subcarrier)
                 rows.append(row)
         self._periods_made += count
         spent = max(math.floor(self._samples_in(self._periods_made - 1)) - self._origin, 0)
@@ -106,9 +105,7 @@ class Receiver:
             self._false_detections.add(candidate)
         decoded = self._work_off(ended)
         oldest = self._pending[0][0].chips if self._pending else math.inf
-        while (
-            self._first_period < min(oldest / self._detector.period_chips, self._periods_made) - 2
-        ):
+        while self._first_period < min(oldest / self._period_chips, self._periods_made) - 2:
             for rows in self._baseband.values():
                 rows.popleft()
             self._first_period += 1
@@ -119,10 +116,7 @@ class Receiver:
         while self._pending:
             candidate, symbol_count = self._pending[0]
             end_chips = candidate.chips + symbol_count * self._format.symbol_chips
-            if (
-                not ended
-                and end_chips + LEAD_CHIPS > self._chips_made - self._detector.period_chips
-            ):
+            if not ended and end_chips + LEAD_CHIPS > self._chips_made - self._period_chips:
                 break
             self._pending.popleft()
             if self._false_detections.is_false(candidate):
@@ -137,43 +131,32 @@ class Receiver:
 
     def _demodulator(self, candidate: Candidate, symbol_count: int) -> tuple[Demodulator, float]:
         """Return a demodulator for so many symbols, and the chip at which its baseband begins."""
-        lags, period_chips = self._grid.lags, self._detector.period_chips
+        lags, period_chips = self._grid.lags, self._period_chips
         first = max(math.floor((candidate.chips - LEAD_CHIPS) * lags / period_chips), -lags)
-        periods = math.ceil(
-            (symbol_count * self._format.symbol_chips + 2 * LEAD_CHIPS) / period_chips
-        )
+        needed_chips = symbol_count * self._format.symbol_chips + 2 * LEAD_CHIPS
+        periods = math.ceil(needed_chips / period_chips)
         rows = list(self._baseband[candidate.subcarrier])[first // lags - self._first_period :]
         held = np.concatenate(rows[: periods + 1])[first % lags :][: periods * lags]
         baseband = np.pad(held, (0, periods * lags - len(held)))
         origin = first / lags * period_chips
-        code = self._format.codes[candidate.code]
-        return Demodulator(
-            self._format,
-            self._grid,
-            baseband,
-            code,
-            candidate.chips - origin,
-            candidate.frequency_hz,
-        ), origin
+        in_baseband = candidate._replace(chips=candidate.chips - origin)
+        return Demodulator(self._format, self._grid, baseband, in_baseband), origin
 
     def _confirm(self, candidate: Candidate) -> tuple[Candidate, float]:
         """Return the candidate refined on its sync head, and its strength over the threshold."""
-        demodulator, origin = self._demodulator(candidate, len(self._sync_levels))
-        demodulator.refine_frequency(
-            demodulator.despread(len(self._sync_levels)).symbols * self._sync_levels
-        )
-        demodulator.refine_time(self._sync_levels)
-        head, chip_energy = demodulator.despread(len(self._sync_levels))
-        coherent = abs(head @ self._sync_levels) ** 2
+        sync = self._sync_levels
+        demodulator, origin = self._demodulator(candidate, len(sync))
+        demodulator.refine_frequency(demodulator.despread(len(sync)).symbols * sync)
+        demodulator.refine_time(sync)
+        head, chip_energy = demodulator.despread(len(sync))
+        coherent = abs(head @ sync) ** 2
         # The right code under other symbols has energy in them that the sync pattern leaves over.
         signal_energy = np.vdot(head, head).real - chip_energy
-        matches = coherent / len(head) > 0.4 * signal_energy - 4 * chip_energy / math.sqrt(
-            len(head)
-        )
+        spread = 4 * chip_energy / math.sqrt(len(head))
+        matches = coherent / len(head) > 0.4 * signal_energy - spread
         strength = matches * coherent / max(chip_energy, 1e-30) / self._detector.threshold
-        return candidate._replace(
-            chips=origin + demodulator.offset_chips, frequency_hz=demodulator.frequency_hz
-        ), strength
+        chips = origin + demodulator.offset_chips
+        return candidate._replace(chips=chips, frequency_hz=demodulator.frequency_hz), strength
 
     def _decode(
         self, rough: Candidate, symbol_count: int, ended: bool
@@ -185,10 +168,8 @@ class Receiver:
             return None
         demodulator, origin = self._demodulator(candidate, symbol_count)
         symbols, chip_energy = demodulator.despread(symbol_count)
-        if (
-            strength < _CERTAIN
-            and np.vdot(symbols, symbols).real < (1 + _LEAST_SYMBOL_SNR) * chip_energy
-        ):
+        is_faint = np.vdot(symbols, symbols).real < (1 + _LEAST_SYMBOL_SNR) * chip_energy
+        if strength < _CERTAIN and is_faint:
             return None
         phases = track_phase(symbols, self._sync_levels)
         turned = symbols * np.exp(-1j * phases)
@@ -209,13 +190,12 @@ class Receiver:
             demodulator.refine_time(levels * np.exp(1j * phases[: len(levels)]))
         opening = phases[: min(len(levels), 512)]
         slope = np.polyfit(np.arange(len(opening)), opening, 1)[0] if crc_ok else 0.0
+        residual_hz = slope / math.tau / burst_format.symbol_s
         return {
             "time_s": float(origin + demodulator.offset_chips) / burst_format.chip_rate_hz,
             "subcarrier": candidate.subcarrier,
             "code": candidate.code,
-            "frequency_offset_hz": float(
-                candidate.frequency_hz + slope / math.tau / burst_format.symbol_s
-            ),
+            "frequency_offset_hz": float(candidate.frequency_hz + residual_hz),
             "cn0_dbhz": cn0_dbhz(turned[: len(levels)] * levels, burst_format.symbol_s),
             "crc_ok": crc_ok,
             "payload": payload,

@@ -64,7 +64,7 @@ class SimulatorSettings(BandSettings, RenderSettings):
     center_freq: Number = number(
         1615.68e6, "Subcarrier 0. It only labels recordings.", "Hz", 0, option="--center"
     )
-    duration_s: OptionalNumber = number(None, "Length.", "s", 0, 1e9, unset="as the bursts need")
+    duration_s: OptionalNumber = number(None, "Length.", "s", 0, 1e9, unset="to the last burst")
     cn0_dbhz: Number = number(DEFAULT_CN0_DBHZ, "Unless a burst has its own.", "dB-Hz", *_CN0_DBHZ)
     noise: Flag = flag(True, "Add noise. The bursts' levels are the same without it.")
     noise_dbfs: Number = number(

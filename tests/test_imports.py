@@ -17,6 +17,7 @@ LAYERS = [
     {"acquisition", "analysis", "dpd", "rdss", "simulator"},
     {"blocks"},
     {"bench"},
+    {"installation"},
     {"cli"},
 ]
 RANK = {package: rank for rank, layer in enumerate(LAYERS) for package in layer}

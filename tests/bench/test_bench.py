@@ -58,7 +58,7 @@ def test_a_wrong_kernel_gives_no_figure(monkeypatch, fault):
 
     monkeypatch.setattr(CpuRenderer, "render", wrong)
     with pytest.raises(WrongResultError):
-        next(b1.STEPS[0](Options("cpu", quick=True)))
+        next(b1.STEPS[0](Options(backend="cpu", quick=True)))
 
 
 def test_nan_is_never_right():
@@ -69,7 +69,7 @@ def test_nan_is_never_right():
 def test_a_step_that_raises_crashes_or_hangs_loses_nothing_else():
     plan = [Step("x", steps.raises), Step("x", steps.crashes), Step("x", steps.works)]
     plan += [Step("x", steps.hangs, patience_s=0.5), Step("x", steps.works)]
-    results = [result[:2] for _, result in run_steps(plan, Options("cpu"))]
+    results = [result[:2] for _, result in run_steps(plan, Options(backend="cpu"))]
     assert results == [
         ("before", 1),
         ("raises", "ZeroDivisionError: no"),
@@ -98,7 +98,7 @@ def test_the_capacity_was_seen_to_run_and_is_near_the_most(fixed_s, each_s):
     [
         (["warp"], "'warp' is not one of"),
         (["study"], "cuda"),
-        (["--rate", "fast"], "--rate is 'fast'"),
+        (["--rate", "fast"], "samp_rate is 'fast'"),
         (["-o", "/dev/null/figures"], "cannot be written"),
     ],
 )
@@ -109,7 +109,7 @@ def test_bad_input_gets_one_line(arguments, cause):
 
 
 def test_restarts_leave_no_objects_behind():
-    graph, heads = memory._every_engine(Options("cpu"), 20_000, with_traffic=False)
+    graph, heads = memory._every_engine(Options(backend="cpu"), 20_000, with_traffic=False)
     counts = []
     for _ in range(12):
         run_timed(graph)

@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 from gnuradio import gnsslab
-from gnuradio.gnsslab.cli.installation import EXAMPLES
 from gnuradio.gnsslab.dpd.coefficients import load_coefficients
+from gnuradio.gnsslab.installation.locations import EXAMPLES
 
 from support import gps
 from support.commands import metadata, read_csv

@@ -3,6 +3,7 @@
 import fcntl
 import os
 import re
+import shutil
 import subprocess
 import time
 from pathlib import Path
@@ -10,14 +11,15 @@ from pathlib import Path
 import matplotlib
 import pytest
 from gnuradio import gr
-from gnuradio.gnsslab.cli.installation import PACKAGE
+from gnuradio.gnsslab.installation.locations import PACKAGE
 
 from .commands import forked_python, python, run
 
 ROOT = Path(__file__).parents[2]
 BLOCKS = PACKAGE / "grc"
 RELEASED = ROOT / "tests" / "released" / "0.1.0"
-HAS_UHD = Path(gr.prefix(), "share/gnuradio/grc/blocks/uhd_usrp_sink.block.yml").exists()
+STOCK = Path(gr.prefix(), "share/gnuradio/grc/blocks")
+HAS_UHD = (STOCK / "uhd_usrp_sink.block.yml").exists()
 
 
 def offscreen(home, **variables):
@@ -36,11 +38,26 @@ def offscreen(home, **variables):
     return caches | kept | own | variables
 
 
+def _stock_blocks(flowgraphs, folder):
+    """Gather the definitions that are used, since parsing all of GNU Radio's takes seconds."""
+    words = {b"options"}.union(*(re.findall(rb"\w+", Path(one).read_bytes()) for one in flowgraphs))
+    folder.mkdir(exist_ok=True)
+    for path in [*STOCK.glob("*.block.yml"), *STOCK.glob("*.domain.yml")]:
+        named = re.search(rb"(?m)^id: *(\w+)", path.read_bytes())
+        is_used = path.name.endswith(".domain.yml") or not named or named[1] in words
+        if is_used and not path.name.startswith("gnsslab_"):
+            shutil.copy(path, folder)
+    return folder
+
+
 def grcc(flowgraphs, folder):
     program = Path(gr.prefix(), "bin", "grcc")
     if not program.exists():
         pytest.skip("grcc is not installed")
-    environment = offscreen(folder, GRC_BLOCKS_PATH=str(BLOCKS))
+    stock = _stock_blocks(flowgraphs, folder / "stock")
+    environment = offscreen(
+        folder, GRC_BLOCKS_PATH=str(BLOCKS), GR_CONF_GRC_GLOBAL_BLOCKS_PATH=str(stock)
+    )
     return python(program, "-o", folder, *flowgraphs, env=environment, cwd=folder)
 
 

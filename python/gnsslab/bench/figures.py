@@ -2,23 +2,32 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
+
+from ..compute.settings import ComputeSettings
+from ..core.settings import Flag, OptionalNumber, flag, number
 
 T = TypeVar("T")
 REAL_TIME = "times real time"
 _WORST_ERROR_DB = -60
 
 
-@dataclass(frozen=True)
-class Options:
-    backend: str  # cuda or cpu
-    threads: int | None = None
-    samp_rate: float | None = None  # at which to find the capacity
-    quick: bool = False
+class Options(ComputeSettings):
+    """A step gets these with the back end chosen: cuda or cpu."""
+
+    samp_rate: OptionalNumber = number(
+        None,
+        "For capacity and chain.",
+        "Hz",
+        3e6,
+        1e9,
+        unset="75M; RDSS 25M; CPU chain 10M",
+        option="--rate",
+    )
+    quick: Flag = flag(False, "Tiny problems: a check that all runs, not a timing.")
 
     @property
     def on_gpu(self) -> bool:

@@ -13,7 +13,7 @@ from .figures import Figure, Options
 
 # How long a step may go without a figure, unless its case has a PATIENCE_S of its own.
 PATIENCE_S = 120
-# Stopped blocks keep their buffers, which would swell these cases' memory.
+# These report the memory in use, which earlier cases would swell.
 _IN_NEW_PROCESS = ("scaling", "memory")
 
 

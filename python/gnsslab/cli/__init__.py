@@ -1,12 +1,13 @@
 """The gnsslab command."""
 
+import ast
 import logging
 import os
 import signal
 import sys
 from contextlib import nullcontext
 from importlib import import_module
-from pkgutil import iter_modules
+from pathlib import Path
 from types import FrameType
 
 import click
@@ -19,14 +20,26 @@ class _Commands(click.Group):
     """A command lives in the module of its own name, which is imported only when it is needed."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        modules = iter_modules(__path__)
-        return [module.name for module in modules if self.get_command(ctx, module.name)]
+        return list(_listed().commands)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        _listed().format_commands(ctx, formatter)
 
     def get_command(self, ctx: click.Context, name: str) -> click.Command | None:
-        if name not in [module.name for module in iter_modules(__path__)]:
+        if name not in self.list_commands(ctx):
             return None
-        command = getattr(import_module(f".{name}", __name__), name, None)
-        return command if isinstance(command, click.Command) else None
+        return getattr(import_module(f".{name}", __name__), name)
+
+
+def _listed() -> click.Group:
+    """Return the commands' names and help, read without importing the engines' libraries."""
+    commands = [
+        click.Command(path.stem, help=ast.get_docstring(node))
+        for path in sorted(Path(__file__).parent.glob("*.py"))
+        for node in ast.parse(path.read_bytes()).body
+        if isinstance(node, ast.FunctionDef) and node.name == path.stem
+    ]
+    return click.Group(commands=commands)
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

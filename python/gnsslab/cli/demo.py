@@ -6,7 +6,8 @@ from typing import Any
 
 import click
 
-from ..core.errors import InputError
+from ..compute.settings import BackendSettings
+from ..core.errors import writing_to
 from . import options
 
 _SPECTRUM_SAMPLES = 1 << 23
@@ -22,8 +23,8 @@ _SPECTRUM_SAMPLES = 1 << 23
     help="Where the plots go.",
 )
 @click.option("--duration", default="3", show_default=True, metavar="S", help="Seconds of signal.")
-@options.backend
-def demo(output: str, duration: str, backend: str) -> None:
+@options.of(BackendSettings)
+def demo(output: str, duration: str, backend: str | None) -> None:
     """Run the B1 source in a flowgraph on the built-in sky, plot it, and acquire it."""
     import pmt
     from gnuradio import blocks, gr
@@ -36,10 +37,8 @@ def demo(output: str, duration: str, backend: str) -> None:
 
     source = b1_source(duration_s=duration, backend=backend)
     folder = Path(output)
-    try:
+    with writing_to(folder):
         folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"the folder '{folder}' cannot be made: {error.strerror}") from None
 
     graph, truth, status = gr.top_block(), blocks.message_debug(), blocks.message_debug()
     graph.connect(source, blocks.null_sink(gr.sizeof_gr_complex))

@@ -2,18 +2,19 @@
 
 import click
 
+from ..compute.settings import BackendSettings
 from . import options
 
 
 @click.command()
-@options.backend
+@options.of(BackendSettings)
 @click.option("--devices", metavar="0,1", help="The GPUs to tune.  [default: all]")
-def tune(backend: str, devices: str | None) -> None:
+def tune(backend: str | None, devices: str | None) -> None:
     """Find the fastest launch shapes for the sources on this GPU, and keep them for later runs."""
     from ..compute.backends import CudaBackend, select_backend
 
     options.refuse_empty(devices)
-    chosen = select_backend(backend, devices=devices)
+    chosen = select_backend(backend or "auto", devices=devices)
     cards = [
         one for one in (chosen, *chosen.helpers, *chosen.spares) if isinstance(one, CudaBackend)
     ]

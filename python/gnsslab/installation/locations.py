@@ -1,6 +1,5 @@
 """Where this copy of the module is, and where GNU Radio looks for it."""
 
-import os
 import subprocess
 import sys
 from pathlib import Path
@@ -54,18 +53,3 @@ def unlike_blocks(folders: list[Path]) -> dict[str, Path | None]:
         or not theirs.exists()
         or theirs.read_bytes() != ours.read_bytes()
     }
-
-
-def companion_program() -> Path | None:
-    """Return the launcher that belongs to this Python's GNU Radio."""
-    prefix = ask_python("from gnuradio import gr; print(gr.prefix())")
-    program = Path(prefix, "bin", "gnuradio-companion")
-    return program if program.exists() else None
-
-
-def environment() -> dict[str, str]:
-    """Return an environment in which this Python imports this copy."""
-    if python_finds_this_copy():
-        return dict(os.environ)
-    folders = filter(None, [str(SITE_FOLDER), os.environ.get("PYTHONPATH")])
-    return os.environ | {"PYTHONPATH": os.pathsep.join(folders)}

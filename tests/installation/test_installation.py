@@ -1,13 +1,15 @@
 """gnsslab doctor and companion, for a user with a new home. tools/check_install.sh installs."""
 
+import os
 import re
 import sys
 from importlib import metadata
+from unittest import mock
 
 import pytest
 import yaml
 from gnuradio import gnsslab as package
-from gnuradio.gnsslab.cli import doctor
+from gnuradio.gnsslab.installation import checks
 
 from support.commands import gnsslab, run
 from support.companion import BLOCKS, ROOT, offscreen
@@ -37,7 +39,8 @@ def test_the_doctors_command_registers_the_blocks(tmp_path, user):
         assert re.search(rf"^ok +{subject} +\S", after.stdout, re.MULTILINE)
 
     copies[0].write_text("from an older version")
-    assert "another version" in gnsslab("doctor", **user).stdout
+    with mock.patch.dict(os.environ, user["env"], clear=True):
+        assert "another version" in list(checks._companion())[-1].text
     users_own = copies[0].with_name("mine.block.yml")
     users_own.touch()
     assert gnsslab("companion", "--unregister", **user).returncode == 0
@@ -53,6 +56,8 @@ def test_the_doctor_runs_without_a_working_numpy(tmp_path, user):
     assert "numpy" in dict(remedies(result))["GNU"]
     (line,) = gnsslab("simulate", "-o", "sky", "--duration", 1, **user).stderr.splitlines()
     assert "gnsslab doctor" in line
+    listed = re.findall(r"(?m)^  (\w+) +[A-Z]", gnsslab("--help", **user).stdout)
+    assert {"acquire", "doctor", "dpd", "rdss", "simulate"} <= set(listed)
 
 
 def test_the_doctor_reports_a_working_gpu_or_what_it_lacks(tmp_path, user, backend):
@@ -86,15 +91,15 @@ def test_an_unknown_example_is_answered_with_the_known_ones(user):
 )
 def test_the_cupy_advised_suits_numpy_and_the_driver(monkeypatch, numpy, cuda, wanted):
     monkeypatch.setattr(metadata, "version", lambda _: numpy)
-    remedy = doctor._gpu_remedy(cuda, [])
+    remedy = checks._gpu_remedy(cuda, [])
     assert wanted in remedy and remedy.endswith(f"numpy=={numpy}")
 
 
 def test_the_doctor_and_the_manifest_agree_with_the_package():
     toml = pytest.importorskip("tomllib" if sys.version_info >= (3, 11) else "tomli")
     project = toml.loads((ROOT / "pyproject.toml").read_text())["project"]
-    assert doctor._CUPY.items() <= project["optional-dependencies"].items()
+    assert checks._CUPY.items() <= project["optional-dependencies"].items()
     required = {re.match(r"[\w-]+", line)[0] for line in project["dependencies"]}
-    checked = {name for name, _ in doctor._LIBRARIES.values()}
+    checked = {name for name, _ in checks._LIBRARIES.values()}
     assert required == checked | {"click", "numpy", "tomli"}
     assert yaml.safe_load((ROOT / "MANIFEST.yml").read_text())["version"] == package.__version__

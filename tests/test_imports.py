@@ -3,15 +3,17 @@
 import ast
 from importlib.util import resolve_name
 
+from gnuradio.gnsslab.systems import SIGNALS, systems
+
 from support.companion import ROOT
 
 SOURCE = ROOT / "python" / "gnsslab"
 # A package imports from itself and from lower layers. Modules at the top level are below all.
 LAYERS = [
     {"core"},
-    {"signals"},
     {"geometry"},
-    {"messages"},
+    {"signals"},
+    {"systems"},
     {"io"},
     {"compute"},
     {"acquisition", "analysis", "dpd", "rdss", "simulator"},
@@ -21,6 +23,8 @@ LAYERS = [
     {"cli"},
 ]
 RANK = {package: rank for rank, layer in enumerate(LAYERS) for package in layer}
+# The subjects that import another. `verify` reads the stored scenario, and nothing that renders.
+PAIRS = {("analysis", "simulator"): {"conditions", "settings", "stored"}}
 ONLY_FOR = {
     "gnuradio": {"blocks", "bench", "cli"},
     "pmt": {"blocks", "bench", "cli"},
@@ -54,6 +58,7 @@ def test_a_package_imports_only_from_lower_layers():
         if name[0] == "gnsslab" and name[1] in RANK and name[1] != package
         if file.name != "__main__.py"
         if RANK[name[1]] >= RANK.get(package, -1)
+        if name[2] not in PAIRS.get((package, name[1]), ())
     }
     assert not upward
 
@@ -65,3 +70,23 @@ def test_the_engines_need_neither_gnu_radio_nor_cupy():
         if package not in ONLY_FOR.get(name[0], [package])
     }
     assert not misplaced
+
+
+def test_no_code_outside_systems_names_a_system_or_tests_for_one():
+    named = {
+        f"{file.relative_to(SOURCE)} imports {'.'.join(name)}"
+        for file, package, name in imports()
+        if name[1:2] == ["systems"] and package not in ("systems", "bench")
+        if (SOURCE / "systems" / name[2]).is_dir()
+    }
+    names = {*SIGNALS, *systems()}
+    tested = {
+        f"{file.relative_to(SOURCE)}:{node.lineno}"
+        for file in SOURCE.rglob("*.py")
+        if file.relative_to(SOURCE).parts[0] not in ("core", "systems", "bench")
+        for node in ast.walk(ast.parse(file.read_bytes()))
+        if isinstance(node, ast.Compare | ast.Dict | ast.MatchValue)
+        for part in getattr(node, "keys", None) or ast.iter_child_nodes(node)
+        if isinstance(part, ast.Constant) and part.value in names
+    }
+    assert not named | tested

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 from gnuradio.gnsslab import Acquirer
-from gnuradio.gnsslab.acquisition.settings import DEFAULT_LAGS
-from gnuradio.gnsslab.signals.catalogue import B1C, Signal, chip_spectrum
+from gnuradio.gnsslab.acquisition.settings import replicas
+from gnuradio.gnsslab.signals.signal import Signal, chip_spectrum
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 from scipy import stats
@@ -46,10 +46,11 @@ def measured(signal: Signal) -> NDArray[Any]:
 
 def theory(signal: Signal, levels: NDArray[Any]) -> NDArray[Any]:
     """Square-law detection in the nearest cell, averaged over the signal's place on the grid."""
-    lags, periods = DEFAULT_LAGS[signal], round(DWELL_S / signal.period_s) - 1
+    lags, periods = replicas()[signal].lags, round(DWELL_S / signal.period_s) - 1
     threshold = stats.chi2.isf(PFA / (lags * (24_000 * signal.period_s + 1)), 2 * periods)
     lines = np.arange(-lags // 2, lags // 2)
-    slots = np.sqrt(29 / 44) * np.array([1, -1]) if signal is B1C else np.ones(1)
+    replica = replicas()[signal]
+    slots = np.sqrt(replica.shares[-1]) * np.array(replica.slots)
     powers = np.abs(chip_spectrum(slots, lines / signal.code_length)) ** 2 / signal.code_length
     misses = (np.arange(10) + 0.5) / 20  # in steps of the grid
     in_code = (np.cos(2 * np.pi * np.outer(misses, lines) / lags) @ powers) ** 2 / powers.sum()
@@ -62,7 +63,7 @@ def main() -> None:
     figure = Figure(figsize=(8, 4.2), layout="constrained")
     axes = figure.add_subplot()
     fine = np.linspace(LEVELS[0], LEVELS[-1], 101)
-    for n, signal in enumerate(DEFAULT_LAGS):
+    for n, signal in enumerate(replicas()):
         rates = measured(signal)
         print(signal.name, dict(zip(LEVELS.tolist(), rates.tolist(), strict=True)))
         axes.plot(fine, theory(signal, fine), f"C{n}", label=f"{signal.name}, theory")

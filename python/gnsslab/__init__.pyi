@@ -21,5 +21,6 @@ from .dpd.training import train_dpd as train_dpd
 from .rdss.engine import RdssSimulator as RdssSimulator
 from .rdss.receiver import decode_rdss as decode_rdss
 from .simulator.engine import B1Simulator as B1Simulator
+from .simulator.runner import simulate as simulate
 
 __version__: str

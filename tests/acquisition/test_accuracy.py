@@ -9,7 +9,7 @@ from gnuradio.gnsslab.compute.backends import SIMD_LANES, available_simd
 from gnuradio.gnsslab.compute.search import correlator
 from gnuradio.gnsslab.compute.search.on_chip import best_split
 from gnuradio.gnsslab.io.playback import open_recording
-from gnuradio.gnsslab.signals.codes import gps_ca
+from gnuradio.gnsslab.systems.gps.codes import gps_ca
 
 from support.commands import read_csv
 from support.gps import found, l1ca, noise, offset_error_s

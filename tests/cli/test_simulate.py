@@ -52,7 +52,7 @@ def test_the_truth_file_has_a_row_for_each_signal_and_epoch(tmp_path):
 
 def test_nav_takes_several_files_and_position_a_southern_latitude(tmp_path):
     paths = [
-        navfiles.write(tmp_path, [navfiles.invented_set(n)], f"{n}, a.rnx") for n in (19, 38, 59)
+        navfiles.write(tmp_path, [navfiles.invented_beidou(n)], f"{n}, a.rnx") for n in (19, 38, 59)
     ]
     options = ("--nav", *paths[:2], "--nav", paths[2], "--position", "-33.9,18.4,10", "--mask", -90)
     succeed("simulate", "-o", tmp_path / "sky", "--duration", 0.001, *options, *SMALL)

@@ -1,11 +1,12 @@
 import numpy as np
 import pytest
-from gnuradio.gnsslab.geometry.atmosphere import GpsKlobuchar, saastamoinen_delay_m
-from gnuradio.gnsslab.messages.content import DEFAULT_GPS_KLOBUCHAR, DEFAULT_KLOBUCHAR
+from gnuradio.gnsslab.geometry.atmosphere import Sight, saastamoinen_delay_m
+from gnuradio.gnsslab.systems.beidou import BEIDOU
+from gnuradio.gnsslab.systems.gps import GPS, GpsKlobuchar
 
 from support.orbits import gps_ionosphere_m, ionosphere_m
 
-MODELS = [DEFAULT_KLOBUCHAR, DEFAULT_GPS_KLOBUCHAR]
+MODELS = [BEIDOU.ionospheres[0], *GPS.ionospheres, BEIDOU.ionospheres[1]]
 
 
 @pytest.mark.parametrize(
@@ -14,15 +15,15 @@ MODELS = [DEFAULT_KLOBUCHAR, DEFAULT_GPS_KLOBUCHAR]
 def test_the_ionosphere_is_the_specification_s_but_where_that_steps(model, reference):
     low, high = [-90, -180, 0, 0.09, 0], [90, 180, 6.28, 1.57, 86400]
     latitude, longitude, *sight = np.random.default_rng(1).uniform(low, high, (5000, 5)).T
-    ours = model.delay_m(np.radians(latitude), np.radians(longitude), 12e3, *sight)
+    ours = model.delay_m(Sight(*np.radians([latitude, longitude]), *sight[:2]), 12e3, 0, sight[2])
     error_m = np.abs(ours - reference(model, (latitude, longitude), *sight))
     assert np.mean(error_m < 1e-6) > 0.985
 
 
 @pytest.mark.parametrize("period_s", [72_000, 150_000, 250_000])
 def test_gps_s_ionosphere_has_no_step_in_a_day(period_s):
-    model = GpsKlobuchar((5e-8, 0, 0, 0), (period_s, 0, 0, 0))
-    delay_m = model.delay_m(0.5, 0, 0, np.zeros(1), np.full(1, 1.5), np.arange(90_000.0))
+    model = GpsKlobuchar((5e-8, 0, 0, 0, period_s, 0, 0, 0))
+    delay_m = model.delay_m(Sight(0.5, 0, np.zeros(1), np.full(1, 1.5)), 0, 0, np.arange(90_000.0))
     assert np.ptp(delay_m) > 8
     assert np.abs(np.diff(delay_m)).max() < 0.03
 
@@ -31,7 +32,7 @@ def test_gps_s_ionosphere_has_no_step_in_a_day(period_s):
 def test_the_atmosphere_fades_on_the_way_to_orbit(model):
     height_m, zero = np.linspace(0, 2e6, 20_001), np.zeros(20_001)
     elevation = np.array([[-0.3], [0.0], [1.0]]) + zero
-    ionosphere = model.delay_m(zero + 0.5, zero, height_m, 0 * elevation, elevation, zero + 50_000)
+    ionosphere = model.delay_m(Sight(0.5, 0, 0 * elevation, elevation), height_m, 0, zero + 50_000)
     share = ionosphere / ionosphere[:, :1]
     assert share[:, [1000, 4000, -1]] == pytest.approx(np.tile([1, 0.5, 0], (3, 1)), abs=0.03)
     assert np.abs(np.diff(share)).max() < 1e-3

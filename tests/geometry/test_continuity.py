@@ -3,10 +3,11 @@
 import numpy as np
 import pytest
 from gnuradio.gnsslab import B1Simulator, InputError
-from gnuradio.gnsslab.geometry.atmosphere import Klobuchar
+from gnuradio.gnsslab.geometry.atmosphere import Sight
+from gnuradio.gnsslab.systems.beidou.ionosphere import BeidouKlobuchar
 
 from support import navfiles
-from support.navfiles import TOE, invented_set
+from support.navfiles import TOE, invented_beidou
 from support.orbits import C, path
 
 RATE = 4_000_000
@@ -18,14 +19,14 @@ def column(rows, key):
     return np.array([row[key] for row in rows])
 
 
-def two_sets(folder, step_m, **changes):
-    sets = [invented_set(38), invented_set(38, TOE + 3600)]
-    sets[1] = invented_set(38, TOE + 3600, a0=sets[1].a0 - step_m / C, **changes)
+def two_ephemerides(folder, step_m, **changes):
+    sets = [invented_beidou(38), invented_beidou(38, TOE + 3600)]
+    sets[1] = invented_beidou(38, TOE + 3600, a0=sets[1].a0 - step_m / C, **changes)
     return sets, {"nav": navfiles.write(folder, sets), "start": "2024-05-05T06:59:50 BDT"}
 
 
-def test_delay_blends_to_a_new_set_over_300_s(tmp_path):
-    sets, sky = two_sets(tmp_path, 5.0)
+def test_delay_blends_to_a_new_ephemeris_over_300_s(tmp_path):
+    sets, sky = two_ephemerides(tmp_path, 5.0)
     rows = B1Simulator(**VACUUM, **sky).truth(0, 320 * RATE)
     times = 25190 + column(rows, "time_s")
     old, new = (path(one, "B1I", (30, 114, 50), times)[0] for one in sets)
@@ -37,15 +38,15 @@ def test_delay_blends_to_a_new_set_over_300_s(tmp_path):
     assert np.abs(np.diff(share, 2)).max() < 1e-4
 
 
-def test_a_run_that_starts_after_a_change_uses_the_new_set_at_once(tmp_path):
-    sets, sky = two_sets(tmp_path, 50.0)
+def test_a_run_that_starts_after_a_change_uses_the_new_ephemeris_at_once(tmp_path):
+    sets, sky = two_ephemerides(tmp_path, 50.0)
     (row,) = B1Simulator(**VACUUM, nav=sky["nav"], start="2024-05-05T07:00:04 BDT").truth()
     expected = path(sets[1], "B1I", (30, 114, 50), np.array([25204.0]))[0][0]
     assert row["pseudorange_m"] == pytest.approx(expected, abs=1e-5)
 
 
 def test_a_step_above_10_m_is_an_outage_with_a_warning(tmp_path, caplog):
-    simulator = B1Simulator(**VACUUM, **two_sets(tmp_path, 11.0)[1], noise=False)
+    simulator = B1Simulator(**VACUUM, **two_ephemerides(tmp_path, 11.0)[1], noise=False)
     missing = set(range(320)) - set(np.round(column(simulator.truth(0, 320 * RATE), "time_s")))
     assert set(range(11, 310)) <= missing <= set(range(10, 311))
     assert simulator.render(9 * RATE, 100).all()
@@ -55,7 +56,7 @@ def test_a_step_above_10_m_is_an_outage_with_a_warning(tmp_path, caplog):
 
 
 def test_unhealthy_satellites_come_only_by_name(tmp_path):
-    _, sky = two_sets(tmp_path, 0.0, SatH1=1)
+    _, sky = two_ephemerides(tmp_path, 0.0, health=1)
     assert not B1Simulator(**VACUUM, **sky).truth(20 * RATE)
     assert B1Simulator(**VACUUM, **sky, satellites="C38").truth(20 * RATE)
 
@@ -83,9 +84,9 @@ def test_a_satellite_sets_at_the_mask_and_leaves_the_others_alone():
 
 
 def test_the_ionosphere_has_no_step_at_local_midnight():
-    model = Klobuchar((5e-8, 0, 0, 0), (172800, 0, 0, 0))
+    model = BeidouKlobuchar((5e-8, 0, 0, 0, 172800, 0, 0, 0))
     seconds = np.arange(86000.0, 87000.0)
-    delay_m = model.delay_m(0.5, 0, 0, np.zeros(1), np.full(1, np.pi / 2), seconds)
+    delay_m = model.delay_m(Sight(0.5, 0, np.zeros(1), np.full(1, np.pi / 2)), 0, 0, seconds)
     assert delay_m[0] - delay_m[-1] > 3
     assert np.abs(np.diff(delay_m)).max() < 0.03
 
@@ -101,7 +102,9 @@ def test_the_built_in_sky_works_at_any_date_and_place(start, position):
 
 
 def test_an_endless_run_stops_aloud_where_its_file_ends(tmp_path):
-    simulator = B1Simulator(**VACUUM, nav=navfiles.write(tmp_path, [invented_set(38)]), noise=False)
+    simulator = B1Simulator(
+        **VACUUM, nav=navfiles.write(tmp_path, [invented_beidou(38)]), noise=False
+    )
     assert simulator.render(6599 * RATE, 100).all()
     with pytest.raises(InputError, match="cover 2024-05-05T04:00:00 BDT to 2024-05-05T08:00:00"):
         simulator.render(6600 * RATE, 100)

@@ -6,6 +6,8 @@ from dataclasses import fields
 
 import numpy as np
 from gnuradio.gnsslab.geometry.ephemeris import Ephemeris, Orbits
+from gnuradio.gnsslab.systems.beidou.ephemeris import BeidouEphemeris
+from gnuradio.gnsslab.systems.gps import GpsEphemeris
 
 from support.commands import read_csv, succeed
 from support.orbits import satellite
@@ -21,10 +23,11 @@ def test_orbits_and_clocks_match_independent_software(outside):
         }
         system = one["system"]
         elements |= {key: elements[key] - 14 * (system == "G") for key in ("toe", "toc")}
+        ephemeris = (GpsEphemeris if system == "G" else BeidouEphemeris)(prn=one["prn"], **elements)
         elements["system"] = system
         for state in one["states"]:
             bdt_s = np.array([state["t"] - 14 * (system == "G")])
-            ours = Orbits([Ephemeris(one["prn"], **elements)]).states(0, bdt_s)
+            ours = Orbits([ephemeris]).states(0, bdt_s)
             for position, clock in (ours, satellite(elements, bdt_s, one["message"] == "D2")):
                 assert np.abs(position.ravel() - state["ecef_m"]).max() < 1e-3
                 assert np.abs(clock - state["dt_s"]).max() < 1e-12

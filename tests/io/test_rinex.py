@@ -1,26 +1,31 @@
 import gzip
 import random
+from collections import Counter
 from dataclasses import replace
 
 import pytest
 from gnuradio.gnsslab import InputError
 from gnuradio.gnsslab.geometry.constellation import Span
 from gnuradio.gnsslab.io import rinex, rinex_output
-from gnuradio.gnsslab.messages.content import quantise
+from gnuradio.gnsslab.systems import systems
 
 from support import navfiles
-from support.navfiles import GPS_TOE, invented_gps_set, invented_set
+from support.navfiles import GPS_TOE, invented_beidou, invented_gps
 
-SETS = [invented_set(prn) for prn in (19, 38, 59)]
-GPS_SETS = [invented_gps_set(1), invented_gps_set(17, SatH1=60), invented_gps_set(32)]
+SETS = [invented_beidou(prn) for prn in (19, 38, 59)]
+GPS_SETS = [invented_gps(1), invented_gps(17, health=60), invented_gps(32)]
 KINDS = [("C", 3), ("C", 4), ("G", 2), ("G", 3), ("G", 4)]
 BY_SYSTEM = {"C": SETS, "G": GPS_SETS}
 TEXT = navfiles.rinex(SETS)
 LINES = TEXT.splitlines(keepends=True)
 
 
+def read_systems(paths, letters):
+    return rinex.read_navigation(paths, [systems()[letter] for letter in letters])
+
+
 def read_navigation(paths, system="C"):
-    return rinex.read_navigation(paths, system)[system]
+    return read_systems(paths, system)[system]
 
 
 def read(folder, content, system="C"):
@@ -49,15 +54,15 @@ def read(folder, content, system="C"):
 def test_a_file_reads_the_same_however_it_was_saved(tmp_path, caplog, system, version, save):
     sets = GPS_SETS if version == 2 else SETS + GPS_SETS
     navigation = read(tmp_path, save(navfiles.rinex(sets, version)), system)
-    assert set(navigation.sets) == set(BY_SYSTEM[system])
-    assert navigation.klobuchar[0][1].alpha == pytest.approx(navfiles.ALPHA, rel=1e-4)
-    assert navigation.klobuchar[0][1].beta == pytest.approx(navfiles.BETA, rel=1e-4)
+    assert set(navigation.ephemerides) == set(BY_SYSTEM[system])
+    assert navigation.ionospheres[0][1].coefficients[:4] == pytest.approx(navfiles.ALPHA, rel=1e-4)
+    assert navigation.ionospheres[0][1].coefficients[4:] == pytest.approx(navfiles.BETA, rel=1e-4)
     assert not caplog.text
 
 
 def test_several_files_are_joined(tmp_path):
     paths = [navfiles.write(tmp_path, [one], f"{one.prn}.rnx") for one in SETS]
-    assert read_navigation(paths).sets == SETS
+    assert read_navigation(paths).ephemerides == SETS
 
 
 @pytest.mark.parametrize(
@@ -70,15 +75,15 @@ def test_several_files_are_joined(tmp_path):
     ],
 )
 def test_real_files_are_read_whole(outside, caplog, name, beidou, gps):
-    found = rinex.read_navigation([outside(f"data/nav/{name}")], "CG" if gps else "C")
-    assert [len(one.sets) for one in found.values()] == [beidou, gps][: 1 + bool(gps)]
+    found = read_systems([outside(f"data/nav/{name}")], "CG" if gps else "C")
+    assert [len(one.ephemerides) for one in found.values()] == [beidou, gps][: 1 + bool(gps)]
     assert not caplog.text
 
 
 def test_rinex_4_gives_corrections_and_the_b1c_satellites(merged_nav):
     navigation = read_navigation([merged_nav])
-    assert navigation.b1c_prns == {*range(19, 31), *range(32, 47)}
-    assert (len(navigation.klobuchar), len(navigation.bdgim)) == (15, 12)
+    assert navigation.senders["CNV1"] == {*range(19, 31), *range(32, 47)}
+    assert Counter(one.name for _, one in navigation.ionospheres) == {"klobuchar": 15, "bdgim": 12}
     assert navigation.utc_offset[0][1] == (1.862645149231e-09, 0)
 
 
@@ -130,7 +135,7 @@ def test_missing_and_oversized_files_are_refused(tmp_path, monkeypatch):
 )
 def test_one_bad_record_is_skipped_with_a_warning(tmp_path, caplog, record, cause):
     navigation = read(tmp_path, "".join([*LINES[:12], record, *LINES[20:]]))
-    assert navigation.sets == [SETS[0], SETS[2]]
+    assert navigation.ephemerides == [SETS[0], SETS[2]]
     (warning,) = caplog.messages
     assert all(part in warning for part in ("C38", "line 13", cause))
 
@@ -144,7 +149,7 @@ def test_random_damage_is_read_or_refused_but_never_crashes(tmp_path, system, ve
             at = generator.randrange(len(text))
             text[at : at + generator.randint(0, 30)] = generator.choice(["", *"9E-. \n>C²"])
         try:
-            outcomes.add(len(read(tmp_path, "".join(text), system).sets))
+            outcomes.add(len(read(tmp_path, "".join(text), system).ephemerides))
         except InputError:
             outcomes.add("refused")
     assert {"refused", 2} <= outcomes
@@ -152,11 +157,11 @@ def test_random_damage_is_read_or_refused_but_never_crashes(tmp_path, system, ve
 
 @pytest.mark.parametrize("change", [{"Crs": -185.0}, {"a0": 4.002e-4}, {"omega": 0.70001}])
 def test_a_record_that_disagrees_with_its_neighbours_draws_a_warning(tmp_path, caplog, change):
-    sets = [invented_gps_set(5, GPS_TOE + 7200 * n) for n in (-1, 0, 1)]
+    sets = [invented_gps(5, GPS_TOE + 7200 * n) for n in (-1, 0, 1)]
     read(tmp_path, navfiles.rinex(sets), "G")
     assert not caplog.text
-    sets[1] = invented_gps_set(5, **change)
-    assert read(tmp_path, navfiles.rinex(sets), "G").sets == sets
+    sets[1] = invented_gps(5, **change)
+    assert read(tmp_path, navfiles.rinex(sets), "G").ephemerides == sets
     assert caplog.messages
     assert all("G05" in text and "2024-05-05T06:00:00 GPST" in text for text in caplog.messages)
 
@@ -164,32 +169,38 @@ def test_a_record_that_disagrees_with_its_neighbours_draws_a_warning(tmp_path, c
 def test_a_missing_system_is_named_with_the_way_out(tmp_path):
     paths = [navfiles.write(tmp_path, GPS_SETS, version=2), navfiles.write(tmp_path, SETS, "c.rnx")]
     with pytest.raises(InputError, match=r"no usable BeiDou .* only GPS; .* L1CA alone"):
-        rinex.read_navigation(paths[:1], "CG")
+        read_systems(paths[:1], "CG")
     with pytest.raises(InputError, match=r"no usable GPS .* only BeiDou"):
-        rinex.read_navigation(paths[1:], "CG")
-    both = rinex.read_navigation(paths, "CG")
-    assert (both["C"].sets, both["G"].sets) == (SETS, GPS_SETS)
+        read_systems(paths[1:], "CG")
+    both = read_systems(paths, "CG")
+    assert (both["C"].ephemerides, both["G"].ephemerides) == (SETS, GPS_SETS)
 
 
 def random_set(generator, system):
     one = generator.choice(BY_SYSTEM[system])
     toe = one.toe + 3600 * generator.randrange(-160_000, 400_000)
     angles = {name: generator.uniform(-3.14, 3.14) for name in ("M0", "omega", "Omega0")}
-    small = ("dn", "OmegaDot", "IDOT", "Cuc", "Cus", "Crc", "Crs", "Cic", "Cis", "a0", "a1", "TGD1")
+    small = ("dn", "OmegaDot", "IDOT", "Cuc", "Cus", "Crc", "Crs", "Cic", "Cis", "a0", "a1")
+    small += ("TGD" if system == "G" else "TGD1",)
     terms = {name: getattr(one, name) * generator.uniform(-1.2, 1.2) for name in small}
-    return quantise(replace(one, toe=toe, toc=toe, e=generator.uniform(0, 0.03), **angles, **terms))
+    return replace(
+        one, toe=toe, toc=toe, e=generator.uniform(0, 0.03), **angles, **terms
+    ).quantised()
 
 
 @pytest.mark.parametrize(("system", "version"), KINDS)
 def test_random_sets_of_any_week_read_back_exactly(tmp_path, system, version):
     generator = random.Random(version)
     sets = [random_set(generator, system) for _ in range(200)]
-    assert read(tmp_path, navfiles.rinex(sets, version), system).sets == sets
+    assert read(tmp_path, navfiles.rinex(sets, version), system).ephemerides == sets
 
 
 @pytest.mark.parametrize("system", "CG")
 def test_the_records_that_we_write_read_back_exactly(tmp_path, system):
     generator = random.Random(5)
-    sets = [replace(random_set(generator, system), URAI=n % 16) for n in range(200)]
-    records = [rinex_output.navigation_record(Span(one, one.toe, one.toe + 1)) for one in sets]
-    assert read(tmp_path, navfiles.rinex([]) + "".join(records), system).sets == sets
+    sets = [replace(random_set(generator, system), ura_index=n % 16) for n in range(200)]
+    records = [
+        rinex_output.navigation_record(systems()[system], Span(one, one.toe, one.toe + 1))
+        for one in sets
+    ]
+    assert read(tmp_path, navfiles.rinex([]) + "".join(records), system).ephemerides == sets

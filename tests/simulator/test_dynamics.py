@@ -24,7 +24,7 @@ MOTIONS = {
 
 
 def range_m(scenario, time_s, moved=0):
-    ephemeris = scenario.broadcasts["C"].constellation.set_at(24, int(scenario.start))
+    ephemeris = scenario.broadcasts["C"].constellation.ephemeris_at(24, int(scenario.start))
     return path(ephemeris, "B1I", HERE, float(scenario.start % WEEK) + time_s, moved=moved)[0]
 
 
@@ -82,7 +82,7 @@ def test_from_orbit_the_earth_hides_what_is_behind_it(mask_deg):
     antenna, clear = local_axes(position)[0], set()
     constellation = scenario.broadcasts["C"].constellation
     for prn in constellation.prns:
-        elements = vars(constellation.set_at(prn, int(scenario.start)))
+        elements = vars(constellation.ephemeris_at(prn, int(scenario.start)))
         far = satellite(elements, float(scenario.start % WEEK), prn >= 59)[0]
         ray = antenna + np.linspace(0, 1, 10_000)[:, None] * (far - antenna)
         if np.linalg.norm(ray / [6428e3, 6428e3, 6407e3], axis=1).min() > 1:

@@ -12,7 +12,7 @@ from gnuradio.gnsslab.io.rinex import read_navigation
 
 from support import navfiles
 from support.commands import GNSSLAB, gnsslab, read_csv, succeed
-from support.navfiles import GPS_TOE, invented_gps_set
+from support.navfiles import GPS_TOE, invented_gps
 
 GPS = ("--signals", "L1CA", "--rate", "2.1M", "--format", "ci8")
 EVERYTHING = ("--export", "rinex,track,nmea")
@@ -28,14 +28,14 @@ def epochs(name):
 
 def test_only_the_sets_used_are_exported_and_they_give_the_same_sky(tmp_path):
     toes = range(GPS_TOE - 7200, GPS_TOE + 14401, 7200)
-    nav = navfiles.write(tmp_path, [invented_gps_set(prn, toe) for prn in (5, 6) for toe in toes])
+    nav = navfiles.write(tmp_path, [invented_gps(prn, toe) for prn in (5, 6) for toe in toes])
     sky = {"start": "2024-05-05T06:59:58 GPST", "signals": "L1CA", "mask_deg": -90}
     succeed(
         *("simulate", "-o", tmp_path / "run", "--duration", 4, *GPS, *EVERYTHING, "--nav", nav),
         *("--start", sky["start"], "--satellites", "G05", "--mask", -90),
     )
     exported = tmp_path / "run.truth.nav"
-    used = [invented_gps_set(5, toe) for toe in toes[1:3]]
+    used = [invented_gps(5, toe) for toe in toes[1:3]]
     assert read_navigation([exported], "G")["G"].sets == used
     first, again = (B1Simulator(**sky, satellites="G05", nav=path) for path in (nav, exported))
     assert np.array_equal(first.render(200_000_000, 1000), again.render(200_000_000, 1000))
@@ -71,7 +71,7 @@ def test_observations_are_the_direct_paths_with_lost_lock_marked(tmp_path):
     ],
 )
 def test_bad_input_touches_no_export(tmp_path, options, cause):
-    navfiles.write(tmp_path, [invented_gps_set(5)], "run.truth.nav")
+    navfiles.write(tmp_path, [invented_gps(5)], "run.truth.nav")
     (tmp_path / "run.track.csv").write_text("kept")
     before = {path: path.read_bytes() for path in tmp_path.iterdir()}
     result = gnsslab("simulate", "-o", "run", "--duration", 0.01, *options, cwd=tmp_path)

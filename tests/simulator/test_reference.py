@@ -4,10 +4,11 @@ import numpy as np
 import pytest
 from gnuradio.gnsslab import B1Simulator
 from gnuradio.gnsslab.compute.backends import SIMD_LANES, available_simd
-from gnuradio.gnsslab.simulator.engine import Engine
 from gnuradio.gnsslab.simulator.geometry import PLAN_SEGMENTS, segment_samples
+from gnuradio.gnsslab.systems.beidou.ionosphere import BeidouKlobuchar
 
 from support import navfiles
+from support.engines import simulator_engine
 from support.measure import error_db, render, truth_rows
 from support.orbits import CARRIER, WEEK, C, path
 from support.waveforms import b1_samples, threefry
@@ -36,25 +37,29 @@ def reference_error_db(engine, first=0, count=12000):
 
 @pytest.mark.parametrize("case", CASES)
 def test_samples_match_the_reference(backend, case, record_property):
-    engine = Engine(**{"noise": False, "mask_deg": 15, **CASES[case]}, backend=backend)
+    engine = simulator_engine(**{"noise": False, "mask_deg": 15, **CASES[case]}, backend=backend)
     error = reference_error_db(engine)
     record_property("error_db", float(error))
     assert error < -60
 
 
 def test_samples_from_a_file_match_the_reference_across_plans(backend, tmp_path):
-    engine = Engine(nav=navfiles.whole_sky(tmp_path), noise=False, mask_deg=15, backend=backend)
+    engine = simulator_engine(
+        nav=navfiles.whole_sky(tmp_path), noise=False, mask_deg=15, backend=backend
+    )
     assert reference_error_db(engine, PLAN_SEGMENTS * segment_samples(75e6) - 6000) < -60
 
 
 def test_samples_match_the_reference_a_day_into_a_real_file(backend, merged_nav):
-    engine = Engine(nav=merged_nav, offset_s=86400, noise=False, mask_deg=15, backend=backend)
+    engine = simulator_engine(
+        nav=merged_nav, offset_s=86400, noise=False, mask_deg=15, backend=backend
+    )
     assert reference_error_db(engine) < -60
 
 
 def test_more_channels_than_one_gpu_batch_match_the_reference(backend):
     settings = {"mask_deg": -90, "ionosphere": "off", "troposphere": "off", "noise": False}
-    engine = Engine(**settings, backend=backend)
+    engine = simulator_engine(**settings, backend=backend)
     assert len(truth_rows(engine)) == 27 * 3 + 3
     assert reference_error_db(engine, count=5000) < -60
 
@@ -65,7 +70,7 @@ def test_every_instruction_set_matches_the_reference(monkeypatch, simd, case):
     if simd not in available_simd():
         pytest.skip(f"this processor has no {simd}")
     monkeypatch.setenv("GNSSLAB_SIMD", simd)
-    engine = Engine(**{"noise": False, "mask_deg": 15, **CASES[case]}, backend="cpu")
+    engine = simulator_engine(**{"noise": False, "mask_deg": 15, **CASES[case]}, backend="cpu")
     assert simd in engine.backend.description
     assert reference_error_db(engine) < -60
 
@@ -76,14 +81,21 @@ def test_the_reference_generator_gives_the_published_answer():
 
 
 def test_truth_matches_the_reference(tmp_path):
-    engine = Engine(nav=navfiles.whole_sky(tmp_path), offset_s=12.34, mask_deg=10, backend="cpu")
+    engine = simulator_engine(
+        nav=navfiles.whole_sky(tmp_path), offset_s=12.34, mask_deg=10, backend="cpu"
+    )
     broadcast, rows = engine.scenario.broadcasts["C"], truth_rows(engine)
     assert len(rows) > 20
     for row in rows:
-        ephemeris = broadcast.constellation.set_at(int(row["satellite"][1:]), navfiles.TOE)
+        ephemeris = broadcast.constellation.ephemeris_at(int(row["satellite"][1:]), navfiles.TOE)
         times = float(engine.scenario.start % WEEK) + row["time_s"] + np.array([-0.1, 0, 0.1])
         code_m, carrier_m, azimuth, elevation = path(
-            ephemeris, row["signal"], (30, 114, 50), times, broadcast.klobuchar, True
+            ephemeris,
+            row["signal"],
+            (30, 114, 50),
+            times,
+            broadcast.ionospheres[BeidouKlobuchar],
+            True,
         )
         cycles = carrier_m * CARRIER[row["signal"]] / C
         assert row["pseudorange_m"] == pytest.approx(code_m[1], abs=1e-5)

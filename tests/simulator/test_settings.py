@@ -6,7 +6,7 @@ from gnuradio.gnsslab import B1Simulator, InputError
 from gnuradio.gnsslab.compute.backends import cuda_problem
 
 from support import navfiles
-from support.navfiles import invented_set
+from support.navfiles import invented_beidou
 
 
 def simulator(**settings):
@@ -76,7 +76,7 @@ def test_cuda_by_name_never_falls_back():
 
 
 def test_a_file_without_ionosphere_gets_built_in_coefficients_and_a_warning(tmp_path, caplog):
-    path = navfiles.write(tmp_path, [invented_set(38)], ionosphere=False)
+    path = navfiles.write(tmp_path, [invented_beidou(38)], ionosphere=False)
     assert simulator(nav=path, mask_deg=-90).truth()[0]["ionosphere_m"] > 1.5
     assert "no BeiDou ionosphere coefficients" in caplog.text
 

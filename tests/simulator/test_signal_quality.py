@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 from gnuradio.gnsslab import B1Simulator
-from gnuradio.gnsslab.signals import codes
-from gnuradio.gnsslab.signals.catalogue import SIGNALS
+from gnuradio.gnsslab.systems import SIGNALS
+from gnuradio.gnsslab.systems.beidou import codes
 from scipy import stats
 from scipy.signal import welch
 
@@ -146,7 +146,7 @@ def test_the_default_level_is_about_minus_15_dbfs(settings):
 
 
 def test_b1c_demodulated_from_noisy_samples_gives_the_orbit(backend, tmp_path):
-    rate, ephemeris = 4e6, navfiles.invented_set(38)
+    rate, ephemeris = 4e6, navfiles.invented_beidou(38)
     simulator = B1Simulator(
         nav=navfiles.write(tmp_path, [ephemeris]),
         start="2024-05-05T06:12:00 BDT",

@@ -1,7 +1,12 @@
 """Reads navigation messages back from the bits on the air."""
 
 import numpy as np
-from gnuradio.gnsslab.messages.layouts import layout
+from gnuradio.gnsslab.systems.beidou import ephemeris as beidou
+from gnuradio.gnsslab.systems.gps import ephemeris as gps
+
+
+def layout(name):
+    return (gps if name.startswith("LN_") else beidou).layout(name)
 
 
 def to_int(bits):

@@ -1,7 +1,7 @@
 """GPS L1 C/A in noise, straight from its definition."""
 
 import numpy as np
-from gnuradio.gnsslab.signals.codes import gps_ca
+from gnuradio.gnsslab.systems.gps.codes import gps_ca
 
 
 def noise(generator, count):

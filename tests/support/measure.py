@@ -4,9 +4,9 @@ from copy import copy
 from functools import cache
 
 import numpy as np
-from gnuradio.gnsslab.simulator.engine import Engine
 from scipy.special import i0, ndtr
 
+from .engines import simulator_engine
 from .orbits import CARRIER, C
 from .waveforms import CHIP_RATE, SLOTS, chips_sent, filtered, slot_levels
 
@@ -28,7 +28,9 @@ def truth_rows(engine, first=0, count=1):
 @cache
 def zero_doppler_offset(satellite, signal):
     """Return the offset into the default scenario at which a satellite's range stands still."""
-    engine = Engine(satellites=satellite, signals=signal, mask_deg=-90, truth_rate_hz=1000)
+    engine = simulator_engine(
+        satellites=satellite, signals=signal, mask_deg=-90, truth_rate_hz=1000
+    )
 
     def doppler(second):
         return truth_rows(engine, round(second * 1000) * 75000)[0]["doppler_hz"]
@@ -49,7 +51,9 @@ class Capture:
     """
 
     def __init__(self, seconds, closed_form=None, **settings):
-        self.engine = Engine(truth_rate_hz=1000, **{"noise": False, "mask_deg": -90, **settings})
+        self.engine = simulator_engine(
+            truth_rate_hz=1000, **{"noise": False, "mask_deg": -90, **settings}
+        )
         self.rate, self.backend = self.engine.settings.samp_rate, self.engine.backend.name
         self.after_s = np.arange(round(seconds * self.rate)) / self.rate
         rows = truth_rows(self.engine, 0, len(self.after_s) + int(0.003 * self.rate))
@@ -79,7 +83,9 @@ class Capture:
 
     def with_conditions(self, **conditions):
         """Return this capture's view of the samples that come with more settings."""
-        engine = Engine(**self.engine.scenario.resolved() | conditions, backend=self.backend)
+        engine = simulator_engine(
+            **self.engine.scenario.resolved() | conditions, backend=self.backend
+        )
         other = copy(self)
         other.engine, other.samples = engine, render(engine, 0, len(self.samples)) * self.turn
         return other

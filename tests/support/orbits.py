@@ -11,7 +11,7 @@ def satellite(p, sow, tilted=False):
 
     Times are BDT, for GPS too.
     """
-    gps = p.get("system") == "G"
+    gps = "TGD" in p or p.get("system") == "G"
     mu, we = (3.986005e14, 7.2921151467e-5) if gps else (MU, WE)
 
     def get(name):
@@ -64,8 +64,8 @@ def ionosphere_m(model, position, azimuth, elevation, sow):
     p = np.arcsin(np.sin(lat) * np.cos(psi) + np.cos(lat) * np.sin(psi) * np.cos(azimuth))
     pierce = lon + np.arcsin(np.sin(psi) * np.sin(azimuth) / np.cos(p))
     q = abs(p) / np.pi
-    amplitude = np.maximum(0, sum(a * q**n for n, a in enumerate(model.alpha)))
-    period = np.clip(sum(b * q**n for n, b in enumerate(model.beta)), 72000, 172800)
+    amplitude = np.maximum(0, sum(a * q**n for n, a in enumerate(model.coefficients[:4])))
+    period = np.clip(sum(b * q**n for n, b in enumerate(model.coefficients[4:])), 72000, 172800)
     x = 2 * np.pi * ((sow + 43200 * pierce / np.pi) % 86400 - 50400) / period
     return C * (5e-9 + amplitude * np.where(abs(x) < np.pi / 2, np.cos(x), 0)) / np.sqrt(1 - k * k)
 
@@ -76,8 +76,8 @@ def gps_ionosphere_m(model, position, azimuth, elevation, sow):
     p = np.clip(lat + psi * np.cos(azimuth), -0.416, 0.416)
     pierce = lon + psi * np.sin(azimuth) / np.cos(p * np.pi)
     q = p + 0.064 * np.cos((pierce - 1.617) * np.pi)
-    amplitude = np.maximum(0, sum(a * q**n for n, a in enumerate(model.alpha)))
-    period = np.maximum(72000, sum(b * q**n for n, b in enumerate(model.beta)))
+    amplitude = np.maximum(0, sum(a * q**n for n, a in enumerate(model.coefficients[:4])))
+    period = np.maximum(72000, sum(b * q**n for n, b in enumerate(model.coefficients[4:])))
     x = 2 * np.pi * ((sow + 14 + 43200 * pierce) % 86400 - 50400) / period
     shape = np.where(abs(x) < 1.57, 1 - x**2 / 2 + x**4 / 24, 0)
     return C * (5e-9 + amplitude * shape) * (1 + 16 * (0.53 - el) ** 3)
@@ -109,9 +109,9 @@ def path(ephemeris, signal, position, sow, klobuchar=None, troposphere=False, mo
         flight = np.linalg.norm(sight, axis=0) / C
     east, north, up = axes @ sight
     azimuth, elevation = np.arctan2(east, north), np.arcsin(up / (flight * C))
-    group_delay = (
-        ephemeris.TGD1 if gps or signal == "B1I" else round(ephemeris.TGD1 * 2**34) / 2**34
-    )
+    group_delay = ephemeris.TGD if gps else ephemeris.TGD1
+    if signal in ("B1C", "B1A"):
+        group_delay = round(group_delay * 2**34) / 2**34
     neutral = C * (flight - clock + group_delay)
     if troposphere:
         neutral = neutral + troposphere_m(position, elevation)

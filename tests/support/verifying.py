@@ -5,13 +5,17 @@ import shutil
 import numpy as np
 from gnuradio.gnsslab.io.formats import FORMATS
 from gnuradio.gnsslab.io.recording import RecordingWriter
-from gnuradio.gnsslab.simulator.engine import Engine
+
+from .engines import simulator_engine
 
 ONE = {"signals": "B1I", "satellites": "C23", "samp_rate": 4e6, "cn0_dbhz": 50, "duration_s": 0.4}
 
 
 def record(name, format="cf32", command=None, **settings):
-    engine, writer = Engine(backend="cpu", **settings), RecordingWriter(name, FORMATS[format])
+    engine, writer = (
+        simulator_engine(backend="cpu", **settings),
+        RecordingWriter(name, FORMATS[format]),
+    )
     if command:
         engine.control([command], 0)
     writer.describe(engine.metadata())

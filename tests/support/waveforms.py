@@ -3,8 +3,8 @@
 from fractions import Fraction
 
 import numpy as np
-from gnuradio.gnsslab.messages import bcnav1, d1d2
-from gnuradio.gnsslab.signals import codes
+from gnuradio.gnsslab.systems.beidou import bcnav1, codes, d1d2
+from gnuradio.gnsslab.systems.beidou.ionosphere import BeidouKlobuchar
 from scipy.integrate import cumulative_trapezoid
 
 from .orbits import CARRIER, WEEK, C, path
@@ -117,11 +117,11 @@ def b1_samples(scenario, channels, first, count):
     out = s["noise"] * np.sqrt(noise_power) * unit_noise(s["seed"], first, count)
     for prn, signal in channels:
         code_m, carrier_m, _, _ = path(
-            broadcast.constellation.set_at(prn, int(time)),
+            broadcast.constellation.ephemeris_at(prn, int(time)),
             signal,
             s["position"],
             float(time % WEEK) + after_s,
-            broadcast.klobuchar if s["ionosphere"] != "off" else None,
+            broadcast.ionospheres[BeidouKlobuchar] if s["ionosphere"] != "off" else None,
             s["troposphere"] != "off",
         )
         first_chip, chips = chips_sent(signal, time, after_s, code_m)

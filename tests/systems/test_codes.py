@@ -3,7 +3,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from gnuradio.gnsslab.signals import codes
+from gnuradio.gnsslab.systems.beidou import codes
+from gnuradio.gnsslab.systems.gps.codes import gps_ca
 
 from support.commands import read_csv
 
@@ -13,7 +14,7 @@ GENERATORS = {
     "B1C_DATA": codes.b1c_data,
     "B1C_PILOT": codes.b1c_pilot,
     "B1C_SECONDARY": codes.b1c_secondary,
-    "GPS_CA": codes.gps_ca,
+    "GPS_CA": gps_ca,
 }
 
 

@@ -6,12 +6,11 @@ import numpy as np
 import pytest
 from gnuradio.gnsslab import B1Simulator
 from gnuradio.gnsslab.core.timescales import format_bdt
-from gnuradio.gnsslab.geometry.constellation import NominalConstellation
-from gnuradio.gnsslab.messages.content import quantise
-from gnuradio.gnsslab.signals import codes
+from gnuradio.gnsslab.systems.beidou import codes
+from gnuradio.gnsslab.systems.gps.codes import gps_ca
 
 from support import decode, navfiles
-from support.navfiles import GPS_TOE, invented_gps_set
+from support.navfiles import BEIDOU_SKY, GPS_TOE, invented_gps
 from support.orbits import WEEK, C
 from support.waveforms import NH
 
@@ -39,7 +38,7 @@ def demodulate(satellite, signal, begin_s, seconds, **settings):
     elif signal == "B1C":
         chips = np.ravel(codes.b1c_data(prn)[:, None] ^ [0, 1])
     else:
-        chips = np.repeat(np.tile(codes.gps_ca(prn), 20), 2)
+        chips = np.repeat(np.tile(gps_ca(prn), 20), 2)
     sums = np.zeros(seconds * 2_046_000 // len(chips))
     for second in range(seconds + 1):
         samples = simulator.render(second * RATE, RATE)[::STRIDE]
@@ -66,9 +65,9 @@ def beidou_change(tmp_path):
     """A satellite's sets either side of the new week."""
 
     def write(prn):
-        sky = NominalConstellation(quantise)
-        sets = [sky.set_at(prn, BEIDOU_WEEK + s) for s in (-3600, 0)]
-        sets = [quantise(replace(one, Crs=n + 1.0, a0=-6e-4)) for n, one in enumerate(sets)]
+        sky = BEIDOU_SKY
+        sets = [sky.ephemeris_at(prn, BEIDOU_WEEK + s) for s in (-3600, 0)]
+        sets = [replace(one, Crs=n + 1.0, a0=-6e-4).quantised() for n, one in enumerate(sets)]
         return sets, navfiles.write(tmp_path, sets)
 
     return write
@@ -120,11 +119,11 @@ def test_lnav_through_a_new_week(week_s, weeks):
 
 
 def test_lnav_through_a_new_ephemeris(tmp_path):
-    sets = [invented_gps_set(5), invented_gps_set(5, GPS_TOE + 7200, AODE=78, AODC=78)]
+    sets = [invented_gps(5), invented_gps(5, GPS_TOE + 7200, IODE=78, IODC=78)]
     subframes = read_lnav(GPS_TOE + 3570, 48, nav=navfiles.write(tmp_path, sets, version=2))
     for (one, two, three), applied in zip((subframes[:3], subframes[5:]), sets, strict=True):
         assert_carries(one | two | three, applied)
-        assert one["IODC"] % 256 == two["IODE"] == three["IODE"] == applied.AODE
+        assert one["IODC"] % 256 == two["IODE"] == three["IODE"] == applied.IODE
 
 
 @pytest.mark.parametrize("after", [0, 1])

@@ -4,10 +4,11 @@ import json
 import re
 
 import pytest
-from gnuradio.gnsslab.messages import coding
-from gnuradio.gnsslab.messages.layouts import layout
+from gnuradio.gnsslab.signals.coding import encode_ldpc, ldpc_generator
+from gnuradio.gnsslab.systems.beidou import coding
+from gnuradio.gnsslab.systems.gps.coding import encode_lnav
 
-from support.decode import to_int
+from support.decode import layout, to_int
 
 
 @pytest.fixture
@@ -37,7 +38,7 @@ def test_d1_and_d2_subframes(vectors, name, count):
 def test_lnav_subframes(vectors):
     assert len(vectors("lnav_subframes")) == 15
     for one in vectors("lnav_subframes"):
-        bits = coding.encode_lnav(packed(one["layout"], one["fields"]))
+        bits = encode_lnav(packed(one["layout"], one["fields"]))
         assert to_int(bits) == int(one["air_hex"], 16)
 
 
@@ -60,6 +61,6 @@ def test_bcnav1_first_subframes(vectors):
 def test_received_ldpc_parity(vectors):
     assert len(vectors("bcnav1_ldpc_codewords")) == 2
     for one in vectors("bcnav1_ldpc_codewords"):
-        bits = 576 if one["layout"] == "C1_SF2" else 240
-        codeword = coding.encode_ldpc(packed(one["layout"], one["fields"]), bits)
+        generator = ldpc_generator(coding.__file__, 100 if one["layout"] == "C1_SF2" else 44)
+        codeword = encode_ldpc(packed(one["layout"], one["fields"]), generator)
         assert to_int(codeword) == int(one["logged_codeword_hex"], 16)

@@ -63,7 +63,7 @@ class Engine:
 
     def surface(self, samples: ArrayLike, signal: str, satellite: str) -> Surface:
         search = self.searches[choice("signal", signal, self.searches)]
-        prns = {search.signal.satellite_name(prn): prn for prn in search.prns}
+        prns = {search.signal.system.satellite_name(prn): prn for prn in search.prns}
         power = search.surface(self._window(samples), prns[choice("satellite", satellite, prns)])
         return Surface(
             power, search.grid.doppler_hz, np.arange(search.grid.lags) / search.grid.rate

@@ -6,21 +6,18 @@ import numpy as np
 import scipy.fft
 from numpy.typing import NDArray
 
-from ..signals.catalogue import B1C, Signal, chip_spectrum
+from ..signals.signal import Signal, chip_spectrum
 
 
 class Replicas:
-    """One code period for each satellite, real and of unit power, with the pilot first.
-
-    Of B1C only the BOC(1,1) parts are used: the rest lies outside the usual search band.
-    """
+    """One code period for each satellite, real and of unit power, with the pilot first."""
 
     def __init__(self, signal: Signal, lags: int, with_data: bool, point_sampled: bool) -> None:
         self.signal, self._lags, self._point_sampled = signal, lags, point_sampled
         self._components = signal.components[::-1]
-        self._slots = np.array([1.0, -1.0] if signal is B1C else [1.0])
-        # Each component's share of the signal's power.
-        self.shares = (29 / 44, 11 / 44) if signal is B1C else (1.0,)
+        assert signal.replica
+        self._slots = np.array(signal.replica.slots, float)
+        self.shares = signal.replica.shares[::-1]
         self.weights = tuple(share / self.shares[0] for share in self.shares[: 1 + with_data])
         self._lines = np.fft.fftfreq(lags, 1 / lags).astype(int)
         self._chip = chip_spectrum(self._slots, self._lines / signal.code_length)

@@ -18,12 +18,18 @@ from ..core.settings import (
     flag,
     number,
 )
-from ..signals.catalogue import B1C, B1I, L1CA, Signal, parse_satellite_names, parse_signals
 from ..signals.fitting import fit_signals
+from ..signals.names import parse_satellites, parse_signals
+from ..signals.signal import Replica, Signal
+from ..systems import SIGNALS
 
-# About two samples a chip, and for BOC three; powers of two, for the FFT.
-DEFAULT_LAGS = {L1CA: 2048, B1I: 4096, B1C: 32768}
 _MOST_SUBSTEPS = 50
+
+
+def replicas() -> dict[Signal, Replica]:
+    """Return the signals that can be acquired, quickest first."""
+    known = [(signal, signal.replica) for signal in SIGNALS.values() if signal.replica]
+    return dict(sorted(known, key=lambda pair: pair[1].lags))
 
 
 class Settings(ComputeSettings):
@@ -37,7 +43,7 @@ class Settings(ComputeSettings):
     signals: Setting[str | Iterable[str] | None, tuple[Signal, ...]] = Setting(
         None,
         "The signals to search for.",
-        lambda name, value: parse_signals(value, DEFAULT_LAGS),
+        lambda name, value: parse_signals(value, replicas()),
         unset="those that fit",
         metavar="L1CA,B1I,B1C",
     )
@@ -64,7 +70,7 @@ class Settings(ComputeSettings):
     def __post_init__(self) -> None:
         named, is_real = self.signals, self.input_type == "float"
         center_freq, fitting = fit_signals(
-            named, DEFAULT_LAGS, self.center_freq, self.samp_rate, is_real
+            named, replicas(), self.center_freq, self.samp_rate, is_real
         )
         self._resolve(center_freq=center_freq, signals=fitting)
         if unsent := [signal.name for signal in named if signal not in self.prns]:
@@ -79,12 +85,10 @@ class Settings(ComputeSettings):
     @cached_property
     def prns(self) -> dict[Signal, tuple[int, ...]]:
         """The satellites to search, for each signal that has any."""
-        systems = "".join(sorted({signal.system for signal in self.signals}))
-        named = parse_satellite_names("satellites", self.satellites, systems)
-        if not named:
-            return {signal: tuple(signal.prns) for signal in self.signals}
+        named = parse_satellites("satellites", self.satellites, {s.system for s in self.signals})
         chosen = {
-            s: tuple(prn for system, prn in named if system == s.system) for s in self.signals
+            s: tuple(n for n in s.system.prns if not named or s.system.satellite_name(n) in named)
+            for s in self.signals
         }
         return {signal: prns for signal, prns in chosen.items() if prns}
 

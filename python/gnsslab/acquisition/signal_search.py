@@ -12,11 +12,11 @@ from ..compute.search import make_correlator
 from ..compute.search.correlator import Samples
 from ..compute.search.grid import Grid
 from ..compute.search.peaks import Peak, refine, subtract
-from ..signals.catalogue import Signal
+from ..signals.signal import Signal
 from . import interference
 from .levelling import even_out
 from .replicas import Replicas
-from .settings import DEFAULT_LAGS, Settings
+from .settings import Settings, replicas
 from .threshold import Noise, threshold
 
 # Under the strongest signal: where its cross-correlation can reach, and where what is left of
@@ -48,7 +48,7 @@ class Verdict(NamedTuple):
 
 
 def _grid(settings: Settings, signal: Signal) -> Grid:
-    lags, substeps = DEFAULT_LAGS[signal], 1
+    lags, substeps = replicas()[signal].lags, 1
     if settings.search_rate:
         lags = 2 * round(settings.search_rate * signal.period_s / 2)
     if settings.doppler_step_hz:
@@ -71,7 +71,7 @@ class SignalSearch:
         # What a unit of the first component's power adds to another satellite's floor.
         self._crosstalk = sum(shares) / shares[0] * float(self._lines @ self._lines) / in_band**2
         self._cn0_per_snr = 1 / (signal.period_s * shares[0] * in_band)
-        self._names = [signal.satellite_name(prn) for prn in self.prns]
+        self._names = [signal.system.satellite_name(prn) for prn in self.prns]
 
     def _baseband(self, window: Window) -> Samples:
         rate = self._settings.samp_rate

@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from ..acquisition.engine import Engine
 from ..acquisition.settings import Settings
-from ..signals.codes import gps_ca
 from ..simulator.engine import B1Simulator
+from ..systems.gps.codes import gps_ca
 from .figures import REAL_TIME, Figure, Figures, Options, WrongResultError, checked_db
 from .papers.acquisition import direct_sum
 from .reference import random_samples

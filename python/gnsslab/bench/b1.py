@@ -7,6 +7,7 @@ import numpy as np
 
 from ..simulator.channels import waveforms
 from ..simulator.engine import Engine
+from ..simulator.settings import SimulatorSettings
 from .figures import REAL_TIME, Figure, Figures, Options
 from .reference import CHECKED_SAMPLES, rendering_error_db
 from .timing import Elapsed, flowgraph, null_sink, render_kernel, run_timed
@@ -37,7 +38,7 @@ def block_error_db(options: Options, **settings: Any) -> float:
     from ..blocks.b1_source import b1_source
 
     settings = {**settings, **options.compute, "duration_s": 1e-3}
-    engine, kept = Engine(**settings), blocks.vector_sink_c()
+    engine, kept = Engine(SimulatorSettings(**settings)), blocks.vector_sink_c()
     run_timed(flowgraph(b1_source(**settings), kept))
     samples, plan = np.array(kept.data()[:CHECKED_SAMPLES]), engine.prepared(0).plan
     return rendering_error_db(samples, engine.renderer, waveforms(engine.scenario), plan, 0)
@@ -47,7 +48,9 @@ def _kernel(options: Options) -> Figures:
     unit, scale = ("G/s", 1e9) if options.on_gpu else ("M per CPU second", 1e6)
     count, rates = options.size(1 << 26, 1 << 21, 1 << 14), []
     for noise in (False, True):
-        engine = Engine(**CASE, noise=noise, backend=options.backend, threads=1, duration_s=1)
+        engine = Engine(
+            SimulatorSettings(**CASE, noise=noise, backend=options.backend, threads=1, duration_s=1)
+        )
         job = (engine.backend, waveforms(engine.scenario), engine.prepared(0).plan)
         rate, error_db = render_kernel(options, *job, count)
         rates.append(rate)
@@ -84,13 +87,13 @@ def _block(options: Options) -> Figures:
 
 def _crowded_sky(options: Options) -> Figures:
     """Each of 100 signals comes directly and by four echoes."""
-    settings = {
+    settings: dict[str, Any] = {
         "signals": "B1I,B1C,B1A,L1CA",
         "satellites": [*(f"C{prn}" for prn in PRNS[:26]), *(f"G{prn}" for prn in range(1, 23))],
         "echoes": [{"delay_m": 40 * n, "doppler_hz": n} for n in range(1, 5)],
         "mask_deg": -90,
     }
-    engine = Engine(**settings, **options.compute, duration_s=1e-3)
+    engine = Engine(SimulatorSettings(**settings, **options.compute, duration_s=1e-3))
     channels = np.count_nonzero(engine.prepared(0).plan.channels[0]["amplitude"])
     name = f"{channels} channels of B1 and GPS with echoes"
     yield _block_figure(options, name, options.size(12, 0.3, 0.0002), 1, **settings)

@@ -14,6 +14,7 @@ from ..compute.render.plan import RenderPlan, Waveforms
 from ..compute.render.tuning import CHOICES, DEFAULTS, Shape, workload
 from ..simulator.channels import waveforms
 from ..simulator.engine import Engine
+from ..simulator.settings import SimulatorSettings
 from .b1 import CASE
 from .rdss import paper_bursts
 from .timing import device_seconds, median_seconds
@@ -31,7 +32,7 @@ class Tuned(NamedTuple):
 
 
 def tune(backend: CudaBackend) -> Iterator[Tuned]:
-    sky = Engine(**CASE, backend="cpu", duration_s=1)
+    sky = Engine(SimulatorSettings(**CASE, backend="cpu", duration_s=1))
     bursts = paper_bursts("cpu", _SAMPLES).on_air
     for forms, plan in (
         (waveforms(sky.scenario), sky.prepared(0).plan),

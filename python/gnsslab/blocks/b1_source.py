@@ -7,12 +7,12 @@ from typing import Any
 import pmt
 
 from ..core.errors import InputError, log
-from ..core.values import Names, Number, optional_number
-from ..signals.catalogue import B1A, parse_satellites
-from ..simulator.conditions import from_table
+from ..core.settings import takes
+from ..core.values import Names, Number
 from ..simulator.control import Command
 from ..simulator.engine import Engine
-from ..simulator.scenario_file import BLOCK_KEYS, with_scenario
+from ..simulator.settings import SourceSettings
+from ..systems import parse_satellites
 from .runtime.base import SAMPLE_TAG, WORK_DONE
 from .runtime.messages import to_time
 from .runtime.rendering_source import RenderingSource
@@ -24,17 +24,13 @@ class b1_source(RenderingSource):
     Output: I + jQ with `center_freq` at 0 Hz, as `complex` or `sc16`. Message input: `control`.
     Message outputs: `truth`, once an epoch, and `status`. Without `duration_s` or a trajectory
     file it runs until it is stopped.
-
-    docs/b1-source.md lists the settings. `scenario` names a TOML file that holds any of them.
     """
 
-    def __init__(self, **given: Any) -> None:
-        settings = with_scenario(given, BLOCK_KEYS)
-        output_type = settings.pop("output_type", "complex")
-        latency_s = settings.pop("latency_s", None)
-        self._tx_time_s = optional_number("tx_time_s", settings.pop("tx_time_s", None), 0, 2**53)
-        self._engine: Engine = Engine(**settings)
-        super().__init__("b1_source", self._engine, output_type, latency_s)
+    @takes(SourceSettings)
+    def __init__(self, settings: SourceSettings) -> None:
+        self._tx_time_s = settings.tx_time_s
+        self._engine: Engine = Engine(settings)
+        super().__init__("b1_source", self._engine, settings.output_type, settings.latency_s)
         self._sample = 0  # GNU Radio's own count restarts with the flowgraph
         self._commands: deque[dict[str, Any]] = deque()  # setters run on other threads
         self._listen("control", self._take)
@@ -43,8 +39,7 @@ class b1_source(RenderingSource):
     def set_cn0_dbhz(self, cn0_dbhz: Number) -> None:
         """Set every signal's level, but for a B1A that has one of its own."""
         settings = self._engine.settings
-        kept = None if settings.b1a_cn0_dbhz is None else B1A
-        if signals := [signal.name for signal in settings.signals if signal is not kept]:
+        if signals := [one.name for one in settings.signals if settings.own_cn0_dbhz(one) is None]:
             self._commands.append({"cn0_dbhz": cn0_dbhz, "signals": signals})
 
     def set_muted_satellites(self, muted_satellites: Names) -> None:
@@ -123,7 +118,7 @@ class b1_source(RenderingSource):
 
 def _commands_in(keys: dict[str, Any]) -> list[Command]:
     if set(keys) != {"muted_satellites"}:
-        return [from_table(Command, keys)]
+        return [Command.from_keywords(keys)]
     muted = parse_satellites("muted_satellites", keys["muted_satellites"])
     return [Command(mute=False), *([Command(mute=True, satellites=muted)] if muted else [])]
 

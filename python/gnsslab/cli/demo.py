@@ -79,9 +79,10 @@ def demo(output: str, duration: str, backend: str | None) -> None:
 
 
 def _print_satellites(rows: list[dict[str, Any]]) -> None:
-    click.echo("satellite  azimuth  elevation  B1I Doppler  signals")
+    first = rows[0]["signal"]
+    click.echo(f"satellite  azimuth  elevation  {first} Doppler  signals")
     for row in rows:
-        if row["signal"] == "B1I":
+        if row["signal"] == first:
             signals = " ".join(r["signal"] for r in rows if r["satellite"] == row["satellite"])
             click.echo(
                 f"{row['satellite']:9}  {row['azimuth_deg']:7.1f}  {row['elevation_deg']:9.1f}  "
@@ -91,7 +92,7 @@ def _print_satellites(rows: list[dict[str, Any]]) -> None:
 
 def _print_comparison(results: list[dict[str, Any]], truth: list[dict[str, Any]]) -> None:
     from ..core.constants import LIGHT_M_S
-    from ..signals.catalogue import SIGNALS
+    from ..systems import SIGNALS
 
     sent = {(row["signal"], row["satellite"]): row for row in truth}
     click.echo("                      code offset (ms)     Doppler (Hz)   C/N0 (dB-Hz)")

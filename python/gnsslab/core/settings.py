@@ -161,6 +161,7 @@ class Settings:
         dataclass(frozen=True, kw_only=kw_only, eq=False)(cls)
 
     @classmethod
+    @functools.cache
     def described(cls) -> dict[str, Setting[Any, Any]]:
         """Return the descriptions by name, with those that shape the result first."""
         found = [inspect.getattr_static(cls, field.name) for field in fields(cls)]  # type: ignore[arg-type]

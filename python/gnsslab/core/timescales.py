@@ -4,6 +4,7 @@ import math
 import re
 from datetime import datetime, timedelta, timezone
 from fractions import Fraction
+from typing import NamedTuple
 
 from dateutil.parser import isoparse
 
@@ -11,11 +12,9 @@ from .dates import Dates
 from .errors import InputError
 
 WEEK_S = 604_800
+HOUR_S = 3600
 DAY_S = 86_400
 GPST_MINUS_BDT_S = 14
-SYSTEM_NAMES = {"C": "BeiDou", "G": "GPS"}
-# Added to BDT, these give a system's own seconds since its week 0.
-SYSTEM_OFFSET_S = {"C": 0, "G": 1356 * WEEK_S + GPST_MINUS_BDT_S}
 
 _EPOCH = datetime(2006, 1, 1)
 # The UTC midnights that followed a leap second. BDT - UTC is the number passed.
@@ -97,14 +96,30 @@ def _calendar_text(seconds: Fraction | int) -> str:
     return calendar_time(whole).isoformat() + decimals
 
 
+class TimeScale(NamedTuple):
+    """A system's time, which has no leap seconds and is counted in weeks."""
+
+    name: str
+    offset_s: int  # added to BDT, it gives the seconds since this scale's week 0
+
+    @property
+    def ahead_s(self) -> int:
+        """How far its calendar is ahead of BDT's."""
+        return self.offset_s % WEEK_S
+
+    def week_and_second(self, bdt_s: int) -> tuple[int, int]:
+        return divmod(bdt_s + self.offset_s, WEEK_S)
+
+    def format(self, bdt_s: Fraction | int) -> str:
+        return f"{_calendar_text(bdt_s + self.ahead_s)} {self.name}"
+
+
+BDT = TimeScale("BDT", 0)
+GPST = TimeScale("GPST", 1356 * WEEK_S + GPST_MINUS_BDT_S)
+
+
 def format_bdt(bdt_s: Fraction | int) -> str:
-    return f"{_calendar_text(bdt_s)} BDT"
-
-
-def format_system_time(bdt_s: int, system: str) -> str:
-    return (
-        f"{_calendar_text(bdt_s + GPST_MINUS_BDT_S)} GPST" if system == "G" else format_bdt(bdt_s)
-    )
+    return BDT.format(bdt_s)
 
 
 def format_utc(bdt_s: Fraction | int) -> str:

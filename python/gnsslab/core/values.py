@@ -5,7 +5,7 @@ import inspect
 import math
 import os
 import re
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable
 from decimal import Decimal
 from pathlib import Path
 from typing import Any, TypeVar
@@ -14,7 +14,7 @@ from .errors import InputError
 
 T = TypeVar("T")
 Number = float | str
-Names = str | Sequence[str | int] | None
+Names = str | int | Iterable[str | int] | None
 
 _PREFIXES = {"k": 10**3, "K": 10**3, "M": 10**6, "G": 10**9}
 

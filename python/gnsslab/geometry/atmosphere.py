@@ -1,16 +1,15 @@
 """Ionospheric and tropospheric delay. Both are continuous, so neither breaks a carrier."""
 
-import math
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 from numpy.polynomial.polynomial import polyval
 
 from ..core.arrays import Floats
 from ..core.constants import LIGHT_M_S
-from ..core.timescales import DAY_S, GPST_MINUS_BDT_S
-from ..signals.catalogue import B1I, L1CA
+from ..core.timescales import DAY_S
 
 BLEND_S = 300
 
@@ -24,82 +23,66 @@ def blend_weight(since_s: Floats) -> Floats:
     return x**3 * (10.0 - 15.0 * x + 6.0 * x**2)
 
 
+class Sight(NamedTuple):
+    """A line of sight from the antenna, in radians. The arrays broadcast."""
+
+    latitude: Floats | float
+    longitude: Floats | float
+    azimuth: Floats
+    elevation: Floats
+
+
 @dataclass(frozen=True)
-class Klobuchar:
-    """BeiDou's eight-parameter ionosphere, as D1 and D2 send it."""
+class Ionosphere(ABC):
+    """A model that satellites broadcast, with its coefficients."""
 
-    carrier_hz: ClassVar[int] = B1I.carrier_hz
-    alpha: tuple[float, ...]
-    beta: tuple[float, ...]
+    name: ClassVar[str]
+    carrier_hz: ClassVar[int]  # at which the model gives its delay
+    coefficient_names: ClassVar[tuple[str, ...]]
+    coefficients: tuple[float, ...]
 
-    def delay_m(
-        self,
-        latitude: Floats | float,
-        longitude: Floats | float,
-        height_m: Floats | float,
-        azimuth: Floats,
-        elevation: Floats,
-        bdt_seconds_of_day: Floats,
-    ) -> Floats:
-        """Return the delay at `carrier_hz`. Angles are in radians; the arrays broadcast."""
+    def values(self) -> dict[str, float]:
+        return dict(zip(self.coefficient_names, self.coefficients, strict=True))
+
+    @abstractmethod
+    def quantised(self) -> "Ionosphere":
+        """Return it as a receiver reads it. Raises ValueError where no message can carry it."""
+
+    def delay_m(self, sight: Sight, height_m: Floats | float, day: int, after_s: Floats) -> Floats:
+        """Return the delay at `carrier_hz`, `after_s` after that day of BDT began."""
         # The models end at the horizon; from orbit, satellites cross it.
-        elevation = np.logaddexp(0, elevation / _HORIZON_ROUNDING_RAD) * _HORIZON_ROUNDING_RAD
-        semicircles, ahead_s, slant = self._pierce(latitude, longitude, azimuth, elevation)
-        local_s = (bdt_seconds_of_day + ahead_s) % DAY_S
-        amplitude = np.maximum(polyval(semicircles, self.alpha), 0)
-        period = np.maximum(polyval(semicircles, self.beta), 72_000)
+        above = np.logaddexp(0, sight.elevation / _HORIZON_ROUNDING_RAD) * _HORIZON_ROUNDING_RAD
+        # The share of the electrons that lie overhead: all up to 100 km, half at 400 km.
+        inside = np.maximum(height_m - _IONOSPHERE_BASE_M, 0) / _IONOSPHERE_DEPTH_M
+        ground_m = self._ground_delay_m(sight._replace(elevation=above), day, after_s)
+        return ground_m * np.exp(-(inside**2))
+
+    @abstractmethod
+    def _ground_delay_m(self, sight: Sight, day: int, after_s: Floats) -> Floats: ...
+
+
+class Klobuchar(Ionosphere):
+    """The eight-parameter model. Systems differ in its geometry and in the shape of its day."""
+
+    name = "klobuchar"
+    coefficient_names = tuple(f"{name}{n}" for name in ("alpha", "beta") for n in range(4))
+
+    def _ground_delay_m(self, sight: Sight, day: int, after_s: Floats) -> Floats:
+        semicircles, ahead_s, slant = self._pierce(sight)
+        local_s = (after_s + ahead_s) % DAY_S
+        amplitude = np.maximum(polyval(semicircles, self.coefficients[:4]), 0)
+        period = np.maximum(polyval(semicircles, self.coefficients[4:]), 72_000)
         today, yesterday = (self._daylight(local_s + s - 50_400, period) for s in (0, DAY_S))
         # With a long period the model steps at local midnight: let the day before fade instead.
         shape = today + (yesterday - today) * (1 - blend_weight(local_s))
-        # The share of the electrons that lie overhead: all up to 100 km, half at 400 km.
-        inside = np.maximum(height_m - _IONOSPHERE_BASE_M, 0) / _IONOSPHERE_DEPTH_M
-        return LIGHT_M_S * (5e-9 + amplitude * shape) * slant * np.exp(-(inside**2))
+        return LIGHT_M_S * (5e-9 + amplitude * shape) * slant
 
-    def _pierce(
-        self,
-        latitude: Floats | float,
-        longitude: Floats | float,
-        azimuth: Floats,
-        elevation: Floats,
-    ) -> tuple[Floats, Floats, Floats]:
+    @abstractmethod
+    def _pierce(self, sight: Sight) -> tuple[Floats, Floats, Floats]:
         """Return the model's latitude in semicircles, local time less BDT, and the slant factor."""
-        shell = 6378 / (6378 + 375) * np.cos(elevation)
-        arc = math.pi / 2 - elevation - np.arcsin(shell)
-        sine = np.sin(latitude) * np.cos(arc) + np.cos(latitude) * np.sin(arc) * np.cos(azimuth)
-        pierce_latitude = np.arcsin(np.clip(sine, -1, 1))
-        east = np.clip(np.sin(arc) * np.sin(azimuth) / np.cos(pierce_latitude), -1, 1)
-        ahead_s = (longitude + np.arcsin(east)) * DAY_S / math.tau
-        return np.abs(pierce_latitude) / math.pi, ahead_s, 1 / np.sqrt(1 - shell**2)
 
-    def _daylight(self, from_peak_s: Floats, period_s: Floats) -> Floats:
-        angle = math.tau * np.abs(from_peak_s) / np.minimum(period_s, 172_800)
-        return np.cos(np.minimum(angle, math.pi / 2))
-
-
-@dataclass(frozen=True)
-class GpsKlobuchar(Klobuchar):
-    """GPS's ionosphere, as LNAV sends it."""
-
-    carrier_hz: ClassVar[int] = L1CA.carrier_hz
-
-    def _pierce(
-        self,
-        latitude: Floats | float,
-        longitude: Floats | float,
-        azimuth: Floats,
-        elevation: Floats,
-    ) -> tuple[Floats, Floats, Floats]:
-        up = elevation / math.pi
-        arc = 0.0137 / (up + 0.11) - 0.022
-        north = np.clip(latitude / math.pi + arc * np.cos(azimuth), -0.416, 0.416)
-        east = longitude / math.pi + arc * np.sin(azimuth) / np.cos(math.pi * north)
-        geomagnetic = north + 0.064 * np.cos(math.pi * (east - 1.617))
-        return geomagnetic, east * DAY_S / 2 + GPST_MINUS_BDT_S, 1 + 16 * (0.53 - up) ** 3
-
-    def _daylight(self, from_peak_s: Floats, period_s: Floats) -> Floats:
-        # The specification cuts the series off at 1.57, a step of 2%; here it runs to its zero.
-        square = np.minimum((math.tau * from_peak_s / period_s) ** 2, 6 - math.sqrt(12))
-        return 1 - square / 2 + square**2 / 24
+    @abstractmethod
+    def _daylight(self, from_peak_s: Floats, period_s: Floats) -> Floats: ...
 
 
 def saastamoinen_delay_m(

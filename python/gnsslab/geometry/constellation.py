@@ -1,35 +1,28 @@
-"""Which data set each satellite sends at a given time."""
+"""Which ephemeris each satellite sends at a given time."""
 
 import math
 from abc import ABC, abstractmethod
 from bisect import bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from itertools import pairwise
 
 import numpy as np
 
-from ..core.constants import EARTH_RAD_S, LIGHT_M_S
-from ..core.tables import read_table
-from ..core.timescales import SYSTEM_OFFSET_S, WEEK_S
+from ..core.constants import LIGHT_M_S
+from ..core.timescales import HOUR_S, WEEK_S
 from .atmosphere import BLEND_S
 from .ephemeris import Ephemeris, Orbits
 
-HOUR_S = 3600
-VALID_S = 2 * HOUR_S  # either side of toe
-CHANGE_GRID_S = 30  # D1, D2 and LNAV change their data only between whole cycles
-
-# How long before its toe a set takes over. BeiDou's do so at toe, as on the real satellites.
-# GPS's come every two hours, so the nearest is sent, which post-processors also choose.
-_LEAD_S = {"C": 0, "G": HOUR_S}
-_MOST_DISAGREEMENT_M = 30  # real sets in a row agree within about 6 m
-_NOMINAL = {"C": ("bds3_nominal", HOUR_S), "G": ("gps_nominal", 2 * HOUR_S)}
+_MOST_DISAGREEMENT_M = 30  # real ephemerides in a row agree within about 6 m
+_NOMINAL_WEEK = 897  # of BDT, to which the built-in orbits refer
 
 
 @dataclass(frozen=True)
 class Span:
-    """A set and the BDT seconds [begin, end) for which it is sent."""
+    """An ephemeris and the BDT seconds [begin, end) for which it is sent."""
 
     ephemeris: Ephemeris
     begin: int
@@ -39,28 +32,26 @@ class Span:
 class Constellation(ABC):
     """The satellites of one system."""
 
-    system: str
     prns: tuple[int, ...]
-    coverage: tuple[tuple[int, float], ...]  # the periods in which any satellite has a set
+    coverage: tuple[tuple[int, float], ...]  # the periods in which any satellite has an ephemeris
 
     @abstractmethod
     def spans(self, prn: int, begin: int, end: int) -> list[Span]:
         """Return the spans that touch [begin, end], in order."""
 
     @abstractmethod
-    def set_at(self, prn: int, time_s: int) -> Ephemeris:
-        """Return the set sent at that time or, where there is none, the nearest."""
+    def ephemeris_at(self, prn: int, time_s: int) -> Ephemeris:
+        """Return the ephemeris sent at that time or, where there is none, the nearest."""
 
 
 class RecordedConstellation(Constellation):
-    """Sets of one system from navigation files."""
+    """Ephemerides of one system from navigation files."""
 
-    def __init__(self, sets: Iterable[Ephemeris]) -> None:
+    def __init__(self, ephemerides: Iterable[Ephemeris]) -> None:
         by_prn: dict[int, dict[int, Ephemeris]] = defaultdict(dict)
         # Of records with one toe an unhealthy one wins, whatever the order of the files.
-        for one in sorted(set(sets), key=lambda one: (one.toe, one.SatH1, repr(one))):
+        for one in sorted(set(ephemerides), key=lambda one: (one.toe, one.health, repr(one))):
             by_prn[one.prn][one.toe] = one
-            self.system = one.system
         self._spans = {prn: _schedule(by_toe.values()) for prn, by_toe in by_prn.items()}
         self.prns = tuple(sorted(by_prn))
 
@@ -73,7 +64,7 @@ class RecordedConstellation(Constellation):
         self.coverage = tuple(periods)
 
     def first_full_hour(self) -> int:
-        """Return the first toe that is well supplied: files often open with a few old sets."""
+        """Return the first toe that is well supplied: files often open with a few old ones."""
         counts = Counter(span.ephemeris.toe for row in self._spans.values() for span in row)
         return min(toe for toe, count in counts.items() if 2 * count >= max(counts.values()))
 
@@ -82,30 +73,32 @@ class RecordedConstellation(Constellation):
         first = bisect_right(row, begin, key=lambda span: span.end)
         return row[first : bisect_right(row, end, key=lambda span: span.begin)]
 
-    def set_at(self, prn: int, time_s: int) -> Ephemeris:
+    def ephemeris_at(self, prn: int, time_s: int) -> Ephemeris:
         row = self._spans[prn]
         after = bisect_right(row, time_s, key=lambda span: span.begin)
         neighbours = row[max(after - 1, 0) : after + 1]
         return min(neighbours, key=lambda s: max(s.begin - time_s, time_s + 1 - s.end)).ephemeris
 
 
-def _schedule(sets: Iterable[Ephemeris]) -> list[Span]:
+def _schedule(ephemerides: Iterable[Ephemeris]) -> list[Span]:
     spans: list[Span] = []
-    for one in sets:
-        due = one.toe + -one.week_and_second(one.toe)[1] % CHANGE_GRID_S
-        begin = due - VALID_S
+    for one in ephemerides:
+        due = one.toe + -one.values()["toe"] % one.cycle_s
+        begin = due - one.valid_s
         if spans and spans[-1].end >= begin:
-            begin = min(due - _LEAD_S[one.system], spans[-1].end)
+            begin = min(due - one.lead_s, spans[-1].end)
             if begin - spans[-1].begin < BLEND_S:
                 continue  # the change before it has not finished blending
             spans[-1] = replace(spans[-1], end=begin)
-        spans.append(Span(one, begin, due + VALID_S))
+        spans.append(Span(one, begin, due + one.valid_s))
     return spans
 
 
-def disagreements(sets: Iterable[Ephemeris]) -> list[tuple[Ephemeris, Ephemeris, float]]:
-    """Return healthy sets in a row that differ in orbit and clock, and by how many metres."""
-    healthy = sorted({one for one in sets if not one.SatH1}, key=lambda one: (one.prn, one.toe))
+def disagreements(ephemerides: Iterable[Ephemeris]) -> list[tuple[Ephemeris, Ephemeris, float]]:
+    """Return healthy pairs in a row that differ in orbit and clock, and by how many metres."""
+    healthy = sorted(
+        {one for one in ephemerides if not one.health}, key=lambda one: (one.prn, one.toe)
+    )
     pairs = [(a, b) for a, b in pairwise(healthy) if a.prn == b.prn and b.toe - a.toe < 3 * HOUR_S]
     if not pairs:
         return []
@@ -116,47 +109,46 @@ def disagreements(sets: Iterable[Ephemeris]) -> list[tuple[Ephemeris, Ephemeris,
 
 
 class NominalConstellation(Constellation):
-    """BDS-3 or GPS on circular orbits, with new sets as often as the real satellites have."""
+    """The built-in sky of one system, with new ephemerides as often as real satellites have."""
 
-    _TABLE_WEEK = 897
-
-    def __init__(self, quantise: Callable[[Ephemeris], Ephemeris], system: str = "C") -> None:
-        self.system, self._quantise = system, quantise
-        table, self._interval_s = _NOMINAL[system]
-        epoch = self._TABLE_WEEK * WEEK_S - SYSTEM_OFFSET_S[system] % WEEK_S
-        self._slots = {}
-        for row in read_table(__file__, table):
-            slot = Ephemeris(
-                system=system,
-                prn=int(row["prn"]),
-                toe=epoch,
-                toc=epoch,
-                sqrtA=math.sqrt(float(row["a_m"])),
-                i0=math.radians(float(row["i0_deg"])),
-                Omega0=math.radians(float(row["Omega0_deg"])),
-                M0=math.radians(float(row["M0_deg"])),
-            )
-            # Quantised first, so that each set continues the last one's mean motion.
-            self._slots[slot.prn] = quantise(slot)
-        self.prns = tuple(self._slots)
+    def __init__(self, orbits: Iterable[Ephemeris]) -> None:
+        # Quantised first, so that each ephemeris continues the last one's mean motion.
+        self._orbits = {one.prn: one.quantised() for one in orbits}
+        self.prns = tuple(self._orbits)
         self.coverage = ((0, math.inf),)
 
     def spans(self, prn: int, begin: int, end: int) -> list[Span]:
-        times = range(self._takeover(begin), end + 1, self._interval_s)
-        return [
-            Span(self.set_at(prn, time_s), time_s, time_s + self._interval_s) for time_s in times
-        ]
+        orbit = self._orbits[prn]
+        times = range(_first_sent(orbit, begin), end + 1, orbit.interval_s)
+        return [Span(self.ephemeris_at(prn, one), one, one + orbit.interval_s) for one in times]
 
-    def set_at(self, prn: int, time_s: int) -> Ephemeris:
-        toe, slot = self._takeover(time_s) + _LEAD_S[self.system], self._slots[prn]
-        if slot.is_geo:
-            node = slot.Omega0 + EARTH_RAD_S * (toe % WEEK_S)
-            return self._quantise(replace(slot, toe=toe, toc=toe, Omega0=node))
-        if self.system == "G":
-            issue = toe // self._interval_s % 240  # higher ones stand for longer fit intervals
-            slot = replace(slot, AODE=issue, AODC=issue)
-        return self._quantise(slot.moved_to(toe))
+    def ephemeris_at(self, prn: int, time_s: int) -> Ephemeris:
+        orbit = self._orbits[prn]
+        return _reissued(orbit, _first_sent(orbit, time_s) + orbit.lead_s)
 
-    def _takeover(self, time_s: int) -> int:
-        offset_s = SYSTEM_OFFSET_S[self.system] + _LEAD_S[self.system]
-        return time_s - (time_s + offset_s) % self._interval_s
+
+def _first_sent(orbit: Ephemeris, time_s: int) -> int:
+    """Return when the ephemeris that is sent at that time replaced the one before."""
+    return time_s - (time_s + orbit.time_scale.offset_s + orbit.lead_s) % orbit.interval_s
+
+
+@lru_cache(maxsize=512)
+def _reissued(orbit: Ephemeris, toe: int) -> Ephemeris:
+    return orbit.reissued_at(toe).quantised()
+
+
+def circular_orbits(kind: type[Ephemeris], rows: Iterable[Mapping[str, str]]) -> list[Ephemeris]:
+    """Return the orbits of a table with prn, a_m, i0_deg, Omega0_deg and M0_deg."""
+    epoch = _NOMINAL_WEEK * WEEK_S - kind.time_scale.ahead_s
+    return [
+        kind(
+            prn=int(row["prn"]),
+            toe=epoch,
+            toc=epoch,
+            sqrtA=math.sqrt(float(row["a_m"])),
+            i0=math.radians(float(row["i0_deg"])),
+            Omega0=math.radians(float(row["Omega0_deg"])),
+            M0=math.radians(float(row["M0_deg"])),
+        )
+        for row in rows
+    ]

@@ -1,38 +1,36 @@
-"""A broadcast data set, and the satellite's position and clock from it."""
+"""A broadcast ephemeris, and the satellite's position and clock from it."""
 
 import math
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from types import SimpleNamespace
+from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 
 from ..core.arrays import Floats
-from ..core.constants import EARTH_MU, EARTH_RAD_S, LIGHT_M_S
-from ..core.timescales import SYSTEM_OFFSET_S, WEEK_S
+from ..core.constants import LIGHT_M_S
+from ..core.timescales import HOUR_S, WEEK_S, TimeScale
 
-GEO_TILT_RAD = math.radians(5)
-MEO_AXIS_M = 27_906_100.0
-SYNCHRONOUS_AXIS_M = 42_162_200.0
-GPS_AXIS_M = 26_559_710.0
-
-# Each system fits its orbits with its own gravitational constant and rate of the Earth's turn.
-_MU = {"C": EARTH_MU, "G": 3.986005e14}
-_TURN_RAD_S = {"C": EARTH_RAD_S, "G": 7.2921151467e-5}
+E = TypeVar("E", bound="Ephemeris")
 
 
-def is_geo(prn: int) -> bool:
-    """Tell whether a BeiDou PRN is geostationary."""
-    return prn <= 5 or prn >= 59
+@dataclass(frozen=True, kw_only=True)
+class Ephemeris(ABC):
+    """Keplerian elements and a clock, in radians, metres and seconds. Each system derives its own.
 
-
-@dataclass(frozen=True)
-class Ephemeris:
-    """One D1, D2 or LNAV set, under BeiDou's names, in radians, metres and seconds.
-
-    `toe` and `toc` are BDT seconds since 2006 in either system, so that no week has to be guessed.
-    GPS keeps its TGD in TGD1, its six health bits in SatH1, and IODE and IODC in AODE and AODC.
+    `toe` and `toc` are BDT seconds since 2006 in every system, so that no week has to be guessed.
     """
+
+    time_scale: ClassVar[TimeScale]
+    # Each system fits its orbits with its own gravitational constant and rate of the Earth's turn.
+    earth_mu: ClassVar[float]
+    earth_rad_s: ClassVar[float]
+    interval_s: ClassVar[int]  # from one ephemeris to the next
+    lead_s: ClassVar[int]  # how long before its toe one is first sent
+    valid_s: ClassVar[int] = 2 * HOUR_S  # either side of toe
+    cycle_s: ClassVar[int] = 30  # a message changes its data only between whole cycles
 
     prn: int
     toe: int
@@ -55,42 +53,54 @@ class Ephemeris:
     a0: float = 0.0
     a1: float = 0.0
     a2: float = 0.0
-    TGD1: float = 0.0
-    TGD2: float = 0.0
-    TGDB1Cp: float = 0.0
-    SatH1: int = 0
-    URAI: int = 0
-    AODE: int = 1
-    AODC: int = 1
-    system: str = "C"
+    health: int = 0  # as the message has it; 0 is healthy
+    ura_index: int = 0
 
     @property
-    def is_geo(self) -> bool:
-        return self.system == "C" and is_geo(self.prn)
+    def tilt_rad(self) -> float:
+        """The angle between the equator and the plane to which the elements refer."""
+        return 0.0
 
-    @property
-    def is_meo(self) -> bool:
-        return self.sqrtA**2 < (MEO_AXIS_M + SYNCHRONOUS_AXIS_M) / 2
+    @abstractmethod
+    def quantised(self: E) -> E:
+        """Return it as a receiver reads it, so that what is applied is what is broadcast.
 
-    @property
-    def reference_axis_m(self) -> float:
-        if self.system == "G":
-            return GPS_AXIS_M
-        return MEO_AXIS_M if self.is_meo else SYNCHRONOUS_AXIS_M
+        Raises ValueError where the messages cannot carry it.
+        """
 
-    def group_delay_s(self, signal_name: str) -> float:
-        return self.TGDB1Cp if signal_name in ("B1C", "B1A") else self.TGD1
+    def values(self) -> dict[str, Any]:
+        """Return the fields, with `toe` and `toc` as seconds of the system's week."""
+        seconds = (self.time_scale.week_and_second(time_s)[1] for time_s in (self.toe, self.toc))
+        return vars(self) | dict(zip(("toe", "toc"), seconds, strict=True))
 
-    def week_and_second(self, bdt_s: int) -> tuple[int, int]:
-        """Return a time as this satellite's system counts it."""
-        return divmod(bdt_s + SYSTEM_OFFSET_S[self.system], WEEK_S)
+    def with_values(self: E, read: dict[str, Any]) -> E:
+        """Undo `values`, for those of `read` that are fields."""
+        own = self.values()
+        read = read | {
+            name: read[name] + getattr(self, name) - own[name] for name in ("toe", "toc")
+        }
+        kinds: dict[str, Any] = {field.name: field.type for field in fields(self)}
+        return replace(self, **{name: kinds[name](read[name]) for name in kinds if name in read})
 
-    def moved_to(self, epoch: int) -> "Ephemeris":
-        """Return the same clock and, but for a GEO's tilted frame, orbit at another epoch."""
+    def implausible(self, system: str) -> ValueError:
+        return ValueError(
+            f"no {system} satellite with this PRN has its orbit (semi-major axis "
+            f"{self.sqrtA**2 / 1e3:.6g} km, eccentricity {self.e:.3g}, inclination "
+            f"{math.degrees(self.i0):.3g} deg)"
+        )
+
+    def reissued_at(self: E, toe: int) -> E:
+        """Return what a satellite of the built-in sky sends at another toe."""
+        return self.moved_to(toe)
+
+    def moved_to(self: E, epoch: int) -> E:
+        """Return the same clock and, unless its frame is tilted, orbit at another epoch."""
         orbit_s, clock_s = epoch - self.toe, epoch - self.toc
-        weeks = self.week_and_second(epoch)[0] - self.week_and_second(self.toe)[0]
-        node = self.Omega0 + self.OmegaDot * orbit_s - _TURN_RAD_S[self.system] * WEEK_S * weeks
-        mean_motion = math.sqrt(_MU[self.system]) / self.sqrtA**3 + self.dn
+        weeks = (
+            self.time_scale.week_and_second(epoch)[0] - self.time_scale.week_and_second(self.toe)[0]
+        )
+        node = self.Omega0 + self.OmegaDot * orbit_s - self.earth_rad_s * WEEK_S * weeks
+        mean_motion = math.sqrt(self.earth_mu) / self.sqrtA**3 + self.dn
         return replace(
             self,
             toe=epoch,
@@ -110,19 +120,24 @@ def turn_about_z(x: Floats, y: Floats, angle: Floats) -> tuple[Floats, Floats]:
 
 
 class Orbits:
-    """Many sets evaluated together, one to a row."""
+    """Many ephemerides evaluated together, one to a row."""
 
-    def __init__(self, sets: Sequence[Ephemeris]) -> None:
-        columns = {f.name: [[getattr(one, f.name)] for one in sets] for f in fields(Ephemeris)}
-        self.sets = SimpleNamespace(**{name: np.array(rows) for name, rows in columns.items()})
-        self._geo = np.array([[one.is_geo] for one in sets])
-        self._root_mu = np.sqrt([[_MU[one.system]] for one in sets])
-        self._turn_rad_s = np.array([[_TURN_RAD_S[one.system]] for one in sets])
-        self._toe_of_week = np.array([[one.week_and_second(one.toe)[1]] for one in sets])
+    def __init__(self, ephemerides: Sequence[Ephemeris]) -> None:
+        names = [
+            *(field.name for field in fields(Ephemeris)),
+            "tilt_rad",
+            "earth_mu",
+            "earth_rad_s",
+        ]
+        self._columns = SimpleNamespace(
+            **{name: np.array([[getattr(one, name)] for one in ephemerides]) for name in names}
+        )
+        self._root_mu = np.sqrt(self._columns.earth_mu)
+        self._toe_of_week = np.array([[one.values()["toe"]] for one in ephemerides])
 
     def states(self, whole_s: int, after_s: Floats) -> tuple[Floats, Floats]:
-        """Return Earth-fixed positions [xyz, set, time] and clock offsets, relativity included."""
-        s = self.sets
+        """Return Earth-fixed positions [xyz, row, time] and clock offsets, relativity included."""
+        s = self._columns
         tk = (whole_s - s.toe) + after_s
         mean_anomaly = s.M0 + (self._root_mu / s.sqrtA**3 + s.dn) * tk
         anomaly = mean_anomaly + s.e * np.sin(mean_anomaly)
@@ -136,12 +151,12 @@ class Orbits:
         latitude += s.Cus * sin_2 + s.Cuc * cos_2
         radius = s.sqrtA**2 * (1 - s.e * cos_e) + s.Crs * sin_2 + s.Crc * cos_2
         inclination = s.i0 + s.IDOT * tk + s.Cis * sin_2 + s.Cic * cos_2
-        node = s.Omega0 + s.OmegaDot * tk - self._turn_rad_s * self._toe_of_week
+        node = s.Omega0 + s.OmegaDot * tk - s.earth_rad_s * self._toe_of_week
 
         along, across = radius * np.cos(latitude), radius * np.sin(latitude)
         x, y = turn_about_z(along, across * np.cos(inclination), -node)
-        y, z = turn_about_z(y, across * np.sin(inclination), -GEO_TILT_RAD * self._geo)
-        x, y = turn_about_z(x, y, self._turn_rad_s * tk)
+        y, z = turn_about_z(y, across * np.sin(inclination), -s.tilt_rad)
+        x, y = turn_about_z(x, y, s.earth_rad_s * tk)
 
         tc = (whole_s - s.toc) + after_s
         relativity = -2 * self._root_mu / LIGHT_M_S**2 * s.sqrtA * s.e * sin_e

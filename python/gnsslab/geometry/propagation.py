@@ -1,7 +1,7 @@
 """From satellite to antenna: direction, range and the delays along the way."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
@@ -14,8 +14,7 @@ from numpy.typing import NDArray
 from ..core.arrays import Floats
 from ..core.constants import EARTH_RAD_S, LIGHT_M_S
 from ..core.timescales import DAY_S
-from ..signals.catalogue import Link, Signal, satellite_name
-from .atmosphere import BLEND_S, Klobuchar, blend_weight, saastamoinen_delay_m
+from .atmosphere import BLEND_S, Ionosphere, Sight, blend_weight, saastamoinen_delay_m
 from .constellation import Constellation, Span
 from .ephemeris import Ephemeris, Orbits, turn_about_z
 from .motion import Motion
@@ -28,11 +27,25 @@ _OPAQUE_AXES_M = np.array([6_378_137, 6_378_137, 6_356_752]) + 50_000.0
 
 
 class Outage(NamedTuple):
-    """A change of set too large to blend, which silences a satellite for BLEND_S."""
+    """A change of ephemeris too large to blend, which silences a satellite for BLEND_S."""
 
     satellite: str
     begin: int
     step_m: float
+
+
+class Carrier(NamedTuple):
+    """What delays one signal differently from its satellite's others."""
+
+    frequency_hz: int
+    group_delay_s: Callable[[Ephemeris], float]
+    ionosphere: Ionosphere | None
+
+
+class Transmitter(NamedTuple):
+    satellite: str
+    prn: int
+    carrier: Carrier
 
 
 @dataclass(frozen=True)
@@ -63,12 +76,11 @@ class Sky:
     """What an antenna receives from one system."""
 
     constellation: Constellation
-    links: Sequence[Link]
+    links: Sequence[Transmitter]
     motion: Motion
-    start: Fraction  # a change of set up to this time is not blended: no receiver has the old one
+    start: Fraction  # a new ephemeris up to this time is not blended: no receiver has the old one
     mask_deg: float | None
     keep_unhealthy: bool
-    ionosphere: Klobuchar | None
     troposphere: bool
 
     @cached_property
@@ -76,14 +88,14 @@ class Sky:
         return sorted({link.prn for link in self.links})
 
     @cached_property
-    def _signals(self) -> list[Signal]:
-        return list(dict.fromkeys(link.signal for link in self.links))
+    def _carriers(self) -> list[Carrier]:
+        return list(dict.fromkeys(link.carrier for link in self.links))
 
     def paths(self, whole_s: int, after_s: Floats) -> Paths:
         """Return the paths of signals that arrive `after_s` (rising) after BDT `whole_s`."""
         antenna = self._antenna(whole_s, after_s)
         latitude, longitude, height_m = pymap3d.ecef2geodetic(*antenna, deg=False)
-        vacuum, usable, silenced = self._follow_sets(antenna, whole_s, after_s)
+        vacuum, usable, silenced = self._follow_ephemerides(antenna, whole_s, after_s)
         direction = np.array(pymap3d.ecef2enuv(*vacuum[:3], latitude, longitude, deg=False))
         azimuth, elevation = azimuth_elevation(direction)
         on_air = usable & self._in_view(antenna, height_m, vacuum[:3], elevation)
@@ -94,15 +106,17 @@ class Sky:
             on_air[row] &= ~during
 
         rows = [self.prns.index(link.prn) for link in self.links]
-        ionosphere = troposphere = np.zeros((len(rows), len(after_s)))
-        if model := self.ionosphere:
-            day_s = whole_s % DAY_S + after_s
-            delay_m = model.delay_m(latitude, longitude, height_m, azimuth, elevation, day_s)
-            scale = [[(model.carrier_hz / link.signal.carrier_hz) ** 2] for link in self.links]
-            ionosphere = delay_m[rows] * scale
+        ionosphere, troposphere = np.zeros((2, len(rows), len(after_s)))
+        sight, (day, day_s) = Sight(latitude, longitude, azimuth, elevation), divmod(whole_s, DAY_S)
+        models = {carrier.ionosphere for carrier in self._carriers if carrier.ionosphere}
+        delays_m = {one: one.delay_m(sight, height_m, day, day_s + after_s) for one in models}
+        for index, (row, link) in enumerate(zip(rows, self.links, strict=True)):
+            if model := link.carrier.ionosphere:
+                scale = (model.carrier_hz / link.carrier.frequency_hz) ** 2
+                ionosphere[index] = delays_m[model][row] * scale
         if self.troposphere:
             troposphere = saastamoinen_delay_m(latitude, height_m, elevation)[rows]
-        range_m = vacuum[[3 + self._signals.index(link.signal) for link in self.links], rows]
+        range_m = vacuum[[3 + self._carriers.index(link.carrier) for link in self.links], rows]
         return Paths(on_air[rows], direction[:, rows], range_m, ionosphere, troposphere, outages)
 
     def _antenna(self, whole_s: int, after_s: Floats) -> Floats:
@@ -123,10 +137,10 @@ class Sky:
         hits = (along < 0) & (along**2 > (way**2).sum(axis=0) * ((here**2).sum(axis=0) - 1))
         return above & ~(hits & in_space)
 
-    def _follow_sets(
+    def _follow_ephemerides(
         self, antenna: Floats, whole_s: int, after_s: Floats
     ) -> tuple[Floats, NDArray[np.bool_], list[tuple[int, Outage, NDArray[np.bool_]]]]:
-        """Join each satellite's sets into one path, blending where one follows another."""
+        """Join each satellite's ephemerides into one path, blending where one follows another."""
         first_s = math.floor(self.start)
         begin = max(whole_s + math.floor(after_s[0]) - BLEND_S, first_s)
         end = max(whole_s + math.ceil(after_s[-1]), begin)
@@ -135,29 +149,29 @@ class Sky:
             for row, prn in enumerate(self.prns)
             for span in self.constellation.spans(prn, begin, end)
         ]
-        vacuum = np.zeros((3 + len(self._signals), len(self.prns), len(after_s)))
+        vacuum = np.zeros((3 + len(self._carriers), len(self.prns), len(after_s)))
         usable = np.zeros(vacuum.shape[1:], bool)
         silenced: list[tuple[int, Outage, NDArray[np.bool_]]] = []
         if not rows:
             return vacuum, usable, silenced
 
-        by_set = self._vacuum([span.ephemeris for _, span in rows], antenna, whole_s, after_s)
+        by_span = self._vacuum([span.ephemeris for _, span in rows], antenna, whole_s, after_s)
         for index, (row, span) in enumerate(rows):
             since_s = (whole_s - span.begin) + after_s
             # A receiver whose clock is ahead begins a little before `start`.
             sent = ((since_s >= 0) | (span.begin <= first_s)) & (since_s < span.end - span.begin)
-            path = by_set[:, index]
+            path = by_span[:, index]
             before_row, before = rows[index - 1]
             changing = sent & (since_s < BLEND_S)
             if before_row == row and before.end == span.begin and changing.any():
                 step_m = self._step_m(before, span)
                 if abs(step_m) > MAX_BLENDED_STEP_M:
-                    name = satellite_name(self.prns[row], self.constellation.system)
+                    name = next(one.satellite for one in self.links if one.prn == self.prns[row])
                     silenced.append((row, Outage(name, span.begin, step_m), changing))
                 else:
-                    path = path + (1 - blend_weight(since_s)) * (by_set[:, index - 1] - path)
+                    path = path + (1 - blend_weight(since_s)) * (by_span[:, index - 1] - path)
             np.copyto(vacuum[:, row], path, where=sent)
-            usable[row] |= sent & (self.keep_unhealthy or not span.ephemeris.SatH1)
+            usable[row] |= sent & (self.keep_unhealthy or not span.ephemeris.health)
         return vacuum, usable, silenced
 
     def _step_m(self, old: Span, new: Span) -> float:
@@ -166,15 +180,17 @@ class Sky:
         return float(ranges[1, 0] - ranges[0, 0])
 
     def _vacuum(
-        self, sets: Sequence[Ephemeris], antenna: Floats, whole_s: int, after_s: Floats
+        self, ephemerides: Sequence[Ephemeris], antenna: Floats, whole_s: int, after_s: Floats
     ) -> Floats:
-        """Return the Earth-fixed direction, then each signal's range, all as [set, time]."""
-        orbits = Orbits(sets)
-        flight_s = np.full((len(sets), len(after_s)), 0.1)
+        """Return the Earth-fixed direction, then each signal's range, all as [ephemeris, time]."""
+        orbits = Orbits(ephemerides)
+        flight_s = np.full((len(ephemerides), len(after_s)), 0.1)
         for _ in range(3):  # each pass gains five digits
             (x, y, z), clock_s = orbits.states(whole_s, after_s - flight_s)
             sight = np.array([*turn_about_z(x, y, EARTH_RAD_S * flight_s), z]) - antenna[:, None]
             range_m = np.sqrt((sight**2).sum(axis=0))
             flight_s = range_m / LIGHT_M_S
-        delays_s = np.array([[[one.group_delay_s(s.name)] for one in sets] for s in self._signals])
+        delays_s = np.array(
+            [[[carrier.group_delay_s(one)] for one in ephemerides] for carrier in self._carriers]
+        )
         return np.concatenate([sight / range_m, range_m - LIGHT_M_S * (clock_s - delays_s)])

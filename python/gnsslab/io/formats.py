@@ -20,6 +20,7 @@ FORMATS = {
     "ci16": SampleFormat("ci16_le", np.dtype(("<i2", 2))),
     "ci8": SampleFormat("ci8", np.dtype(("i1", 2))),
 }
+STREAM_TYPES = ("complex", "sc16")  # as GNU Radio names them
 
 
 def _parts(samples: NDArray[Any]) -> NDArray[Any]:

@@ -24,7 +24,7 @@ from ..core.settings import (
     takes,
 )
 from ..core.values import optional_number, whole_number
-from .recording import FORMAT_VERSION
+from .recording import format_version
 from .text import read_lines
 
 RAW_FORMATS = ("cf32", "ci16", "ci8", "cu8", "rf32", "ri16", "ri8")
@@ -96,7 +96,7 @@ def open_recording(name: FileName, given: PlaybackSettings) -> Recording:
     What is given overrides the metadata. The rate and centre are None where neither says.
     """
     path, meta_path = _locate(Path(name).expanduser())
-    fields, capture = _read_metadata(meta_path) if meta_path else ({}, {})
+    fields, capture = read_metadata(meta_path) if meta_path else ({}, {})
     if meta_path and isinstance(fields.get("core:dataset"), str):
         path = meta_path.with_name(Path(fields["core:dataset"]).name)
     if not path.is_file():
@@ -184,7 +184,7 @@ def _locate(path: Path) -> tuple[Path, Path | None]:
     return path, None
 
 
-def _read_metadata(path: Path) -> tuple[dict[str, Any], dict[str, Any]]:
+def read_metadata(path: Path) -> tuple[dict[str, Any], dict[str, Any]]:
     """Return the global object and the first capture, with the sample at which that ends."""
     text = "\n".join(read_lines(path, "metadata file", _MAX_METADATA_BYTES))
     try:
@@ -195,9 +195,7 @@ def _read_metadata(path: Path) -> tuple[dict[str, Any], dict[str, Any]]:
         raise InputError(f"'{path}' is not valid SigMF metadata ({error}); mend it") from None
     if fields.get("core:num_channels", 1) != 1:
         raise InputError(f"'{path}' describes several channels; extract one of them")
-    version = fields.get("gnsslab:format_version", FORMAT_VERSION)
-    if whole_number(f"the format version in '{path}'", version, 1, 2**31) > FORMAT_VERSION:
-        raise InputError(f"'{path}' comes from a newer gr-gnsslab; upgrade to read it")
+    format_version(fields, path)
     frequency = first.get("core:frequency")
     for capture in later:
         if capture.get("core:frequency", frequency) != frequency or capture.get(

@@ -9,16 +9,18 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from io import FileIO
 from pathlib import Path
-from typing import Any
+from typing import Any, TypedDict
 
 from numpy.typing import NDArray
 
 from ..core.errors import InputError, log
 from ..core.files import replace_text
+from ..core.values import whole_number
 from ..version import VERSION
 from .formats import SampleFormat
 
 FORMAT_VERSION = 1  # of the gnsslab: keys and of the truth file
+SCENARIO_KEY = "gnsslab:scenario"
 TRUTH_COLUMNS = {
     "time_s": ".12f",
     "sample": "d",
@@ -37,6 +39,33 @@ TRUTH_COLUMNS = {
 _SUFFIXES = (".sigmf-data", ".sigmf-meta", ".truth.csv")
 _FEW_STEPS = 3
 _WAY_OUT = "free some space, shorten the run or choose a smaller format"
+
+
+class TruthRow(TypedDict):
+    """One path of one signal at one epoch. docs/files.md describes each key."""
+
+    time_s: float
+    sample: int
+    satellite: str
+    signal: str
+    pseudorange_m: float
+    carrier_cycles: float
+    doppler_hz: float
+    cn0_dbhz: float
+    azimuth_deg: float
+    elevation_deg: float
+    ionosphere_m: float
+    troposphere_m: float
+    path: int
+
+
+def format_version(fields: Mapping[str, Any], path: Path) -> int:
+    """Return the version of the gnsslab: keys in SigMF's global object."""
+    stated = fields.get("gnsslab:format_version", FORMAT_VERSION)
+    version = whole_number(f"the format version in '{path}'", stated, 1, 2**31)
+    if version > FORMAT_VERSION:
+        raise InputError(f"'{path}' comes from a newer gr-gnsslab; upgrade to read it")
+    return version
 
 
 def truth_line(row: Mapping[str, Any], columns: Iterable[str] = TRUTH_COLUMNS) -> bytes:
@@ -145,7 +174,7 @@ class RecordingWriter:
         return lost
 
     def _write_truth(self) -> None:
-        has_echoes = self.global_fields.get("gnsslab:scenario", {}).get("echoes", True)
+        has_echoes = self.global_fields.get(SCENARIO_KEY, {}).get("echoes", True)
         columns = [key for key in TRUTH_COLUMNS if key != "path" or has_echoes]
         lines = bytearray()
         while (

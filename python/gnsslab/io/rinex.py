@@ -1,51 +1,39 @@
-"""Reads BeiDou's and GPS's parts of RINEX 2, 3 and 4 navigation files."""
+"""Reads RINEX 2, 3 and 4 navigation files."""
 
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from ..core.errors import InputError, log
-from ..core.timescales import DAY_S, SYSTEM_NAMES, format_system_time
+from ..core.timescales import DAY_S
 from ..geometry.constellation import disagreements
-from ..signals.catalogue import satellite_name
-from .rinex_records import (
-    HEADER_PREFIXES,
-    RECORD_LINES,
-    Navigation,
-    Record,
-    add_klobuchar,
-    ends_inside_field,
-    number,
-    read_record,
-)
+from ..signals.system import System
+from ..systems import signals_of, systems
+from .rinex_records import RECORD_LINES, Navigation, Record, ends_inside_field, number, read_record
 from .text import read_lines
 
 MAX_BYTES = 64 << 20
 _MAX_WARNINGS = 20
-_WAYS_OUT = {
-    "C": "give a RINEX 3 or 4 navigation file with BeiDou (its name has _MN or _CN)",
-    "G": "give a RINEX navigation file with GPS (its name has _MN or _GN, or ends like .24n)",
-}
-_SYSTEMS = SYSTEM_NAMES | {"R": "GLONASS", "E": "Galileo", "J": "QZSS", "I": "NavIC", "S": "SBAS"}
-_MESSAGES = {"C": "D1 and D2", "G": "LNAV"}
+# RINEX's letters for the systems that may be in a file and not in `systems`.
+_OTHER_SYSTEMS = {"R": "GLONASS", "E": "Galileo", "J": "QZSS", "I": "NavIC", "S": "SBAS"}
 _VERSION_LINE = re.compile(r"^\s*(\d(?:\.\d*)?)\s+(\S).*RINEX VERSION / TYPE", re.MULTILINE)
 
 
-def read_navigation(paths: Sequence[Path], letters: str) -> dict[str, Navigation]:
-    """Return the systems in `letters`, quantised as broadcast. Bad records are skipped aloud."""
-    navigation = {letter: Navigation() for letter in letters}
+def read_navigation(paths: Sequence[Path], wanted: Sequence[System]) -> dict[str, Navigation]:
+    """Return those systems by letter, quantised as broadcast. Bad records are skipped aloud."""
+    navigation, names = {system.letter: Navigation(system) for system in wanted}, _system_names()
     seen: set[str] = set()
     problems: list[tuple[str, str]] = []  # the system, if known, and what was skipped
     for path in paths:
         lines = read_lines(path, "navigation file", MAX_BYTES)
-        version, body_start = _check_header(path, lines, _WAYS_OUT[letters[0]])
+        version, body_start = _check_header(path, lines, _way_out(wanted[0]))
         records = list(_records(lines, body_start, version))
         _check_ending(path, records)
-        sets_before = {letter: len(one.sets) for letter, one in navigation.items()}
+        before = {letter: len(one.ephemerides) for letter, one in navigation.items()}
         for record in records:
             letter = record.satellite[:1]
             try:
-                if letter not in _SYSTEMS:
+                if letter not in names:
                     raise ValueError("it names no satellite")
                 if letter in navigation:
                     read_record(record, navigation[letter])
@@ -54,27 +42,29 @@ def read_navigation(paths: Sequence[Path], letters: str) -> dict[str, Navigation
             except ValueError as error:
                 epoch = record.lines[0][4:23] if record.lines else ""
                 where = f"{record.satellite} {epoch} at line {record.line_number} of '{path}'"
-                problems.append((letter * (letter in _SYSTEMS), f"the record {where}: {error}"))
+                problems.append((letter * (letter in names), f"the record {where}: {error}"))
         for letter, one in navigation.items():
-            if toes := sorted(each.toe for each in one.sets[sets_before[letter] :]):
+            if toes := sorted(each.toe for each in one.ephemerides[before[letter] :]):
                 # A header's corrections hold from the day of its file's records.
                 day_s = toes[len(toes) // 2] // DAY_S * DAY_S
                 try:
-                    _read_header(lines[:body_start], letter, day_s, one)
+                    _read_header(lines[:body_start], day_s, one)
                 except ValueError as error:
-                    what = f"the {_SYSTEMS[letter]} corrections in the header of '{path}'"
+                    what = f"the {one.system.name} corrections in the header of '{path}'"
                     problems.append((letter, f"{what}: {error}"))
 
     for letter, one in navigation.items():
-        if not one.sets:
-            raise _lacking(paths, letter, seen, [text for s, text in problems if s in (letter, "")])
+        if not one.ephemerides:
+            raise _lacking(
+                paths, one.system, seen, [text for s, text in problems if s in (letter, "")]
+            )
     _warn([f"skipped {problem}" for _, problem in problems], "skipped %d more bad records")
     doubts = [
-        f"the records of {satellite_name(old.prn, letter)} for "
-        f"{format_system_time(old.toc, letter)} and {format_system_time(new.toc, letter)} disagree "
+        f"the records of {one.system.satellite_name(old.prn)} for "
+        f"{old.time_scale.format(old.toc)} and {new.time_scale.format(new.toc)} disagree "
         f"by {apart_m:,.0f} m; both are used, but one may be corrupt"
-        for letter, one in navigation.items()
-        for old, new, apart_m in disagreements(one.sets)
+        for one in navigation.values()
+        for old, new, apart_m in disagreements(one.ephemerides)
     ]
     _warn(doubts, "%d more pairs of records disagree")
     return navigation
@@ -87,14 +77,26 @@ def _warn(warnings: list[str], rest: str) -> None:
         log.warning(rest, len(warnings) - _MAX_WARNINGS)
 
 
-def _lacking(paths: Sequence[Path], letter: str, seen: set[str], problems: list[str]) -> InputError:
-    name, way_out = _SYSTEMS[letter], _WAYS_OUT[letter]
-    held = [_SYSTEMS[s] + f" messages other than {_MESSAGES[letter]}" * (s == letter) for s in seen]
+def _system_names() -> dict[str, str]:
+    return _OTHER_SYSTEMS | {letter: system.name for letter, system in systems().items()}
+
+
+def _way_out(system: System) -> str:
+    return f"give a RINEX navigation file with {system.name} ({system.rinex.file_hint})"
+
+
+def _lacking(
+    paths: Sequence[Path], system: System, seen: set[str], problems: list[str]
+) -> InputError:
+    name, way_out = system.name, _way_out(system)
+    unread = f" messages other than {' and '.join(system.rinex.messages)}"
+    held = [_system_names()[letter] + unread * (letter == system.letter) for letter in seen]
+    others = [one for letter, one in systems().items() if letter in seen and one is not system]
     cause = f"it holds only {', '.join(sorted(held))}" if held else "it holds no records"
     if problems:
         cause = f"skipped {problems[0]}"
-    elif letter == "C" and "G" in seen:
-        way_out += ", or choose the signal L1CA alone"
+    elif others:
+        way_out += f", or choose the signal {signals_of(others[0])[0].name} alone"
     files = ", ".join(f"'{path}'" for path in paths)
     return InputError(f"no usable {name} ephemeris in {files}: {cause}; {way_out}")
 
@@ -121,7 +123,7 @@ def _check_header(path: Path, lines: list[str], way_out: str) -> tuple[float, in
     raise InputError(f"{name} is cut off inside its header; fetch it again")
 
 
-def _read_header(lines: list[str], letter: str, time_s: int, navigation: Navigation) -> None:
+def _read_header(lines: list[str], time_s: int, navigation: Navigation) -> None:
     found: dict[str, list[str]] = {}
     for line in reversed(lines):
         match line[60:].strip():
@@ -133,10 +135,12 @@ def _read_header(lines: list[str], letter: str, time_s: int, navigation: Navigat
                 found[f"GPS{label[4]}"] = [line[n : n + 12] for n in (2, 14, 26, 38)]
             case "DELTA-UTC: A0,A1,T,W":
                 found["GPUT"] = [line[3:22], line[22:41]]
-    alpha, beta, utc = (found.get(prefix) for prefix in HEADER_PREFIXES[letter])
-    if alpha and beta and len(alpha + beta) == 8:
-        add_klobuchar(navigation, letter, time_s, [number(text) for text in alpha + beta])
-    if utc:
+    rinex = navigation.system.rinex
+    for kind, written in rinex.ionospheres.items():
+        texts = [text for label in written.labels for text in found.get(label, ())]
+        if len(texts) == len(kind.coefficient_names):
+            navigation.add_ionosphere(kind, time_s, [number(text) for text in texts])
+    if utc := found.get(rinex.utc_label):
         navigation.utc_offset.append((time_s, (number(utc[0]), number(utc[1]))))
 
 

@@ -6,15 +6,12 @@ from datetime import datetime, timezone
 from fractions import Fraction
 from typing import Any
 
-from ..core.timescales import GPST_MINUS_BDT_S, SYSTEM_OFFSET_S, WEEK_S, calendar_time, leap_seconds
+from ..core.timescales import GPST, calendar_time, leap_seconds
 from ..geometry.constellation import Span
-from ..messages.content import Broadcast
-from ..signals.catalogue import Signal
+from ..signals.signal import Signal
+from ..signals.system import Broadcast, System
 from ..version import VERSION
-from .rinex_records import HEADER_PREFIXES, RECORD_FIELDS
-
-# Band and attribute. B1C's are the pilot's; B1A, a stand-in, has none.
-OBSERVATION_CODES = {"B1I": "2I", "B1C": "1P", "L1CA": "1C"}
+from .rinex_records import record_fields
 
 _PHASE_WRAP_CYCLES = 1e9  # as the format asks of a phase that outgrows its field
 _NOMINAL_URA_M = (2.0, 2.8, 4.0, 5.7, 8.0, 11.3, *(2.0**n for n in range(4, 14)))
@@ -35,7 +32,7 @@ def _header(kind: str, lines: Iterable[tuple[str, str]]) -> str:
 
 def _gps_time(bdt_s: Fraction) -> tuple[datetime, float]:
     """Return GPS time as a minute and its seconds, to the format's 100 ns."""
-    minutes, ticks = divmod(round((bdt_s + GPST_MINUS_BDT_S) * 10**7), 60 * 10**7)
+    minutes, ticks = divmod(round((bdt_s + GPST.ahead_s) * 10**7), 60 * 10**7)
     return calendar_time(60 * minutes), ticks / 1e7
 
 
@@ -43,18 +40,18 @@ class Observations:
     """Epochs are the receiver's clock, which is written as GPS time."""
 
     def __init__(self, signals: Iterable[Signal]) -> None:
-        self._signals: dict[str, list[str]] = {}
+        self._signals: dict[str, list[Signal]] = {}
         for signal in signals:
-            if signal.name in OBSERVATION_CODES:
-                self._signals.setdefault(signal.system, []).append(signal.name)
+            if signal.rinex_code:
+                self._signals.setdefault(signal.system.letter, []).append(signal)
         self._wraps: dict[tuple[str, str], int] | None = None  # of the last epoch's phases
 
     def header(self, first_bdt_s: Fraction, interval_s: float, ecef: Sequence[float]) -> str:
         minute, seconds = _gps_time(first_bdt_s)
         first = "".join(f"{part:6d}" for part in minute.timetuple()[:5])
         types, shifts = [], []
-        for system, names in self._signals.items():
-            codes = [f" {kind}{OBSERVATION_CODES[name]}" for name in names for kind in "CLDS"]
+        for system, signals in self._signals.items():
+            codes = [f" {kind}{one.rinex_code}" for one in signals for kind in "CLDS"]
             types.append((f"{system}  {len(codes):3d}{''.join(codes)}", "SYS / # / OBS TYPES"))
             shifts.append((system, "SYS / PHASE SHIFT"))
         lines = [
@@ -93,7 +90,7 @@ class Observations:
         minute, seconds = _gps_time(bdt_s)
         lines = [f"> {minute:%Y %m %d %H %M}{seconds:11.7f}  0{len(satellites):3d}"]
         for satellite, fields in sorted(satellites.items()):
-            line = "".join(f"{fields.get(name, ''):64}" for name in self._signals[satellite[0]])
+            line = "".join(f"{fields.get(one.name, ''):64}" for one in self._signals[satellite[0]])
             lines.append(satellite + line.rstrip())
         return "\n".join(lines) + "\n"
 
@@ -103,29 +100,31 @@ def _observation(value: float, lost_lock: bool = False) -> str:
     return f"{text}{'1' * lost_lock:2}" if len(text) == 14 else " " * 16
 
 
-def navigation_header(broadcasts: Mapping[str, Broadcast], bdt_s: int) -> str:
+def navigation_header(broadcasts: Iterable[Broadcast], bdt_s: int) -> str:
     ionosphere, utc = [], []
-    for system, broadcast in broadcasts.items():
-        alpha, beta, to_utc = HEADER_PREFIXES[system]
-        week, second = divmod(bdt_s + SYSTEM_OFFSET_S[system], WEEK_S)
+    for broadcast in broadcasts:
+        rinex = broadcast.system.rinex
+        week, second = broadcast.system.time_scale.week_and_second(bdt_s)
         heard = f"{chr(ord('A') + second // 3600 % 24)} {broadcast.constellation.prns[0]:2d}"
-        for prefix, terms in ((alpha, broadcast.klobuchar.alpha), (beta, broadcast.klobuchar.beta)):
-            numbers = "".join(f"{term:12.4E}" for term in terms)
-            ionosphere.append((f"{prefix} {numbers} {heard}", "IONOSPHERIC CORR"))
+        for kind, written in rinex.ionospheres.items():
+            for n, label in enumerate(written.labels):
+                terms = broadcast.ionospheres[kind].coefficients[_FIELDS_A_LINE * n :]
+                numbers = "".join(f"{term:12.4E}" for term in terms[:_FIELDS_A_LINE])
+                ionosphere.append((f"{label:4} {numbers:48} {heard}", "IONOSPHERIC CORR"))
         offset, rate = broadcast.utc_offset
-        line = f"{to_utc} {offset:17.10E}{rate:16.9E} {second:6d} {week:4d}"
+        line = f"{rinex.utc_label} {offset:17.10E}{rate:16.9E} {second:6d} {week:4d}"
         utc.append((line, "TIME SYSTEM CORR"))
-    leap = (f"{leap_seconds(bdt_s) + GPST_MINUS_BDT_S:6d}", "LEAP SECONDS")
+    leap = (f"{leap_seconds(bdt_s) + GPST.ahead_s:6d}", "LEAP SECONDS")
     return _header("N: GNSS NAV DATA", [*ionosphere, *utc, leap])
 
 
-def navigation_record(span: Span) -> str:
+def navigation_record(system: System, span: Span) -> str:
     one = span.ephemeris
-    week, toe = one.week_and_second(one.toe)
-    values = vars(one) | {"toe": toe, "week": week, "sent": toe + span.begin - one.toe}
-    values |= {"ura": _NOMINAL_URA_M[one.URAI], "spare": 0, "codes": 1, "flag": 0, "fit": 4}
-    epoch = calendar_time(one.toc + SYSTEM_OFFSET_S[one.system] % WEEK_S)
+    week, toe = one.time_scale.week_and_second(one.toe)
+    values = one.values() | {"week": week, "sent": toe + span.begin - one.toe}
+    values |= {"ura": _NOMINAL_URA_M[one.ura_index], **system.rinex.unread}
+    epoch = calendar_time(one.toc + one.time_scale.ahead_s)
     fields = [f"{epoch:%Y %m %d %H %M %S}"]
-    fields += [f"{values[name]:19.12E}" for name in RECORD_FIELDS[one.system][1:]]
+    fields += [f"{values[name]:19.12E}" for name in record_fields(system.rinex)[1:]]
     lines = ("".join(fields[n : n + _FIELDS_A_LINE]) for n in range(0, len(fields), _FIELDS_A_LINE))
-    return f"{one.system}{one.prn:02d} " + "\n    ".join(lines) + "\n"
+    return f"{system.satellite_name(one.prn)} " + "\n    ".join(lines) + "\n"

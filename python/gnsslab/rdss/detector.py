@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from ..compute.backends import Backend
 from ..compute.search import make_correlator
 from ..compute.search.grid import Grid
-from ..signals.catalogue import chip_spectrum
+from ..signals.signal import chip_spectrum
 from .frames import BurstFormat
 
 _MOST_HEAD_CHIPS = 1 << 15

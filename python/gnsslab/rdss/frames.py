@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..core.arrays import Bits
-from ..messages.layouts import to_bits
+from ..signals.layouts import to_bits
 
 
 def _to_int(bits: Bits) -> int:

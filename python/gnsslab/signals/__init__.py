@@ -1,1 +1,1 @@
-"""Ranging codes, modulations and band-limited pulses."""
+"""What all systems share: their descriptions, code generators, error coding and pulses."""

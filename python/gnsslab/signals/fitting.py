@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from ..core.errors import InputError
-from .catalogue import B1C, B1I, Signal
+from .signal import Signal
 
 
 def fit_signals(
@@ -15,7 +15,7 @@ def fit_signals(
 ) -> tuple[float, tuple[Signal, ...]]:
     """Return the centre frequency, and the named signals or else the candidates that fit."""
     if center_freq is None:
-        center_freq = float((B1I if named == (B1I,) else B1C).carrier_hz)
+        center_freq = float(max(signal.carrier_hz for signal in named or candidates))
 
     def problem(signal: Signal) -> str | None:
         offset = abs(signal.carrier_hz - center_freq)

@@ -17,10 +17,10 @@ from ..compute.render.plan import (
 )
 from ..core.arrays import Bits, Floats
 from ..core.constants import LIGHT_M_S
-from ..messages.overlays import Overlays
-from ..signals.catalogue import Signal
 from ..signals.pulses import BandLimitedPulse
+from ..signals.signal import Signal
 from .geometry import PLAN_SEGMENTS, SEGMENT_S, Geometry
+from .overlays import Overlays
 from .rays import FASTEST_M_S, Rays
 from .scenario import Scenario
 
@@ -30,7 +30,8 @@ _NEPERS_PER_DB = math.log(10) / 20
 
 @cache
 def _codes(signal: Signal) -> Bits:
-    parts = [np.concatenate([part.code(prn) for prn in signal.prns]) for part in signal.components]
+    prns = signal.system.prns
+    parts = [np.concatenate([part.code(prn) for prn in prns]) for part in signal.components]
     return chip_bytes(np.array(parts))
 
 
@@ -54,7 +55,7 @@ def waveforms(scenario: Scenario) -> Waveforms:
 
 
 class Transmissions:
-    """What a plan's satellites send, as channels that have yet to be delayed."""
+    """What the satellites send during one plan, as channels that have yet to be delayed."""
 
     def __init__(self, scenario: Scenario, overlays: Overlays, geometry: Geometry) -> None:
         self._scenario, self.geometry = scenario, geometry
@@ -71,7 +72,8 @@ class Transmissions:
         self._channels["first_sample"] = starts
         self._channels["end_sample"] = starts + geometry.segment_samples
         symbols, symbols_before = [np.zeros(0, np.uint8)], 0
-        for row, (signal, prn) in enumerate(geometry.links):
+        for row, link in enumerate(geometry.links):
+            signal, prn = link
             period, chips, cycles = clocks[signal]
             on_air, per_m = geometry.on_air[row], self._chips_per_m[row]
             sent = chips[on_air, 0] - geometry.code_m[row, on_air, 0] * per_m
@@ -79,13 +81,15 @@ class Transmissions:
             first = int((sent.min() - margin) // signal.code_length)
             end = sent.max() + margin + chips[0, 1] * geometry.segment_samples
             count = int(end // signal.code_length) + 1 - first
-            symbols.append(chip_bytes(overlays.bits(signal, prn, period + first, count)))
+            symbols.append(chip_bytes(overlays.bits(link, period + first, count)))
 
             channel, pulse = self._channels[row], signals.index(signal)
             channel["code_chips"][:, :2] = chips - (first * signal.code_length, 0)
             channel["carrier_cycles"][:, :2] = cycles
             channel["pulse"] = pulse
-            channel["code_start"] = codes_before[pulse] + (prn - 1) * signal.code_length
+            channel["code_start"] = (
+                codes_before[pulse] + signal.system.prns.index(prn) * signal.code_length
+            )
             channel["overlay_start"] = symbols_before
             symbols_before += count
         self._symbols = np.concatenate(symbols)

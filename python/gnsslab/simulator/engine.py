@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from fractions import Fraction
 from typing import Any, NamedTuple
 
 from numpy.typing import NDArray
@@ -12,18 +11,19 @@ from ..compute.backends import select_backend
 from ..compute.render import make_renderer
 from ..compute.render.plan import Renderer, RenderPlan
 from ..core.errors import InputError, log
+from ..core.settings import takes
 from ..core.timescales import format_bdt, format_utc
-from ..core.values import choice, from_keywords, whole_number
+from ..core.values import choice, whole_number
 from ..geometry.atmosphere import BLEND_S
 from ..io.formats import FORMATS
-from ..messages.overlays import Overlays
+from ..io.recording import SCENARIO_KEY, TruthRow
 from .channels import Transmissions, waveforms
 from .control import Command
 from .geometry import PLAN_SEGMENTS, Geometry, segment_samples
+from .overlays import Overlays
 from .rays import Rays
 from .scenario import Scenario
-from .scenario_file import with_scenario
-from .settings import Settings
+from .settings import SimulatorSettings
 from .timeline import Timeline
 
 _WORST_MISFIT_M = 0.002
@@ -39,13 +39,10 @@ class Prepared(NamedTuple):
 class Engine:
     """Renders any part of a scenario. Samples are counted from the first of the run."""
 
-    def __init__(self, **given: Any) -> None:
-        settings = with_scenario(given)
-        compute = [settings.pop(key, None) for key in ("backend", "threads", "devices")]
-        self.scenario = Scenario(from_keywords(Settings, settings))
-        self.settings = self.scenario.settings
+    def __init__(self, settings: SimulatorSettings) -> None:
+        self.settings, self.scenario = settings, Scenario(settings)
         self.timeline = Timeline(self.scenario)
-        self.backend = select_backend(compute[0] or "auto", *compute[1:])
+        self.backend = select_backend(settings.backend, settings.threads, settings.devices)
         self.clipped_samples = 0
         self._plan_samples = PLAN_SEGMENTS * segment_samples(self.settings.samp_rate)
         self._warned: set[object] = set()
@@ -55,9 +52,9 @@ class Engine:
     def release(self) -> None:
         """Free the back end's memory and the planning thread. They come back when needed."""
         self._renderer: Renderer | None = None
-        self._overlays = Overlays(self.scenario.broadcasts)
+        self._overlays = Overlays(self.scenario.broadcasts, len(self.scenario.links))
         self._planner = ThreadPoolExecutor(1, "gnsslab-planner")
-        self._plans: dict[int, Future[Transmissions]] = {}
+        self._ahead: dict[int, Future[Transmissions]] = {}
         self._prepared: Prepared | None = None
 
     def warm_up(self, first: int = 0) -> None:
@@ -66,7 +63,7 @@ class Engine:
         rays, plan = self.prepared(sample)
         rays.check_speed(sample + 1)
         self.renderer.warm_up(plan, sample)
-        wait(self._plans.values())  # a radio's FIFO is emptiest at the start
+        wait(self._ahead.values())  # a radio's FIFO is emptiest at the start
 
     @property
     def renderer(self) -> Renderer:
@@ -85,13 +82,10 @@ class Engine:
             self.clipped_samples += self.renderer.render(plan, sample, out[:count])
             sample, out = sample + count, out[count:]
 
-    def epochs(self, first: int, count: int) -> Iterator[tuple[int, list[dict[str, Any]]]]:
+    def epochs(self, first: int, count: int) -> Iterator[tuple[int, list[TruthRow]]]:
         """Yield the sample and the rows of each truth epoch among those samples."""
         self._checked_start(first, count)
-        spacing = self.scenario.samp_rate / Fraction(self.settings.truth_rate_hz)
-        half = Fraction(1, 2)
-        for epoch in range(*(math.ceil((n - half) / spacing) for n in (first, first + count))):
-            index = math.floor(epoch * spacing + half)
+        for index in map(self.scenario.epoch_sample, self.scenario.epochs_among(first, count)):
             sample = self.scenario.first_sample + index
             yield index, self.prepared(sample).rays.truth(sample)
 
@@ -112,7 +106,7 @@ class Engine:
             "global": {
                 "core:sample_rate": self.settings.samp_rate,
                 "core:description": scenario.description(),
-                "gnsslab:scenario": scenario.resolved(),
+                SCENARIO_KEY: scenario.resolved(),
             },
             "capture": {
                 "core:frequency": self.settings.center_freq,
@@ -130,15 +124,15 @@ class Engine:
         return held
 
     def _transmissions(self, sample: int) -> Transmissions:
-        """Return the plan that holds a sample, and begin on the next."""
+        """Return what is sent around a sample, and begin on the next."""
         index = sample // self._plan_samples
         end = self.scenario.first_sample + (self.scenario.sample_count or math.inf)
         wanted = [index, index + 1] if (index + 1) * self._plan_samples < end else [index]
-        if any(n not in self._plans for n in wanted):
-            self._plans = {n: plan for n, plan in self._plans.items() if abs(n - index) <= 1}
+        if any(n not in self._ahead for n in wanted):
+            self._ahead = {n: one for n, one in self._ahead.items() if abs(n - index) <= 1}
             for n in wanted:
-                self._plans[n] = self._plans.get(n) or self._planner.submit(self._prepare, n)
-        return self._plans[index].result()
+                self._ahead[n] = self._ahead.get(n) or self._planner.submit(self._prepare, n)
+        return self._ahead[index].result()
 
     def _prepare(self, index: int) -> Transmissions:
         return Transmissions(self.scenario, self._overlays, Geometry(self.scenario, index))
@@ -183,12 +177,12 @@ class Engine:
 class B1Simulator:
     """BeiDou B1 and GPS L1 samples and their truth, without GNU Radio. B1A is a stand-in.
 
-    Takes the settings of `b1_source`, less those of its stream. Samples are counted from the first
-    of the run, and any range of them can be had in any order.
+    Samples are counted from the first of the run, and any range of them can be had in any order.
     """
 
-    def __init__(self, **settings: Any) -> None:
-        self._engine = Engine(**settings)
+    @takes(SimulatorSettings)
+    def __init__(self, settings: SimulatorSettings) -> None:
+        self._engine = Engine(settings)
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -207,7 +201,7 @@ class B1Simulator:
         self._engine.render_into(first, out)
         return out
 
-    def truth(self, first: int = 0, count: int = 1) -> list[dict[str, Any]]:
+    def truth(self, first: int = 0, count: int = 1) -> list[TruthRow]:
         """Return the truth file's rows for the epochs among those samples."""
         epochs = self._engine.epochs(*_checked_range(first, count))
         return [row for _, rows in epochs for row in rows]

@@ -7,20 +7,19 @@ from collections.abc import Iterator
 from fractions import Fraction
 from io import FileIO
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from ..core.errors import InputError, writing_to
-from ..core.values import choice, items
 from ..geometry.constellation import Span
 from ..geometry.motion import velocity_m_s
 from ..io import rinex_output, track
-from ..io.recording import RecordingWriter, append_whole, check_writable
+from ..io.recording import RecordingWriter, TruthRow, append_whole, check_writable
+from ..signals.system import System
 from .scenario import Scenario
-from .settings import Settings
+from .settings import ScenarioSettings
 
-Rows = list[dict[str, Any]]
+Rows = list[TruthRow]
 
 _SUFFIXES = {
     "rinex": (".truth.obs", ".truth.nav"),
@@ -34,10 +33,9 @@ _PIECE_EPOCHS = 4096
 class Exports:
     """Holds the epochs that the recording holds. No file is touched before the first."""
 
-    def __init__(self, names: Any, scenario: Scenario, recording: RecordingWriter) -> None:
+    def __init__(self, kinds: list[str], scenario: Scenario, recording: RecordingWriter) -> None:
         self._scenario, self._recording = scenario, recording
         stem = str(recording.data_path).removesuffix(".sigmf-data")
-        kinds = [choice("export", name, _SUFFIXES) for name in items(names)]
         self._paths = {kind: [Path(stem + end) for end in _SUFFIXES[kind]] for kind in kinds}
         self._targets = [path for paths in self._paths.values() for path in paths]
         _check_targets(self._targets, scenario.settings)
@@ -76,8 +74,8 @@ class Exports:
     def _track(self) -> Iterator[track.Piece]:
         scenario, settings = self._scenario, self._scenario.settings
         for first in range(0, self._epochs, _PIECE_EPOCHS):
-            epochs = np.arange(first, min(first + _PIECE_EPOCHS, self._epochs))
-            samples = np.floor(epochs * (settings.samp_rate / settings.truth_rate_hz) + 0.5)
+            epochs = range(first, min(first + _PIECE_EPOCHS, self._epochs))
+            samples = np.array([scenario.epoch_sample(epoch) for epoch in epochs])
             time_s = scenario.true_time_s((scenario.first_sample + samples) / settings.samp_rate)
             yield time_s, scenario.motion.ecef(time_s), velocity_m_s(scenario.motion, time_s)
 
@@ -85,15 +83,16 @@ class Exports:
 class _Rinex:
     def __init__(self, scenario: Scenario, observations: Path, navigation: Path) -> None:
         signals = scenario.settings.signals
-        if not any(signal.name in rinex_output.OBSERVATION_CODES for signal in signals):
-            raise InputError("B1A is a stand-in, and is not exported as RINEX; add another signal")
+        self._exported = [signal.name for signal in signals if signal.rinex_code]
+        if not self._exported:
+            raise InputError(f"{signals[0].name} is not exported as RINEX; add another signal")
         self._scenario = scenario
         self._paths = observations, navigation
         self._files: dict[Path, FileIO] = {}
         self._observations = rinex_output.Observations(signals)
         self._spans: dict[str, Span] = {}
-        # Manual channels follow no set.
-        self._orbiting = {link.satellite for sky in scenario.skies for link in sky.links}
+        # Manual channels follow no ephemeris.
+        self._orbiting = {link.satellite for link in scenario.sky_links}
 
     def add(self, sample: int, rows: Rows) -> None:
         scenario, (observations, navigation) = self._scenario, self._paths
@@ -104,20 +103,21 @@ class _Rinex:
             interval_s = 1 / scenario.settings.truth_rate_hz
             place = scenario.motion.ecef(true_s)[:, 0].tolist()
             self._write(observations, self._observations.header(bdt_s, interval_s, place))
-            self._write(navigation, rinex_output.navigation_header(scenario.broadcasts, whole_s))
-        codes = rinex_output.OBSERVATION_CODES
-        direct = [row for row in rows if row["path"] == 0 and row["signal"] in codes]
-        for span in self._new_spans({row["satellite"] for row in direct}, whole_s):
-            self._write(navigation, rinex_output.navigation_record(span))
+            self._write(
+                navigation, rinex_output.navigation_header(scenario.broadcasts.values(), whole_s)
+            )
+        direct = [row for row in rows if row["path"] == 0 and row["signal"] in self._exported]
+        for system, span in self._new_spans({row["satellite"] for row in direct}, whole_s):
+            self._write(navigation, rinex_output.navigation_record(system, span))
         self._write(observations, self._observations.epoch(bdt_s, direct))
 
-    def _new_spans(self, satellites: set[str], bdt_s: int) -> Iterator[Span]:
+    def _new_spans(self, satellites: set[str], bdt_s: int) -> Iterator[tuple[System, Span]]:
         for name in sorted(satellites & self._orbiting):
             if name not in self._spans or bdt_s >= self._spans[name].end:
-                constellation, prn = self._scenario.broadcasts[name[0]].constellation, int(name[1:])
-                for span in constellation.spans(prn, bdt_s, bdt_s):
+                broadcast = self._scenario.broadcasts[name[0]]
+                for span in broadcast.constellation.spans(int(name[1:]), bdt_s, bdt_s):
                     self._spans[name] = span
-                    yield span
+                    yield broadcast.system, span
 
     def _write(self, path: Path, text: str) -> None:
         with writing_to(path):
@@ -130,7 +130,7 @@ class _Rinex:
             file.close()
 
 
-def _check_targets(paths: list[Path], settings: Settings) -> None:
+def _check_targets(paths: list[Path], settings: ScenarioSettings) -> None:
     inputs = [one for one in (*settings.nav, settings.trajectory) if isinstance(one, str | Path)]
     for path in paths:
         check_writable(path)

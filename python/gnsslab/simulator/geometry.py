@@ -1,4 +1,4 @@
-"""The direct paths over a plan of samples, as a cubic for each link and segment."""
+"""The direct paths over the samples of one render plan, as a cubic for each link and segment."""
 
 import math
 from typing import Any

@@ -1,87 +1,97 @@
 """Which satellites send which signals."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 
 from ..core.errors import InputError, log
-from ..geometry.ephemeris import is_geo
-from ..messages.content import Broadcast
-from ..signals.catalogue import B1A, B1C, SIGNALS, Link, Signal, satellite_name
+from ..io.rinex_records import Navigation
+from ..signals.signal import Link, Senders, Signal
+from ..signals.system import Broadcast, System
+from ..systems import SIGNALS, signals_of, systems
 from .conditions import ManualChannel
-from .settings import Settings
+from .settings import ScenarioSettings
 
-# BDS-3 MEO and IGSO. PRN 31 and 56 to 58 have gone to test satellites.
-_USUAL_B1C_PRNS = {*range(19, 31), *range(32, 56)}
+# The satellites that send each signal that not all do.
+Sending = Mapping[Senders, list[str]]
 
 
-def wanted_systems(settings: Settings) -> str:
-    """Return the letters of the systems that have both a signal and a satellite in the run."""
+def wanted_systems(settings: ScenarioSettings) -> list[System]:
+    """Return the systems that have both a signal and a satellite in the run."""
     named = [*settings.satellites, *(channel.satellite for channel in settings.channels)]
-    letters = {signal.system for signal in settings.signals}
+    letters = {signal.system.letter for signal in settings.signals}
     for name in named:
         if name[0] not in letters:
-            choices = " or ".join(s.name for s in SIGNALS.values() if s.system == name[0])
+            choices = " or ".join(signal.name for signal in signals_of(systems()[name[0]]))
             raise InputError(f"{name} sends none of the signals; name {choices} in signals")
     for signal in settings.signals:
-        if named and all(name[0] != signal.system for name in named):
+        if named and all(name[0] != signal.system.letter for name in named):
             log.warning("none of the named satellites sends %s", signal.name)
-    return "".join(sorted({name[0] for name in named} or letters))
+    return [systems()[letter] for letter in sorted({name[0] for name in named} or letters)]
 
 
-def b1c_prns(settings: Settings, from_files: Collection[int]) -> set[int]:
-    named = {int(name[1:]) for name in settings.b1c_satellites}
-    if geo := [satellite_name(prn) for prn in sorted(named) if is_geo(prn)]:
-        raise InputError(f"no GEO sends B1C; take {','.join(geo)} out of b1c_satellites")
-    return set(named or from_files or _USUAL_B1C_PRNS)
+def find_senders(settings: ScenarioSettings, navigation: Mapping[str, Navigation]) -> Sending:
+    sending = {}
+    for signal in SIGNALS.values():
+        if senders := signal.senders:
+            files = navigation.get(signal.system.letter, Navigation(signal.system))
+            prns = sorted(files.senders.get(senders.rinex_message) or senders.usual)
+            found = [signal.system.satellite_name(prn) for prn in prns if prn in senders.able]
+            sending[senders] = list(getattr(settings, senders.setting) or found)
+    return sending
 
 
-def _sent_by(name: str, signals: Iterable[Signal], b1c: Collection[int]) -> list[Link]:
-    prn = int(name[1:])
-    modern = prn in b1c and not is_geo(prn)
-    ours = [signal for signal in signals if signal.system == name[0]]
-    return [Link(signal, prn) for signal in ours if modern or signal not in (B1C, B1A)]
+def _sent_by(name: str, signals: Iterable[Signal], sending: Sending) -> list[Link]:
+    return [
+        Link(signal, int(name[1:]))
+        for signal in signals
+        if signal.system.letter == name[0]
+        if not signal.senders or name in sending[signal.senders]
+    ]
+
+
+def _only_others(names: Iterable[str], sending: Sending) -> str:
+    links = (link for name in names for link in _sent_by(name, SIGNALS.values(), sending))
+    return " or ".join(dict.fromkeys(link.signal.name for link in links))
 
 
 def sky_links(
-    settings: Settings, broadcasts: Mapping[str, Broadcast], b1c: Collection[int]
+    settings: ScenarioSettings, broadcasts: Iterable[Broadcast], sending: Sending
 ) -> list[Link]:
     """Manual channels take the sky's place, unless satellites are named as well."""
     if settings.channels and not settings.satellites:
         return []
-    known = [
-        satellite_name(prn, letter)
-        for letter, broadcast in broadcasts.items()
-        for prn in broadcast.constellation.prns
-    ]
+    known = [one.system.satellite_name(n) for one in broadcasts for n in one.constellation.prns]
     if missing := [name for name in settings.satellites if name not in known]:
         source = "the navigation data hold" if settings.nav else "the built-in sky holds"
         raise InputError(f"{source} no {','.join(missing)}; choose from {','.join(known)}")
 
-    sent = {name: _sent_by(name, settings.signals, b1c) for name in settings.satellites or known}
+    sent = {one: _sent_by(one, settings.signals, sending) for one in settings.satellites or known}
     links = [link for own in sent.values() for link in own]
     silent = [name for name, own in sent.items() if not own]
-    problem = f"only B1I comes from {','.join(silent)}, and it is not among the signals"
+    others = _only_others(silent, sending)
+    problem = f"only {others} comes from {','.join(silent)}, and it is not among the signals"
     if not links:
-        raise InputError(f"{problem}; choose B1I, or BDS-3 satellites such as C19")
+        raise InputError(f"{problem}; choose {others}, or other satellites")
     if silent and settings.satellites:
         log.warning("%s", problem)
     return links
 
 
-def manual_links(settings: Settings, b1c: Collection[int]) -> dict[Link, ManualChannel]:
+def manual_links(settings: ScenarioSettings, sending: Sending) -> dict[Link, ManualChannel]:
     links: dict[Link, ManualChannel] = {}
     for channel in settings.channels:
         name = channel.satellite
-        own = [Link(SIGNALS[signal], int(name[1:])) for signal in channel.signals]
+        own = [Link(signal, int(name[1:])) for signal in channel.signals]
         for link in own:
             if link.signal not in settings.signals or link.satellite != name:
                 raise InputError(
                     f"the channel for {name} names {link.signal.name}, which is not among the "
                     "run's signals of that system"
                 )
-        own = own or _sent_by(name, settings.signals, b1c)
+        own = own or _sent_by(name, settings.signals, sending)
         if not own:
             raise InputError(
-                f"{name} sends only B1I; name the signals in its channel to force them"
+                f"{name} sends only {_only_others([name], sending)}; name the signals in its "
+                "channel to force them"
             )
         if name in settings.satellites or any(link in links for link in own):
             raise InputError(f"{name} is given twice; use echoes for a second copy of a signal")

@@ -8,10 +8,10 @@ import numpy as np
 from ..core.arrays import Floats
 from ..core.constants import LIGHT_M_S
 from ..geometry.constellation import Constellation, NominalConstellation, Span
-from ..geometry.ephemeris import Ephemeris, is_geo
+from ..geometry.ephemeris import Ephemeris
 from ..geometry.propagation import Paths
-from ..messages.content import quantise
-from ..signals.catalogue import Link
+from ..signals.signal import Link
+from ..signals.system import System
 from .conditions import ManualChannel
 
 
@@ -31,17 +31,17 @@ def manual_paths(channels: Mapping[Link, ManualChannel], time_s: Floats) -> Path
 
 
 class WithSpares(Constellation):
-    """Lends a built-in satellite's sets to any PRN that the constellation lacks."""
+    """Lends a built-in satellite's ephemerides to any PRN that the constellation lacks."""
 
-    def __init__(self, real: Constellation) -> None:
-        self.system, self.prns, self.coverage = real.system, real.prns, real.coverage
-        self._real, self._lender = real, NominalConstellation(quantise, real.system)
+    def __init__(self, system: System, real: Constellation) -> None:
+        self.prns, self.coverage = real.prns, real.coverage
+        self._system, self._real = system, real
+        self._built_in = NominalConstellation(system.nominal_orbits())
 
     def spans(self, prn: int, begin: int, end: int) -> list[Span]:
         return self._real.spans(prn, begin, end)
 
-    def set_at(self, prn: int, time_s: int) -> Ephemeris:
+    def ephemeris_at(self, prn: int, time_s: int) -> Ephemeris:
         if prn in self.prns:
-            return self._real.set_at(prn, time_s)
-        alike = next(one for one in self._lender.prns if is_geo(one) == is_geo(prn))
-        return replace(self._lender.set_at(alike, time_s), prn=prn)
+            return self._real.ephemeris_at(prn, time_s)
+        return replace(self._built_in.ephemeris_at(self._system.lender(prn), time_s), prn=prn)

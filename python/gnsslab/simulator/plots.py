@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy.signal import welch
 
 from ..io.plots import save_plot
-from ..signals.catalogue import SIGNALS
+from ..systems import SIGNALS
 
 Rows = list[dict[str, Any]]
 

@@ -1,7 +1,7 @@
-"""What reaches the antenna during a interval: direct paths and echoes, with their conditions."""
+"""What reaches the antenna in a constant interval: direct paths and echoes, with conditions."""
 
 import math
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.polynomial.polynomial import polyder, polyval
@@ -10,6 +10,7 @@ from ..core.arrays import Floats
 from ..core.constants import LIGHT_M_S
 from ..core.errors import InputError
 from ..geometry.propagation import azimuth_elevation
+from ..io.recording import TruthRow
 from .geometry import Geometry
 from .scenario import Scenario
 from .timeline import ConstantInterval
@@ -94,7 +95,7 @@ class Rays:
                 "trajectory, or lower the Doppler and its rate"
             )
 
-    def truth(self, sample: int) -> list[dict[str, Any]]:
+    def truth(self, sample: int) -> list[TruthRow]:
         """Return a row for each ray that is on, from the polynomials that the kernels follow."""
         geometry, samp_rate = self.geometry, self._scenario.settings.samp_rate
         segment, within = divmod(sample - int(self.starts[0]), geometry.segment_samples)
@@ -121,9 +122,10 @@ class Rays:
         }
         epoch = {"time_s": sample / samp_rate, "sample": sample - self._scenario.first_sample}
         links = [geometry.links[row] for row in direct[0]]
-        return [
+        rows = [
             epoch
             | {"satellite": link.satellite, "signal": link.signal.name}
             | dict(zip(columns, numbers, strict=True))
             for link, *numbers in zip(links, *(c.tolist() for c in columns.values()), strict=True)
         ]
+        return cast(list[TruthRow], rows)

@@ -10,48 +10,48 @@ import numpy as np
 from ..core.arrays import Floats
 from ..core.constants import LIGHT_M_S
 from ..core.errors import InputError, log
-from ..core.timescales import DAY_S, SYSTEM_NAMES, format_bdt, format_utc
-from ..core.values import is_blank
-from ..geometry.propagation import GROUND_MASK_DEG, Paths, Sky
-from ..signals.catalogue import B1A, satellite_name
+from ..core.timescales import DAY_S, format_bdt, format_utc
+from ..geometry.propagation import GROUND_MASK_DEG, Carrier, Paths, Sky, Transmitter
+from ..signals.signal import Link
+from .broadcasts import SkyData, load_sky_data
 from .headroom import usual_noise_dbfs
-from .links import b1c_prns, manual_links, sky_links, wanted_systems
+from .links import find_senders, manual_links, sky_links, wanted_systems
 from .manual import WithSpares, manual_paths
 from .route import parse_motion
-from .settings import TABLES, Settings
-from .systems import Systems, load_systems
+from .settings import ScenarioSettings
 
 
 class Scenario:
     """Its times and samples follow the receiver's clock, which reads `start` at sample 0."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: ScenarioSettings) -> None:
         self.settings = settings
         self.samp_rate = Fraction(settings.samp_rate)
+        self._epoch_samples = self.samp_rate / Fraction(settings.truth_rate_hz)
         self.motion = parse_motion(settings.trajectory, settings.position)
         self.first_sample = self.sample_at(settings.offset_s)
         self.duration_s = self._duration_s()
         self.sample_count = None if self.duration_s is None else self.sample_at(self.duration_s)
 
-        systems = self._load_systems()
-        self.start, self.broadcasts = systems.start, systems.broadcasts
+        data = load_sky_data(wanted_systems(settings), settings.nav)
+        self._constellations = data.constellations
+        self.start = self._choose_start(data)
+        self.broadcasts = {
+            letter: data.broadcast(letter, self.start, settings.ionosphere != "off")
+            for letter in data.constellations
+        }
         self.covered_samples = self._check_coverage()
-        self.b1c_prns = b1c_prns(settings, systems.b1c_prns)
-        self._manual = manual_links(settings, self.b1c_prns)
+        self._senders = find_senders(settings, data.navigation)
+        self._manual = manual_links(settings, self._senders)
         if self._manual:
             self.broadcasts = {
-                letter: replace(one, constellation=WithSpares(one.constellation))
+                letter: replace(one, constellation=WithSpares(one.system, one.constellation))
                 for letter, one in self.broadcasts.items()
             }
-        self.skies = self._make_skies()
-        self.links = [*(link for sky in self.skies for link in sky.links), *self._manual]
-        named = {link: channel.cn0_dbhz for link, channel in self._manual.items()}
-        self.first_cn0_dbhz = np.array(
-            [
-                settings.signal_cn0_dbhz(link.signal) if named.get(link) is None else named[link]
-                for link in self.links
-            ]
-        )
+        self.sky_links = sky_links(settings, self.broadcasts.values(), self._senders)
+        self._skies = self._make_skies(data)
+        self.links = [*self.sky_links, *self._manual]
+        self.first_cn0_dbhz = np.array([self._first_cn0_dbhz(link) for link in self.links])
         self._check_rules()
         self._check_visibility()
         self.noise_dbfs = (
@@ -67,6 +67,14 @@ class Scenario:
     def sample_at(self, time_s: float) -> int:
         return round(Fraction(time_s) * self.samp_rate)
 
+    def epoch_sample(self, epoch: int) -> int:
+        """Return the sample of a truth epoch. Both are counted from the first of the run."""
+        return math.floor(epoch * self._epoch_samples + Fraction(1, 2))
+
+    def epochs_among(self, first: int, count: int) -> range:
+        ends = (sample - Fraction(1, 2) for sample in (first, first + count))
+        return range(*(math.ceil(end / self._epoch_samples) for end in ends))
+
     def clock_error_s(self, time_s: Floats) -> Floats:
         drift = self.settings.clock_drift_ppm * 1e-6
         return (self.settings.clock_offset_s + drift * time_s) / (1 + drift)
@@ -80,7 +88,7 @@ class Scenario:
         whole_s, fraction_s = divmod(self.time_of(sample), 1)
         time_s = sample / self.settings.samp_rate + after_s
         error_s = self.clock_error_s(time_s)
-        parts = [sky.paths(whole_s, float(fraction_s) + after_s - error_s) for sky in self.skies]
+        parts = [sky.paths(whole_s, float(fraction_s) + after_s - error_s) for sky in self._skies]
         if self._manual:
             parts.append(manual_paths(self._manual, time_s - error_s))
         paths = Paths.joined(parts)
@@ -98,37 +106,35 @@ class Scenario:
 
     def uncovered(self, what: str, moment: Fraction | int) -> InputError:
         letter = min(self.broadcasts, key=lambda letter: self._covered_until(letter, moment))
-        coverage = self.broadcasts[letter].constellation.coverage
+        coverage = self._constellations[letter].coverage
         periods = [f"{format_bdt(begin)} to {format_bdt(int(end))}" for begin, end in coverage]
         span = " and ".join(periods if len(periods) <= 3 else [periods[0], "others", periods[-1]])
         return InputError(
-            f"the {SYSTEM_NAMES[letter]} navigation data cover {span}, but not {what}; keep the "
-            "run within that span, or add a file for the missing time"
+            f"the {self.broadcasts[letter].system.name} navigation data cover {span}, but not "
+            f"{what}; keep the run within that span, or add a file for the missing time"
         )
 
     def resolved(self) -> dict[str, Any]:
         """Return settings that make these samples again, with no default left open."""
-        settings = self.settings
-        return vars(settings) | {
-            "signals": [signal.name for signal in settings.signals],
-            "satellites": list(settings.satellites),
-            "muted_satellites": list(settings.muted_satellites),
-            "b1c_satellites": [satellite_name(prn) for prn in sorted(self.b1c_prns)],
-            "nav": [str(path.resolve()) for path in settings.nav],
+        return self.settings.stored() | {
             "start": format_bdt(self.start),
             "duration_s": self.duration_s,
-            "position": list(settings.position),
             "noise_dbfs": self.noise_dbfs,
-            **{name: [_stated(one) for one in getattr(settings, name)] for name in TABLES},
+            **{senders.setting: names for senders, names in self._senders.items()},
         }
 
     def description(self) -> str:
         signals = self.settings.signals
         names = " and ".join(
-            f"{SYSTEM_NAMES[letter]} {', '.join(s.name for s in signals if s.system == letter)}"
-            for letter in self.broadcasts
+            f"{one.system.name} {', '.join(s.name for s in signals if s.system is one.system)}"
+            for one in self.broadcasts.values()
         )
-        return f"Simulated {names}." + " B1A is a stand-in with random chips." * (B1A in signals)
+        return " ".join([f"Simulated {names}.", *(s.remark for s in signals if s.remark)])
+
+    def _first_cn0_dbhz(self, link: Link) -> float:
+        manual = self._manual[link].cn0_dbhz if link in self._manual else None
+        levels = (manual, self.settings.own_cn0_dbhz(link.signal), self.settings.cn0_dbhz)
+        return next(level for level in levels if level is not None)
 
     def _duration_s(self) -> float | None:
         settings, length_s = self.settings, self.motion.duration_s
@@ -142,24 +148,18 @@ class Scenario:
             )
         return settings.duration_s or left_s
 
-    def _load_systems(self) -> Systems:
-        settings, letters = self.settings, wanted_systems(self.settings)
-
-        def load(start: Fraction | None) -> Systems:
-            return load_systems(letters, settings.nav, start, settings.ionosphere != "off")
-
-        dated = self.motion.start
-        if settings.start is not None or dated is None:
-            return load(settings.start)
-        systems = load(dated)
-        self.broadcasts = systems.broadcasts
-        if all(self._covered_until(letter, dated) for letter in letters):
-            return systems
-        log.warning("the navigation data do not cover the trajectory's date, so theirs is used")
-        return load(None)
+    def _choose_start(self, data: SkyData) -> Fraction:
+        given, dated = self.settings.start, self.motion.start
+        if given is not None:
+            return given
+        if dated is not None:
+            if all(self._covered_until(letter, dated) for letter in data.constellations):
+                return dated
+            log.warning("the navigation data do not cover the trajectory's date, so theirs is used")
+        return data.default_start
 
     def _covered_until(self, letter: str, moment: Fraction | int) -> float:
-        coverage = self.broadcasts[letter].constellation.coverage
+        coverage = self._constellations[letter].coverage
         return next((end for begin, end in coverage if begin <= moment < end), 0)
 
     def _check_coverage(self) -> float:
@@ -177,23 +177,28 @@ class Scenario:
             raise self.uncovered(what, moment)
         return covered
 
-    def _make_skies(self) -> list[Sky]:
-        settings = self.settings
-        links = sky_links(settings, self.broadcasts, self.b1c_prns)
-        return [
-            Sky(
+    def _make_skies(self, data: SkyData) -> list[Sky]:
+        settings, skies = self.settings, []
+        for letter, broadcast in self.broadcasts.items():
+            links = [link for link in self.sky_links if link.signal.system is broadcast.system]
+            models = {
+                signal: broadcast.ionospheres[signal.ionosphere]
+                for signal, _ in links
+                if signal.ionosphere and settings.ionosphere != "off"
+            }
+            data.warn_of_built_in(letter, map(type, models.values()))
+            carriers = {s: Carrier(s.carrier_hz, s.group_delay_s, models.get(s)) for s, _ in links}
+            sky = Sky(
                 constellation=broadcast.constellation,
-                links=ours,
+                links=[Transmitter(one.satellite, one.prn, carriers[one.signal]) for one in links],
                 motion=self.motion,
                 start=self.start,
                 mask_deg=settings.mask_deg,
                 keep_unhealthy=bool(settings.satellites),
-                ionosphere=broadcast.klobuchar if settings.ionosphere != "off" else None,
                 troposphere=settings.troposphere != "off",
             )
-            for letter, broadcast in self.broadcasts.items()
-            if (ours := [link for link in links if link.signal.system == letter])
-        ]
+            skies += [sky] if links else []
+        return skies
 
     def _check_rules(self) -> None:
         for name in ("levels", "outages", "echoes", "range_errors"):
@@ -224,7 +229,3 @@ class Scenario:
             )
         if absent and settings.satellites:
             log.warning("not in view at the first sample: %s (%s)", absent, why)
-
-
-def _stated(entry: object) -> dict[str, Any]:
-    return {key: value for key, value in vars(entry).items() if not is_blank(value)}

@@ -1,34 +1,29 @@
 """The `scenario` setting: a TOML file, or a recording's metadata, under the other settings."""
 
-import inspect
-import json
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
+from ..core import values
 from ..core.errors import InputError, log
 from ..core.values import check_names, is_blank
 from ..io.formats import FORMATS
-from ..io.recording import FORMAT_VERSION as RECORDING_VERSION
-from ..io.text import read_lines
+from ..io.playback import read_metadata
 from ..io.toml_file import read_toml
 from .route import resolved_trajectory
-from .settings import Settings
+from .stored import stored_settings
 
 FORMAT_VERSION = 1
-_ENGINE_KEYS = (*inspect.signature(Settings).parameters, "backend", "threads", "devices")
-COMMAND_KEYS = ("output", "format", "export")
-BLOCK_KEYS = ("output_type", "tx_time_s", "latency_s")
 
 
-def with_scenario(given: dict[str, Any], own_keys: Collection[str] = ()) -> dict[str, Any]:
+def with_scenario(
+    given: Mapping[str, Any], in_files: Collection[str], wanted: Collection[str]
+) -> dict[str, Any]:
     """Return the settings that are not blank, over the scenario's. An empty list clears one.
 
-    Of the keys that only the command or only the block takes, `own_keys` are kept.
+    A file may have any key of `in_files`, and of those the `wanted` ones are kept.
     """
-    known = {*_ENGINE_KEYS, *own_keys}
-    check_names(given, {*known, "scenario"}, "setting")
     cleared = {
         name for name, value in given.items() if isinstance(value, list | tuple) and not value
     }
@@ -36,15 +31,13 @@ def with_scenario(given: dict[str, Any], own_keys: Collection[str] = ()) -> dict
     name = given.pop("scenario", None)
     if name is None:
         return given
-    if not isinstance(name, str | os.PathLike):
-        raise InputError(f"scenario is {name!r}; give a file's path")
-    path = Path(name).expanduser()
+    path = values.path("scenario", name)
     if path.suffix in (".sigmf-meta", ".sigmf-data"):
         keys = _recorded(path.with_suffix(".sigmf-meta"))
     else:
         keys = read_toml(path, "scenario", FORMAT_VERSION)
     try:
-        check_names(keys, (*_ENGINE_KEYS, *COMMAND_KEYS, *BLOCK_KEYS), "key")
+        check_names(keys, in_files, "key")
         keys = _anchored({key: keys[key] for key in keys if not is_blank(keys[key])}, path.parent)
     except InputError as error:
         raise InputError(f"scenario '{path}': {error}") from None
@@ -54,7 +47,7 @@ def with_scenario(given: dict[str, Any], own_keys: Collection[str] = ()) -> dict
         and isinstance(keys.get("trajectory"), str)
     ):
         log.warning("the scenario's trajectory file still places the antenna, not the position")
-    return {key: value for key, value in keys.items() if key in known - cleared} | given
+    return {key: value for key, value in keys.items() if key in {*wanted} - cleared} | given
 
 
 def _anchored(keys: dict[str, Any], folder: Path) -> dict[str, Any]:
@@ -78,17 +71,9 @@ def _anchored(keys: dict[str, Any], folder: Path) -> dict[str, Any]:
 
 
 def _recorded(path: Path) -> dict[str, Any]:
-    text = "\n".join(read_lines(path, "metadata", 64 << 20))
-    try:
-        fields = json.loads(text)["global"]
-        if fields["gnsslab:format_version"] > RECORDING_VERSION:
-            raise InputError(f"'{path}' is from a newer gr-gnsslab; upgrade to read it")
-        stored = [
-            name for name, one in FORMATS.items() if one.sigmf_name == fields["core:datatype"]
-        ]
-        keys = {**fields["gnsslab:scenario"]}
-        if keys["bandwidth"] == keys["samp_rate"]:
-            del keys["bandwidth"]  # so that it follows a new rate
-        return {**keys, "format": stored[0] if stored else None}
-    except (KeyError, TypeError, RecursionError, json.JSONDecodeError):
-        raise InputError(f"'{path}' holds no scenario: the B1 source did not make it") from None
+    fields, _ = read_metadata(path)
+    keys = stored_settings(fields, path)
+    if keys.get("bandwidth") == keys.get("samp_rate"):
+        keys["bandwidth"] = None  # so that it follows a new rate
+    formats = {one.sigmf_name: name for name, one in FORMATS.items()}
+    return keys | {"format": formats.get(str(fields.get("core:datatype")))}

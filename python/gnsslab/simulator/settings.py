@@ -1,123 +1,53 @@
 """The simulator's settings, checked one by one and against each other."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime
+from fractions import Fraction
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
+from ..compute.settings import RenderSettings
 from ..core import values
 from ..core.errors import InputError
-from ..core.timescales import parse_time
-from ..core.values import Names, Number
+from ..core.settings import (
+    Choice,
+    FileName,
+    Flag,
+    Number,
+    OptionalFile,
+    OptionalNumber,
+    Setting,
+    Whole,
+    as_given,
+    choice,
+    file,
+    flag,
+    number,
+    whole,
+)
+from ..core.timescales import format_bdt, parse_time
 from ..geometry.motion import Place
-from ..signals.catalogue import B1A, SIGNALS, Signal, parse_satellites, parse_signals
+from ..io.formats import FORMATS, STREAM_TYPES
 from ..signals.fitting import fit_signals
+from ..signals.signal import CN0_RANGE_DBHZ, Signal
+from ..systems import SIGNALS, SystemSettings
 from . import conditions
-from .conditions import CENTURY_S, CN0_RANGE_DBHZ, Tables, parse_tables
+from .conditions import CENTURY_S, Satellites, Signals, Tables, satellite_list, signal_list, tables
 from .route import Trajectory, resolved_trajectory
+from .scenario_file import with_scenario
 
-File = str | os.PathLike[str]
+S = TypeVar("S", bound="SimulatorSettings")
 
-DEFAULT_POSITION = (30.0, 114.0, 50.0)
-TABLES = ("levels", "outages", "masks", "echoes", "range_errors", "channels")
-
-
-class Settings:
-    """A value of None, or empty text, takes the default. docs/b1-source.md describes each."""
-
-    def __init__(
-        self,
-        *,
-        samp_rate: Number = 75e6,
-        center_freq: Number | None = None,
-        bandwidth: Number | None = None,
-        signals: Names = None,
-        satellites: Names = None,
-        b1c_satellites: Names = None,
-        nav: File | Sequence[File] = (),
-        start: str | datetime | None = None,
-        offset_s: Number = 0,
-        duration_s: Number | None = None,
-        position: str | Sequence[Number] = DEFAULT_POSITION,
-        trajectory: Trajectory = None,
-        mask_deg: Number | None = None,
-        ionosphere: str = "broadcast",
-        troposphere: str = "saastamoinen",
-        clock_offset_s: Number = 0,
-        clock_drift_ppm: Number = 0,
-        cn0_dbhz: Number = 45,
-        b1a_cn0_dbhz: Number | None = None,
-        noise: bool = True,
-        noise_dbfs: Number | None = None,
-        seed: int | str = 0,
-        truth_rate_hz: Number = 1,
-        muted_satellites: Names = None,
-        echoes_on: bool = True,
-        gain_by_elevation: Sequence[Sequence[Number]] = (),
-        levels: Tables = (),
-        outages: Tables = (),
-        masks: Tables = (),
-        echoes: Tables = (),
-        range_errors: Tables = (),
-        channels: Tables = (),
-    ) -> None:
-        self.samp_rate = values.number("samp_rate", samp_rate, 1e6, 1e9)
-        self.bandwidth = (
-            values.optional_number("bandwidth", bandwidth, 1e6, self.samp_rate) or self.samp_rate
-        )
-        self.center_freq, self.signals = fit_signals(
-            parse_signals(signals, SIGNALS.values()),
-            [signal for signal in SIGNALS.values() if signal.system == "C"],
-            values.optional_number("center_freq", center_freq, 0),
-            self.bandwidth,
-        )
-        self.satellites = parse_satellites("satellites", satellites)
-        self.b1c_satellites = parse_satellites("b1c_satellites", b1c_satellites, "C")
-        self.nav = _paths(nav)
-        self.start = None if start is None else parse_time("start", start)
-        self.offset_s = values.number("offset_s", offset_s, 0, CENTURY_S)
-        self.duration_s = values.optional_number(
-            "duration_s", duration_s, 1 / self.samp_rate, CENTURY_S
-        )
-        self.position = _place(position)
-        self.trajectory = resolved_trajectory(trajectory)
-        self.mask_deg = values.optional_number("mask_deg", mask_deg, -90, 90)
-        self.ionosphere = values.choice("ionosphere", ionosphere, ("off", "broadcast"))
-        self.troposphere = values.choice("troposphere", troposphere, ("off", "saastamoinen"))
-        self.clock_offset_s = values.number("clock_offset_s", clock_offset_s, -1, 1)
-        self.clock_drift_ppm = values.number("clock_drift_ppm", clock_drift_ppm, -100, 100)
-        self.cn0_dbhz = values.number("cn0_dbhz", cn0_dbhz, *CN0_RANGE_DBHZ)
-        self.b1a_cn0_dbhz = values.optional_number("b1a_cn0_dbhz", b1a_cn0_dbhz, *CN0_RANGE_DBHZ)
-        self.noise = values.flag("noise", noise)
-        self.noise_dbfs = values.optional_number("noise_dbfs", noise_dbfs, -200, 40)
-        self.seed = values.whole_number("seed", seed, 0, 2**64 - 1)
-        self.truth_rate_hz = values.number("truth_rate_hz", truth_rate_hz, 1e-5, 1000)
-        self.muted_satellites = parse_satellites("muted_satellites", muted_satellites)
-        self.echoes_on = values.flag("echoes_on", echoes_on)
-        self.gain_by_elevation = conditions.parse_gain_by_elevation(gain_by_elevation)
-        self.levels = parse_tables("levels", levels, conditions.Level)
-        self.outages = parse_tables("outages", outages, conditions.TimedRule)
-        self.masks = parse_tables("masks", masks, conditions.Mask)
-        self.echoes = parse_tables("echoes", echoes, conditions.Echo)
-        self.range_errors = parse_tables("range_errors", range_errors, conditions.RangeError)
-        self.channels = parse_tables("channels", channels, conditions.ManualChannel)
-
-    def signal_cn0_dbhz(self, signal: Signal) -> float:
-        if signal is B1A and self.b1a_cn0_dbhz is not None:
-            return self.b1a_cn0_dbhz
-        return self.cn0_dbhz
+EXPORTS = ("rinex", "track", "nmea")
 
 
-def _paths(nav: Any) -> tuple[Path, ...]:
-    names = [nav] if isinstance(nav, str | os.PathLike) else values.items(nav)
-    try:
-        return tuple(Path(name).expanduser() for name in names if not values.is_blank(name))
-    except TypeError:
-        raise InputError(f"nav is {nav!r}; give a file's path, or a list of them") from None
+def _parse_paths(name: str, given: Any) -> tuple[Path, ...]:
+    names = [given] if isinstance(given, str | os.PathLike) else values.items(given)
+    return tuple(values.path(name, one) for one in names if not values.is_blank(one))
 
 
-def _place(position: Any) -> Place:
+def _parse_position(name: str, position: Any) -> Place:
     parts = values.items(position.strip().strip("()[]") if isinstance(position, str) else position)
     if len(parts) != 3:
         raise InputError(
@@ -128,4 +58,146 @@ def _place(position: Any) -> Place:
         values.number("the latitude", parts[0], -90, 90),
         values.number("the longitude", parts[1], -180, 180),
         values.number("the height", parts[2], -1000, 10_000_000),
+    )
+
+
+class ScenarioSettings(SystemSettings):
+    """What decides the samples, and so is stored with them."""
+
+    samp_rate: Number = number(75e6, "Sample rate.", "Hz", 1e6, 1e9, option="--rate")
+    center_freq: Number = number(
+        None,
+        "The radio frequency at 0 Hz.",
+        "Hz",
+        0,
+        unset="the highest carrier",
+        option="--center",
+    )
+    bandwidth: Number = number(None, "The signals' band.", "Hz", 1e6, 1e9, unset="the sample rate")
+    signals: Signals = signal_list(
+        "The signals to send. B1A is a stand-in.",
+        unset="the BeiDou ones that fit",
+        metavar=",".join(SIGNALS),
+    )
+    satellites: Satellites = satellite_list(
+        "The satellites to send.", unset="the healthy ones in view", metavar="C19,G05"
+    )
+    nav: Setting[FileName | Sequence[FileName] | None, tuple[Path, ...]] = Setting(
+        None,
+        "RINEX 2 to 4 navigation files, plain or gzipped.",
+        _parse_paths,
+        unset="a built-in sky",
+        store=lambda paths: [str(path.resolve()) for path in paths],
+    )
+    start: Setting[str | datetime | None, Fraction | None] = Setting(
+        None,
+        "ISO 8601; UTC unless ' BDT' or ' GPST' follows.",
+        lambda name, value: None if value is None else parse_time(name, value),
+        unset="the trajectory's date, or early in the files",
+        metavar="TIME",
+        store=lambda start: None if start is None else format_bdt(start),
+    )
+    offset_s: Number = number(0, "Begin this long after the start.", "s", 0, CENTURY_S)
+    duration_s: OptionalNumber = number(
+        None, "The length of the run.", "s", 0, CENTURY_S, unset="the trajectory's"
+    )
+    position: Setting[str | Sequence[float | str] | None, Place] = Setting(
+        (30.0, 114.0, 50.0),
+        "Latitude and longitude in degrees, and metres above the ellipsoid.",
+        _parse_position,
+        metavar="LAT,LON,H",
+        store=list,
+    )
+    trajectory: Setting[Trajectory, str | dict[str, Any] | None] = Setting(
+        None,
+        "NMEA, GPX or CSV; or, from the position, a shape like circle,speed_m_s=30,radius_m=500.",
+        lambda name, value: resolved_trajectory(value),
+        unset="standing still",
+        metavar="FILE|SHAPE",
+    )
+    mask_deg: OptionalNumber = number(
+        None, "The lowest elevation.", "deg", -90, 90, unset="5; none in orbit"
+    )
+    ionosphere: Choice = choice("broadcast", "The ionosphere's model.", ("off", "broadcast"))
+    troposphere: Choice = choice(
+        "saastamoinen", "The troposphere's model.", ("off", "saastamoinen")
+    )
+    clock_offset_s: Number = number(0, "The receiver's clock is this far ahead.", "s", -1, 1)
+    clock_drift_ppm: Number = number(0, "And it runs this much too fast.", "ppm", -100, 100)
+    cn0_dbhz: Number = number(45, "C/N0 of each signal.", "dB-Hz", *CN0_RANGE_DBHZ)
+    noise: Flag = flag(True, "Add noise. The signals' levels are the same without it.")
+    noise_dbfs: OptionalNumber = number(
+        None, "Noise power.", "dBFS", -200, 40, unset="a total of -15 dBFS", option="--noise-dbfs"
+    )
+    seed: Whole = whole(0, "The noise's seed.", 0, 2**64 - 1)
+    truth_rate_hz: Number = number(1, "Truth epochs a second.", "Hz", 1e-5, 1000)
+    muted_satellites: Satellites = satellite_list("Silent until a command unmutes them.", option="")
+    echoes_on: Flag = flag(True, "Echoes are on until a command switches them.", option="")
+    gain_by_elevation: Setting[Sequence[Sequence[float]] | None, list[list[float]]] = Setting(
+        None,
+        "The antenna's pattern: pairs of degrees and dB.",
+        conditions.parse_gain_by_elevation,
+        option="",
+    )
+    levels: Tables[conditions.Level] = tables(conditions.Level, "Changes of C/N0.")
+    outages: Tables[conditions.TimedRule] = tables(conditions.TimedRule, "Times without signal.")
+    masks: Tables[conditions.Mask] = tables(conditions.Mask, "Walls that hide direct paths.")
+    echoes: Tables[conditions.Echo] = tables(conditions.Echo, "Delayed copies of signals.")
+    range_errors: Tables[conditions.RangeError] = tables(conditions.RangeError, "Steps and ramps.")
+    channels: Tables[conditions.ManualChannel] = tables(
+        conditions.ManualChannel, "Satellites with no orbit."
+    )
+
+    def __post_init__(self) -> None:
+        bandwidth = values.number(
+            "bandwidth", self.bandwidth or self.samp_rate, 1e6, self.samp_rate
+        )
+        usual = [signal for signal in SIGNALS.values() if signal.is_default]
+        center_freq, signals = fit_signals(self.signals, usual, self.center_freq, bandwidth)
+        self._resolve(bandwidth=bandwidth, center_freq=center_freq, signals=signals)
+        values.optional_number("duration_s", self.duration_s, 1 / self.samp_rate, CENTURY_S)
+
+    def own_cn0_dbhz(self, signal: Signal) -> float | None:
+        """Return the level of a signal that has been given one apart from `cn0_dbhz`."""
+        return getattr(self, signal.level_setting) if signal.level_setting else None
+
+
+class SimulatorSettings(ScenarioSettings, RenderSettings):
+    scenario: OptionalFile = file(
+        None, "TOML, or a recording's .sigmf-meta. What else is given overrides it.", store=None
+    )
+
+    @classmethod
+    def from_keywords(cls: type[S], given: Mapping[str, Any]) -> S:
+        values.check_names(given, cls.described(), "setting")
+        in_files = {*SourceSettings.described(), *RecordingSettings.described()} - {"scenario"}
+        return cls(**with_scenario(given, in_files, cls.described()))
+
+
+class SourceSettings(SimulatorSettings):
+    output_type: Choice = choice("complex", "The stream's type.", STREAM_TYPES, store=None)
+    tx_time_s: OptionalNumber = number(
+        None, "The radio's time for the first sample.", "s", 0, 2**53, store=None
+    )
+    latency_s: OptionalNumber = number(
+        None, "The most that the buffer holds.", "s", 1e-3, 10, unset="0.05 to 0.2", store=None
+    )
+
+
+class RecordingSettings(SimulatorSettings):
+    output: Setting[FileName | None, FileName | None] = Setting(
+        None,
+        "The recording's name.",
+        as_given,
+        option="-o --output",
+        metavar="NAME",
+        store=None,
+    )
+    format: Choice = choice("cf32", "How samples are stored.", FORMATS, store=None)
+    export: Setting[str | Sequence[str] | None, list[str]] = Setting(
+        None,
+        "Write the truth in these formats too.",
+        lambda name, value: [values.choice(name, one, EXPORTS) for one in values.items(value)],
+        metavar=",".join(EXPORTS),
+        store=None,
     )

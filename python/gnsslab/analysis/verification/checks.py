@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtri
 
-from ...signals.catalogue import SIGNALS
+from ...systems import SIGNALS
 from .link import Estimate, Measurement
 from .spectrum import Levels, Spectrum
 from .truth import RecordedRun, Window

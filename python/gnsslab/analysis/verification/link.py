@@ -10,9 +10,7 @@ from scipy.interpolate import CubicHermiteSpline
 
 from ...core.arrays import Floats
 from ...core.constants import LIGHT_M_S
-from ...geometry.ephemeris import is_geo
-from ...signals.catalogue import B1I, L1CA, Link
-from ...signals.codes import NEUMANN_HOFMAN
+from ...signals.signal import Link
 from .matching import match
 from .replica import Complexes, Replica
 from .sweep import CELL_S, Course, Sweep
@@ -60,7 +58,9 @@ class _Signal:
         ]
         self._replica = Replica(link, run)
         self._amplitude = math.sqrt(run.power(row.cn0_dbhz))
-        self._symbol_cells = _symbol_cells(link)
+        self._symbol_cells = link.signal.symbol_periods(link.prn) * round(
+            link.signal.period_s / CELL_S
+        )
 
         self._calm_s = run.calm(link, row.time_s)
         self._fading_db_s = run.fading_db_s(link, row.time_s)
@@ -233,9 +233,11 @@ class _Signal:
         return Prompts(values, after_s, symbol, peaks @ self._echo_gains(after_s))
 
     def _overlay(self, sweep: Sweep, cells: int) -> Floats:
-        if self._link.signal is B1I and not is_geo(self._link.prn):
-            return 1.0 - 2 * NEUMANN_HOFMAN[(sweep.first_cell + np.arange(cells)) % 20]
-        return np.ones(cells)
+        """Return the secondary codes' levels, as [component, cell]."""
+        signal, prn = self._link
+        first = sweep.first_cell // sweep.period_cells + signal.periods_before_bdt
+        bits = signal.secondary_bits(prn, first, math.ceil(cells / sweep.period_cells))
+        return 1.0 - 2 * np.repeat(bits, sweep.period_cells, axis=1)[:, :cells]
 
     def _is_missing(self, sweep: Sweep, cells: int, noise: Noise) -> bool:
         """Look at the power alone, which no error of frequency under 200 Hz can hide."""
@@ -263,10 +265,10 @@ class _Signal:
     def _estimate(self, track: Track, prompts: Prompts, course: Course) -> None:
         replica, cells, result = self._replica, len(prompts.after_s), self._result
         sweep = self._sweep(course)
-        piles = (track.signs[0] != track.signs[-1]).astype(int)
-        signs = track.signs[-1] * self._overlay(sweep, cells)
+        signs = track.signs * self._overlay(sweep, cells)
+        piles = (signs[0] != signs[-1]).astype(int)
         del replica.tables  # 100 MB at 75 MS/s
-        folds, late_s = sweep.fold(signs, piles)
+        folds, late_s = sweep.fold(signs[-1], piles)
 
         gains = self._amplitude * track.level * self._echo_gains(prompts.after_s)
         turns = [replica.turns(delay_s) for delay_s in self._echo_delays_s()]
@@ -297,9 +299,3 @@ class _Signal:
 def _corrected(course: Course, track: Track) -> Course:
     lead, at_epoch = track.cycles, track.cycles(0)
     return course._replace(carrier_cycles=lambda t: course.carrier_cycles(t) - (lead(t) - at_epoch))
-
-
-def _symbol_cells(link: Link) -> int:
-    if link.signal is B1I and is_geo(link.prn):
-        return 2
-    return 20 if link.signal in (B1I, L1CA) else round(link.signal.period_s / CELL_S)

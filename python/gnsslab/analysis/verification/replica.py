@@ -9,8 +9,8 @@ from scipy import fft
 from scipy.special import i0
 
 from ...core.arrays import Floats
-from ...signals.catalogue import Link, Signal, chip_spectrum
 from ...signals.pulses import FILTER_BETA, FILTER_SPAN
+from ...signals.signal import Link, Signal, chip_spectrum
 from .truth import RecordedRun
 
 Complexes = NDArray[np.complexfloating]

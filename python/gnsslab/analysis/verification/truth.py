@@ -2,22 +2,25 @@
 
 import csv
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from ...core.constants import LIGHT_M_S
 from ...core.errors import InputError, log
-from ...core.timescales import parse_time
 from ...core.values import number
 from ...geometry.propagation import GROUND_MASK_DEG
 from ...io.playback import Recording
 from ...io.text import open_text
-from ...signals.catalogue import SIGNALS, Link
+from ...signals.signal import Link
+from ...simulator.conditions import Rule
+from ...simulator.settings import ScenarioSettings
+from ...simulator.stored import stored_settings
+from ...systems import SIGNALS
 
 _MOST_TRUTH_BYTES = 64 << 30
 _WIDEST_RAMP_DB = 100
@@ -40,31 +43,28 @@ class RecordedRun:
     """The metadata's account of a run of the B1 source."""
 
     def __init__(self, recording: Recording) -> None:
-        scenario = recording.fields.get("gnsslab:scenario")
-        if not isinstance(scenario, dict) or "start" not in scenario or recording.is_real:
-            raise InputError(
-                f"'{recording.path}' has no scenario of the B1 source in its metadata, so there is "
-                "nothing to measure it against; try gnsslab acquire"
-            )
-        self.recording, self._scenario = recording, scenario
-        self.step = 0 if recording.part.kind == "f" else 1 / np.iinfo(recording.part).max
         try:
-            self.samp_rate = number("samp_rate", scenario["samp_rate"], 1e6, 1e9)
-            self.center_freq = number("center_freq", scenario["center_freq"])
-            self.bandwidth = number("bandwidth", scenario["bandwidth"], 1e6)
-            self.noise_power = 10 ** (number("noise_dbfs", scenario["noise_dbfs"], -200, 40) / 10)
-            self.has_noise = bool(scenario["noise"])
-            self.start = parse_time("start", scenario["start"])
-            self._events = list(_events(scenario))
-            echoes = enumerate(scenario.get("echoes", ()), 1)
-            self._echo_hz = {path: float(echo["doppler_hz"]) for path, echo in echoes}
-            self.is_moving = bool(scenario.get("trajectory")) or any(
-                channel["doppler_rate_hz_s"] for channel in scenario.get("channels", ())
-            )
-        except (InputError, KeyError, TypeError, AttributeError) as error:
+            keys = stored_settings(recording.fields, recording.path)
+        except InputError as error:
+            raise InputError(
+                f"{error}, so there is nothing to measure it against; try gnsslab acquire"
+            ) from None
+        try:
+            self._settings = settings = ScenarioSettings.from_keywords(keys)
+            if settings.start is None or settings.noise_dbfs is None or recording.is_real:
+                raise InputError("it needs a start, a noise level and complex samples")
+        except InputError as error:
             raise InputError(
                 f"the scenario in the metadata of '{recording.path}' is damaged ({error})"
             ) from None
+        self.recording, self.start, self.has_noise = recording, settings.start, settings.noise
+        self.step = 0 if recording.part.kind == "f" else 1 / np.iinfo(recording.part).max
+        self.samp_rate, self.center_freq = settings.samp_rate, settings.center_freq
+        self.bandwidth, self.noise_power = settings.bandwidth, 10 ** (settings.noise_dbfs / 10)
+        self._events = list(_events(settings))
+        self.is_moving = bool(settings.trajectory) or any(
+            channel.doppler_rate_hz_s for channel in settings.channels
+        )
         stated = recording.samp_rate, recording.center_freq
         if stated != (self.samp_rate, self.center_freq):
             raise InputError(
@@ -86,7 +86,7 @@ class RecordedRun:
 
     def calm(self, link: Link, time_s: float) -> tuple[float, float]:
         """Return the times of the scenario's last change to a link, and of its next."""
-        times = [at for at, rule in self._events if _selects(rule, link)]
+        times = [at for at, rule in self._events if rule.applies_to(link)]
         now_s = time_s + 0.5 / self.samp_rate
         return (
             max((at for at in times if at <= now_s), default=-math.inf),
@@ -94,45 +94,39 @@ class RecordedRun:
         )
 
     def may_set(self, row: Row) -> bool:
-        mask_deg = self._scenario.get("mask_deg")
-        lowest_deg = mask_deg if isinstance(mask_deg, int | float) else GROUND_MASK_DEG
-        return bool(self._scenario.get("masks")) or row.elevation_deg < lowest_deg + 0.2
+        mask_deg = self._settings.mask_deg
+        lowest_deg = GROUND_MASK_DEG if mask_deg is None else mask_deg
+        return bool(self._settings.masks) or row.elevation_deg < lowest_deg + 0.2
 
     def fading_db_s(self, link: Link, time_s: float) -> float:
         """Return a bound on how fast the scenario may be changing a level."""
         ramps_s = [
-            rule["ramp_s"]
-            for at, rule in self._events
-            if "ramp_s" in rule and at == rule["time_s"] and _selects(rule, link)
-            if -1e-6 < time_s - at < rule["ramp_s"]
+            level.ramp_s
+            for level in self._settings.levels
+            if level.applies_to(link)
+            and level.ramp_s
+            and -1e-6 < time_s - level.time_s < level.ramp_s
         ]
-        return _WIDEST_RAMP_DB / min(ramps_s, default=math.inf) + bool(
-            self._scenario.get("gain_by_elevation")
-        )
+        has_pattern = bool(self._settings.gain_by_elevation)
+        return _WIDEST_RAMP_DB / min(ramps_s, default=math.inf) + has_pattern
 
     def divergence_m_s(self, link: Link, path: int, time_s: float) -> float:
         """Return how fast an echo's Doppler and range errors draw the code from the carrier."""
-        echo_hz = self._echo_hz.get(path, 0)
+        echoes = dict(enumerate(self._settings.echoes, 1))
+        echo_hz = echoes[path].doppler_hz if path in echoes else 0
         return echo_hz * LIGHT_M_S / link.signal.carrier_hz + sum(
-            rule["rate_m_s"]
-            for rule in self._scenario.get("range_errors", ())
-            if rule["code_only"] and _selects(rule, link)
-            if rule["from_s"] <= time_s + 0.5 / self.samp_rate < (rule.get("until_s") or math.inf)
+            error.rate_m_s
+            for error in self._settings.range_errors
+            if error.code_only and error.applies_to(link)
+            if error.from_s <= time_s + 0.5 / self.samp_rate < (error.until_s or math.inf)
         )
 
 
-def _events(scenario: dict[str, Any]) -> Iterator[tuple[float, dict[str, Any]]]:
-    for rule in scenario.get("levels", ()):
-        yield from ((float(rule["time_s"] + after_s), rule) for after_s in (0, rule["ramp_s"]))
-    for name in ("outages", "echoes", "range_errors"):
-        for rule in scenario.get(name, ()):
-            times = rule["from_s"], rule.get("until_s")
-            yield from ((float(at), rule) for at in times if at is not None)
-
-
-def _selects(rule: Mapping[str, Any], link: Link) -> bool:
-    names = (("satellites", link.satellite), ("signals", link.signal.name))
-    return all(not rule.get(key) or name in rule[key] for key, name in names)
+def _events(settings: ScenarioSettings) -> Iterator[tuple[float, Rule]]:
+    for level in settings.levels:
+        yield from ((level.time_s + after_s, level) for after_s in (0, level.ramp_s))
+    for rule in (*settings.outages, *settings.echoes, *settings.range_errors):
+        yield from ((at, rule) for at in (rule.from_s, rule.until_s) if at is not None)
 
 
 @dataclass
@@ -196,7 +190,7 @@ class TruthFile:
                 try:
                     link = Link(SIGNALS[cells["signal"]], int(cells["satellite"][1:]))
                     row = Row(*(number(key, cells[key], -1e13, 1e13) for key in Row._fields))
-                    if link.prn not in link.signal.prns or abs(row.cn0_dbhz) > 400:
+                    if link.prn not in link.signal.system.prns or abs(row.cn0_dbhz) > 400:
                         raise ValueError(f"{link.satellite} at {row.cn0_dbhz:g} dB-Hz")
                     epochs[sample].setdefault(link, {})[int(cells.get("path", 0))] = row
                 except (KeyError, TypeError, ValueError) as error:

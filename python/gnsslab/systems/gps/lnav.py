@@ -1,12 +1,14 @@
 """The GPS L1 C/A message LNAV."""
 
-from ..core.arrays import Bits
-from ..core.timescales import SYSTEM_OFFSET_S, WEEK_S
-from ..geometry.constellation import CHANGE_GRID_S
-from ..signals.catalogue import L1CA
+import math
+
+from ...core.arrays import Bits
+from ...core.timescales import GPST, WEEK_S
+from ...signals.layouts import Values
+from ...signals.system import Broadcast
 from .coding import encode_lnav
-from .content import Broadcast, Values, almanac_epoch, ephemeris_values, klobuchar_values
-from .layouts import layout
+from .ephemeris import PRNS, GpsEphemeris, layout
+from .ionosphere import GpsKlobuchar
 
 SUBFRAME_S = 6
 
@@ -28,12 +30,12 @@ _FILLER = int("10" * 91, 2)
 def subframe(broadcast: Broadcast, prn: int, index: int) -> Bits:
     """Return the 300 bits that leave the satellite 6 * index seconds after GPS week 0 began."""
     week, second = divmod(index * SUBFRAME_S, WEEK_S)
-    time_s = index * SUBFRAME_S - SYSTEM_OFFSET_S["G"]
-    frame, into_frame_s = divmod(second, CHANGE_GRID_S)
+    time_s = index * SUBFRAME_S - GPST.offset_s
+    frame, into_frame_s = divmod(second, GpsEphemeris.cycle_s)
     number = into_frame_s // SUBFRAME_S + 1
     if number <= 3:
-        ephemeris = broadcast.constellation.set_at(prn, time_s - into_frame_s)
-        name, values = f"LN_SF{number}", ephemeris_values(ephemeris) | _FLAGS | {"WN": week % 1024}
+        ephemeris = broadcast.constellation.ephemeris_at(prn, time_s - into_frame_s)
+        name, values = f"LN_SF{number}", ephemeris.values() | _FLAGS | {"WN": week % 1024}
     else:
         page_id = _PAGE_IDS[number][frame % 25]
         name, values = _page(broadcast, page_id, time_s)
@@ -50,23 +52,27 @@ def _page(broadcast: Broadcast, page_id: int, time_s: int) -> tuple[str, Values]
     present = broadcast.constellation.prns
 
     def health(prn: int) -> int:
-        return broadcast.constellation.set_at(prn, time_s).SatH1 if prn in present else _ABSENT
+        return (
+            broadcast.constellation.ephemeris_at(prn, time_s).health if prn in present else _ABSENT
+        )
 
-    if page_id in L1CA.prns:
-        if almanac := broadcast.almanac(page_id, time_s):
-            # The top bit of six sums up the top three of eight.
-            bits = health(page_id)
-            return "LN_ALM", almanac | {"Health": bits | 0b11000000 * (bits >> 5)}
-        return "LN_OTHER", {"SVID": 0}
-
-    week, toa = divmod(almanac_epoch(time_s, "G") + SYSTEM_OFFSET_S["G"], WEEK_S)
+    epoch = broadcast.almanac_epoch(time_s)
+    week, toa = GPST.week_and_second(epoch)
+    if page_id in PRNS:
+        if page_id not in present:
+            return "LN_OTHER", {"SVID": 0}
+        orbit = broadcast.constellation.ephemeris_at(page_id, epoch).moved_to(epoch)
+        # The top bit of six sums up the top three of eight.
+        bits = health(page_id) | 0b11000000 * (health(page_id) >> 5)
+        almanac = {"toa": toa, "di": orbit.i0 - 0.3 * math.pi, "Health": bits}
+        return "LN_ALM", orbit.values() | almanac
     if page_id == _IONOSPHERE_AND_UTC:
-        utc = broadcast.utc_values(time_s) | {"tot": toa, "WNot": week % 256}
-        return "LN_P18", klobuchar_values(broadcast.klobuchar) | utc
+        utc = broadcast.utc_values(time_s, 1) | {"tot": toa, "WNot": week % 256}
+        return "LN_P18", broadcast.ionospheres[GpsKlobuchar].values() | utc
     if page_id not in (_FIRST_HEALTH, _LAST_HEALTH):
         return "LN_OTHER", {}
     values: Values = {"toa": toa, "WNa": week % 256}
-    for prn in L1CA.prns:
+    for prn in PRNS:
         values[f"Health_{prn}"] = health(prn)
         values[f"Config_{prn}"] = _ANTI_SPOOF_ON_BLOCK_II * (prn in present)
     return "LN_HEA1" if page_id == _FIRST_HEALTH else "LN_HEA2", values

@@ -3,25 +3,27 @@
 import numpy as np
 import pytest
 from gnuradio.gnsslab.core.timescales import parse_time
-from gnuradio.gnsslab.geometry.constellation import NominalConstellation, RecordedConstellation
-from gnuradio.gnsslab.messages import bcnav1, content, d1d2
+from gnuradio.gnsslab.geometry.constellation import RecordedConstellation
+from gnuradio.gnsslab.signals.system import Broadcast
+from gnuradio.gnsslab.systems.beidou import BEIDOU, bcnav1, d1d2
 
 from support import decode
-from support.navfiles import TOE, invented_set
+from support.navfiles import BEIDOU_SKY, TOE, invented_beidou
 from support.orbits import WEEK, satellite
 
 PRNS = (19, 30, 38, 46, 59)
+KLOBUCHAR, BDGIM = (model.quantised() for model in BEIDOU.ionospheres)
 
 
 def broadcast_of(constellation):
-    klobuchar = content.quantise_klobuchar(content.DEFAULT_KLOBUCHAR)
-    return content.Broadcast(constellation, klobuchar, content.DEFAULT_BDGIM, (-2e-9, 0.0))
+    models = {type(model): model for model in (KLOBUCHAR, BDGIM)}
+    return Broadcast(BEIDOU, constellation, models, (-2e-9, 0.0))
 
 
 @pytest.fixture(scope="module")
 def broadcast():
-    sets = [invented_set(prn, SatH1=int(prn == 30)) for prn in PRNS]
-    return broadcast_of(RecordedConstellation([*sets, invented_set(19, TOE + 3600)]))
+    sets = [invented_beidou(prn, health=int(prn == 30)) for prn in PRNS]
+    return broadcast_of(RecordedConstellation([*sets, invented_beidou(19, TOE + 3600)]))
 
 
 def basic_data(broadcast, prn, time_s):
@@ -38,17 +40,18 @@ def basic_data(broadcast, prn, time_s):
 
 
 @pytest.mark.parametrize("prn", PRNS)
-def test_d1_and_d2_carry_the_applied_set_exactly(broadcast, prn):
+def test_d1_and_d2_carry_the_applied_ephemeris_exactly(broadcast, prn):
     read = basic_data(broadcast, prn, TOE + 600)
-    applied = vars(broadcast.constellation.set_at(prn, TOE)) | {"toe": 21600, "toc": 21600}
-    for name in applied.keys() - {"prn", "system", "TGDB1Cp"}:
-        assert read[name] == applied[name], name
+    applied = vars(broadcast.constellation.ephemeris_at(prn, TOE)) | {"toe": 21600, "toc": 21600}
+    names = {"health": "SatH1", "ura_index": "URAI"}
+    for name in applied.keys() - {"prn", "TGDB1Cp"}:
+        assert read[names.get(name, name)] == applied[name], name
     assert read["WN"] == 957
-    assert tuple(read[f"alpha{n}"] for n in range(4)) == broadcast.klobuchar.alpha
-    assert tuple(read[f"beta{n}"] for n in range(4)) == broadcast.klobuchar.beta
+    assert tuple(read[f"alpha{n}"] for n in range(4)) == KLOBUCHAR.coefficients[:4]
+    assert tuple(read[f"beta{n}"] for n in range(4)) == KLOBUCHAR.coefficients[4:]
 
 
-def test_the_set_changes_between_frames_at_its_toe(broadcast):
+def test_the_ephemeris_changes_between_frames_at_its_toe(broadcast):
     assert [basic_data(broadcast, 19, TOE + s)["toe"] for s in (3570, 3600)] == [21600, 25200]
     old, new = (decode.bcnav1(bcnav1.frame(broadcast, 19, TOE // 18 + n))[2] for n in (199, 200))
     assert (old["toe"], new["toe"]) == (21600, 25200)
@@ -56,7 +59,7 @@ def test_the_set_changes_between_frames_at_its_toe(broadcast):
 
 
 def test_time_fields_roll_over_with_the_week():
-    broadcast = broadcast_of(NominalConstellation(content.quantise))
+    broadcast = broadcast_of(BEIDOU_SKY)
     before, after = (basic_data(broadcast, 19, 1000 * WEEK + s) for s in (-30, 0))
     assert (before["WN"], before["SOW"], after["WN"], after["SOW"]) == (999, 604782, 1000, 12)
     frames = [decode.bcnav1(bcnav1.frame(broadcast, 19, 1000 * WEEK // 18 + n)) for n in (-1, 0)]
@@ -65,7 +68,7 @@ def test_time_fields_roll_over_with_the_week():
 
 @pytest.mark.parametrize("toe", [TOE, TOE + 128, 958 * WEEK - 8])
 def test_bcnav1_gives_the_d1_orbit_and_clock(toe):
-    applied = invented_set(38, toe)
+    applied = invented_beidou(38, toe)
     broadcast = broadcast_of(RecordedConstellation([applied]))
     prn, _, read, _ = decode.bcnav1(bcnav1.frame(broadcast, 38, toe // 18 + 2))
     times = toe % WEEK + np.linspace(0, 3600, 7)
@@ -80,7 +83,7 @@ def almanac_error_m(broadcast, prn, almanac):
     time_s = 21600.0
     base = 0 if prn >= 59 else 0.3 * np.pi
     elements = almanac | {"toe": almanac["toa"], "i0": base + almanac["di"]}
-    applied = broadcast.constellation.set_at(prn, TOE)
+    applied = broadcast.constellation.ephemeris_at(prn, TOE)
     true_position, _ = satellite(vars(applied), time_s, prn >= 59)
     return np.linalg.norm(satellite(elements, time_s)[0] - true_position)
 
@@ -133,7 +136,7 @@ def test_bcnav1_pages_give_ionosphere_utc_and_almanacs(broadcast):
     read = [decode.bcnav1(bcnav1.frame(broadcast, 30, TOE // 18 + n))[3] for n in range(20)]
     assert all(page["HS"] == 1 for page in read)
     first = next(page for page in read if page["PageID"] == 1)
-    assert tuple(first[f"ion{n}"] for n in range(1, 10)) == content.DEFAULT_BDGIM
+    assert tuple(first[f"ion{n}"] for n in range(1, 10)) == BEIDOU.ionospheres[1].coefficients
     assert first["dtLS"] == 4
     medium = {int(page["PRNa"]): page for page in read if page["PageID"] == 4}
     assert sorted(medium) == list(PRNS)
@@ -149,5 +152,5 @@ def test_bcnav1_pages_give_ionosphere_utc_and_almanacs(broadcast):
 
 
 def test_a_coming_leap_second_is_announced(broadcast):
-    utc = broadcast.utc_values(int(parse_time("start", "2016-12-01")))
+    utc = broadcast.utc_values(int(parse_time("start", "2016-12-01")), 0)
     assert [utc[key] for key in ("dtLS", "dtLSF", "WNLSF", "DN")] == [3, 4, 61, 6]

@@ -1,11 +1,12 @@
-"""The B1C message B-CNAV1, derived from the satellite's D1 set."""
+"""The B1C message B-CNAV1, derived from the satellite's D1 ephemeris."""
 
-from ..core.arrays import Bits
-from ..core.timescales import WEEK_S
-from ..geometry.constellation import HOUR_S
+from ...core.arrays import Bits
+from ...core.timescales import HOUR_S, WEEK_S
+from ...signals.layouts import Values
+from ...signals.system import Broadcast
 from .coding import encode_frame
-from .content import Broadcast, Values, almanac_epoch, bcnav1_values
-from .layouts import layout
+from .ephemeris import almanac, bcnav1_values, layout
+from .ionosphere import Bdgim
 
 FRAME_S = 18
 
@@ -27,14 +28,14 @@ def frame(broadcast: Broadcast, prn: int, index: int) -> Bits:
     time_s = index * FRAME_S
     week, second = divmod(time_s, WEEK_S)
     hour, second_of_hour = divmod(second, HOUR_S)
-    ephemeris = broadcast.constellation.set_at(prn, time_s)
+    ephemeris = broadcast.constellation.ephemeris_at(prn, time_s)
     orbit = bcnav1_values(ephemeris) | {"WN": week % 8192, "HOW": hour}
 
     cycle, place = divmod(index, len(_PAGE_CYCLE))
     page = _PAGE_CYCLE[place]
     # Each satellite starts the almanac elsewhere, so a receiver collects it sooner.
     values = _page(broadcast, page, cycle + prn, time_s) | _QUALITY
-    values |= {"PageID": page, "HS": ephemeris.SatH1, "top": orbit["toe"]}
+    values |= {"PageID": page, "HS": ephemeris.health, "top": orbit["toe"]}
 
     second_layout, third_layout = layout("C1_SF2"), layout(f"C1_P{page}")
     return encode_frame(
@@ -47,21 +48,21 @@ def frame(broadcast: Broadcast, prn: int, index: int) -> Bits:
 
 def _page(broadcast: Broadcast, page: int, turn: int, time_s: int) -> Values:
     if page == 1:
-        ionosphere = {f"ion{n}": value for n, value in enumerate(broadcast.bdgim, 1)}
+        ionosphere = broadcast.ionospheres[Bdgim].values()
         reference = {"A2UTC": 0, "tot": 0, "WNot": time_s // WEEK_S % 8192}
-        return ionosphere | broadcast.utc_values(time_s) | reference
+        return ionosphere | broadcast.utc_values(time_s, 0) | reference
 
-    def almanac(position: int) -> Values:
+    def entry(position: int) -> Values:
         prns = broadcast.constellation.prns
         prn = prns[position % len(prns)]
-        health = 0 if broadcast.is_healthy(prn, time_s) else _CLOCK_AND_B1C_BAD
-        return (broadcast.almanac(prn, time_s) or {}) | {"Health": health}
+        health = _CLOCK_AND_B1C_BAD * broadcast.constellation.ephemeris_at(prn, time_s).health
+        return (almanac(broadcast, prn, time_s) or {}) | {"Health": health}
 
-    week, toa = divmod(almanac_epoch(time_s), WEEK_S)
+    week, toa = divmod(broadcast.almanac_epoch(time_s), WEEK_S)
     epoch: Values = {"WNa": week % 8192, "toa": toa}
     if page == 4:
-        return almanac(turn) | epoch
-    four = [almanac(4 * turn + n) for n in range(4)]
+        return entry(turn) | epoch
+    four = [entry(4 * turn + n) for n in range(4)]
     return epoch | {
         f"{name}_{n}": one[name] for n, one in enumerate(four, 1) for name in _REDUCED_FIELDS
     }

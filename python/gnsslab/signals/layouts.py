@@ -11,9 +11,11 @@ import numpy as np
 from ..core.arrays import Bits
 from ..core.tables import read_table
 
+Values = dict[str, float]  # by the names of a layout's fields, in physical units
+
 _ICD_PI = 3.1415926535898
 _ANGLES = ("M0", "Omega0", "omega", "Phi0")
-_SPARE = ("rev_", "t_")  # reserved, and left to LNAV's parity
+_SPARE = ("rev_", "t_")  # reserved, and left to the parity
 
 
 class FieldOverflowError(ValueError):
@@ -54,9 +56,9 @@ class Layout:
         }
 
     def rounded(self, values: Mapping[str, float], saturate: bool = False) -> dict[str, float]:
-        """Return the values that a receiver would read back."""
+        """Return the values that a receiver would read back, in the order given."""
         raw = self.to_raw(values, saturate)
-        return {name: count * self.fields[name].scale for name, count in raw.items()}
+        return {name: raw[name] * self.fields[name].scale for name in values if name in raw}
 
     def pack(self, raw: Mapping[str, int]) -> int:
         """Return the information bits, first bit highest. Spare fields default to zero."""
@@ -68,9 +70,10 @@ class Layout:
 
 
 @cache
-def _layouts() -> dict[str, Layout]:
+def read_layouts(module_file: str) -> dict[str, Layout]:
+    """Return the layouts in tables/fields.csv beside a module."""
     pieces = defaultdict(list)
-    for row in read_table(__file__, "fields"):
+    for row in read_table(module_file, "fields"):
         base, _, exponent = row["scale"].partition("^")
         scale = math.copysign(abs(float(base)) ** int(exponent or 1), float(base))
         pieces[row["layout"]].append(
@@ -84,10 +87,6 @@ def _layouts() -> dict[str, Layout]:
             )
         )
     return {name: Layout(fields) for name, fields in pieces.items()}
-
-
-def layout(name: str) -> Layout:
-    return _layouts()[name]
 
 
 def to_bits(value: int, count: int) -> Bits:

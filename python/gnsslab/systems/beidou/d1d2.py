@@ -2,12 +2,13 @@
 
 import numpy as np
 
-from ..core.arrays import Bits
-from ..core.timescales import WEEK_S
-from ..geometry.constellation import CHANGE_GRID_S
+from ...core.arrays import Bits
+from ...core.timescales import WEEK_S
+from ...signals.layouts import Values
+from ...signals.system import Broadcast
 from .coding import encode_subframe
-from .content import Broadcast, Values, almanac_epoch, ephemeris_values, klobuchar_values
-from .layouts import layout
+from .ephemeris import BeidouEphemeris, almanac, is_geo, layout
+from .ionosphere import BeidouKlobuchar
 
 D1_SUBFRAME_S = 6
 D2_FRAME_S = 3
@@ -20,6 +21,13 @@ _EXTENDED_ALMANAC_IN_USE = 3
 _D2_PAGES = dict(
     zip([*range(37, 61), *range(95, 101), 35, 36, *range(101, 117)], range(1, 49), strict=True)
 )
+
+
+def symbols(broadcast: Broadcast, prn: int, index: int) -> Bits:
+    """Return the six seconds of D1 or D2 that leave the satellite from BDT 6 * index."""
+    if is_geo(prn):
+        return np.concatenate([d2_frame(broadcast, prn, 2 * index + n) for n in (0, 1)])
+    return d1_subframe(broadcast, prn, index)
 
 
 def d1_subframe(broadcast: Broadcast, prn: int, index: int) -> Bits:
@@ -60,15 +68,15 @@ def _encode(name: str, number: int, time_s: int, values: Values) -> Bits:
 
 
 def _basic_data(broadcast: Broadcast, prn: int, time_s: int) -> Values:
-    ephemeris = broadcast.constellation.set_at(prn, time_s - time_s % CHANGE_GRID_S)
+    ephemeris = broadcast.constellation.ephemeris_at(prn, time_s - time_s % BeidouEphemeris.cycle_s)
     week = {"WN": time_s // WEEK_S % 8192}
-    return ephemeris_values(ephemeris) | klobuchar_values(broadcast.klobuchar) | week
+    return ephemeris.values() | broadcast.ionospheres[BeidouKlobuchar].values() | week
 
 
 def _page(broadcast: Broadcast, page: int, cycle: int, time_s: int) -> tuple[str, Values]:
-    def almanac(prn: int, marker: int) -> tuple[str, Values]:
+    def almanac_page(prn: int, marker: int) -> tuple[str, Values]:
         absent = dict.fromkeys(layout("DX_ALM").fields, 0.0)
-        return "DX_ALM", (broadcast.almanac(prn, time_s) or absent) | {"Am": marker}
+        return "DX_ALM", (almanac(broadcast, prn, time_s) or absent) | {"Am": marker}
 
     def health(first_prn: int, count: int) -> Values:
         return {f"Hea_{n + 1}": _health(broadcast, first_prn + n, time_s) for n in range(count)}
@@ -77,22 +85,23 @@ def _page(broadcast: Broadcast, page: int, cycle: int, time_s: int) -> tuple[str
     turn = cycle % 3 + 1
     first_in_turn = 18 + 13 * turn
     if page <= 30:
-        return almanac(page, _EXTENDED_ALMANAC_IN_USE)
+        return almanac_page(page, _EXTENDED_ALMANAC_IN_USE)
     if page == 31:
         return "DX_HEA1", health(1, 19)
     if page == 32:
-        week, toa = divmod(almanac_epoch(time_s), WEEK_S)
+        week, toa = divmod(broadcast.almanac_epoch(time_s), WEEK_S)
         return "DX_HEA2", health(20, 11) | {"WNa": week % 256, "toa": toa}
     if page == 33:
         return "DX_GNSS", dict.fromkeys(layout("DX_GNSS").fields, 0.0)
     if page == 34:
-        return "DX_UTC", broadcast.utc_values(time_s)
+        return "DX_UTC", broadcast.utc_values(time_s, 0)
     if page <= 47:
-        return almanac(first_in_turn + page - 35, turn)
+        return almanac_page(first_in_turn + page - 35, turn)
     return "DX_HEA3", health(first_in_turn, 13) | {"Am": turn}
 
 
 def _health(broadcast: Broadcast, prn: int, time_s: int) -> int:
     if prn not in broadcast.constellation.prns:
         return _OUT_OF_SERVICE
-    return _HEALTHY if broadcast.is_healthy(prn, time_s) else _B1I_AND_MESSAGE_BAD
+    is_bad = broadcast.constellation.ephemeris_at(prn, time_s).health
+    return _B1I_AND_MESSAGE_BAD if is_bad else _HEALTHY

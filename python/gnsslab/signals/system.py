@@ -1,0 +1,79 @@
+"""The description of a satellite system, and what its satellites broadcast."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from ..core.timescales import DAY_S, LEAP_MIDNIGHTS_S, WEEK_S, TimeScale, leap_seconds
+from ..geometry.atmosphere import Ionosphere
+from ..geometry.constellation import Constellation
+from ..geometry.ephemeris import Ephemeris
+
+_ALMANAC_INTERVAL_S = 4 * 4096
+_LEAP_NOTICE_S = 150 * DAY_S
+
+
+class RinexIonosphere(NamedTuple):
+    message: str  # of its records in RINEX 4
+    labels: tuple[str, ...] = ()  # of its lines in a RINEX 3 header
+
+
+@dataclass(frozen=True, kw_only=True)
+class RinexFormat:
+    """How navigation files hold a system."""
+
+    messages: tuple[str, ...]  # the kinds of RINEX 4 ephemeris record that are read
+    issue_field: str  # the name of the field that opens a record's second line
+    # The names of the fields after IDOT: the ephemeris's, those in `unread`, week, ura and sent.
+    last_fields: tuple[str, ...]
+    may_be_blank: tuple[str, ...]
+    unread: Mapping[str, float]  # with the values that are written
+    # From a record's fields. Raises ValueError for an orbit that no such satellite has.
+    ephemeris: Callable[[dict[str, Any]], Ephemeris]
+    ionospheres: Mapping[type[Ionosphere], RinexIonosphere]
+    utc_message: str
+    utc_label: str
+    file_hint: str  # how to know a file that has it
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class System:
+    letter: str
+    name: str
+    prns: range
+    time_scale: TimeScale
+    nominal_orbits: Callable[[], list[Ephemeris]]  # the built-in sky
+    lender: Callable[[int], int]  # whose built-in orbit a manual channel with no orbit broadcasts
+    ionospheres: tuple[Ionosphere, ...]  # the models that it broadcasts, as the built-in sky has
+    rinex: RinexFormat
+
+    def satellite_name(self, prn: int) -> str:
+        return f"{self.letter}{prn:02d}"
+
+
+@dataclass(frozen=True, eq=False)
+class Broadcast:
+    """Everything that one system's satellites tell a receiver."""
+
+    system: System
+    constellation: Constellation
+    ionospheres: Mapping[type[Ionosphere], Ionosphere]
+    utc_offset: tuple[float, float]  # system time - UTC beyond whole seconds, and its rate
+
+    def almanac_epoch(self, time_s: int) -> int:
+        return time_s - self.system.time_scale.week_and_second(time_s)[1] % _ALMANAC_INTERVAL_S
+
+    def utc_values(self, time_s: int, first_day: int) -> dict[str, float]:
+        """`first_day` is the number that the message gives to Sunday."""
+        # Satellites repeat the last leap second until the next is announced.
+        announced = leap_seconds(time_s + _LEAP_NOTICE_S)
+        weeks_before, leaps_before = self.system.time_scale.week_and_second(0)
+        week, second = divmod((0, *LEAP_MIDNIGHTS_S)[announced] - 1, WEEK_S)
+        return {
+            "A0UTC": self.utc_offset[0],
+            "A1UTC": self.utc_offset[1],
+            "dtLS": leaps_before + leap_seconds(time_s),
+            "dtLSF": leaps_before + announced,
+            "WNLSF": (weeks_before + week) % 256,
+            "DN": second // DAY_S + first_day,
+        }

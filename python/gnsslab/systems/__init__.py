@@ -1,0 +1,33 @@
+"""The satellite systems. Nothing outside this package names one, or one of its signals."""
+
+from typing import Any
+
+from ..signals import names
+from ..signals.signal import Signal
+from ..signals.system import System
+from . import beidou, gps
+from .beidou.settings import BeidouSettings
+
+SIGNALS: dict[str, Signal] = {signal.name: signal for signal in (*beidou.SIGNALS, *gps.SIGNALS)}
+
+
+class SystemSettings(BeidouSettings):
+    """The simulator's settings that belong to one system."""
+
+
+def systems() -> dict[str, System]:
+    """Return every system by its letter."""
+    return {signal.system.letter: signal.system for signal in SIGNALS.values()}
+
+
+def signals_of(system: System) -> list[Signal]:
+    return [signal for signal in SIGNALS.values() if signal.system is system]
+
+
+def parse_signals(name: str, value: Any) -> tuple[Signal, ...]:
+    return names.parse_signals(value, SIGNALS.values())
+
+
+def parse_satellites(name: str, value: Any) -> tuple[str, ...]:
+    """Return the names in a list of satellites. A bare number is a BeiDou PRN."""
+    return names.parse_satellites(name, value, systems().values(), beidou.BEIDOU)

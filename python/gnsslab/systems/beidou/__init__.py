@@ -1,0 +1,104 @@
+"""BeiDou's signals."""
+
+import cmath
+import math
+from functools import partial
+
+from ...core.arrays import Bits
+from ...signals.signal import Component, Replica, Senders, Signal, square_wave
+from ...signals.system import Broadcast
+from . import bcnav1, codes, d1d2
+from .ephemeris import is_geo
+from .ionosphere import BeidouKlobuchar
+from .system import BEIDOU
+
+_BOC_1_1 = square_wave(2, 12)
+_QMBOC = math.sqrt(1 / 11) * square_wave(12, 12) + 1j * math.sqrt(29 / 44) * _BOC_1_1
+_BOC_14_2 = square_wave(14, 14) * cmath.rect(math.sqrt(1 / 2), math.pi / 4)
+
+_BDS_3 = Senders(
+    setting="b1c_satellites",
+    rinex_message="CNV1",
+    able={prn for prn in BEIDOU.prns if not is_geo(prn)},
+    usual={*range(19, 31), *range(32, 56)},  # PRN 31 and 56 to 58 have gone to test satellites
+)
+
+B1I = Signal(
+    name="B1I",
+    system=BEIDOU,
+    carrier_hz=1_561_098_000,
+    chip_rate_hz=2_046_000,
+    code_length=2046,
+    half_width_hz=1.5e6,
+    components=(
+        Component(
+            code=codes.b1i,
+            slots=square_wave(1, 1),
+            message=d1d2.symbols,
+            secondary_code=codes.d1_secondary,
+        ),
+    ),
+    frame_s=d1d2.D1_SUBFRAME_S,
+    symbol_periods=lambda prn: 2 if is_geo(prn) else 20,
+    group_delay_s=lambda ephemeris: ephemeris.TGD1,
+    ionosphere=BeidouKlobuchar,
+    senders=None,
+    replica=Replica(slots=(1,), shares=(1,), lags=4096),
+    rinex_code="2I",
+    is_default=True,
+)
+
+B1C = Signal(
+    name="B1C",
+    system=BEIDOU,
+    carrier_hz=1_575_420_000,
+    chip_rate_hz=1_023_000,
+    code_length=10230,
+    half_width_hz=1.5e6,
+    components=(
+        Component(code=codes.b1c_data, slots=_BOC_1_1 / 2, message=bcnav1.frame),
+        Component(
+            code=codes.b1c_pilot, slots=_QMBOC, message=None, secondary_code=codes.b1c_secondary
+        ),
+    ),
+    frame_s=bcnav1.FRAME_S,
+    symbol_periods=lambda prn: 1,
+    group_delay_s=lambda ephemeris: ephemeris.TGDB1Cp,
+    ionosphere=BeidouKlobuchar,
+    senders=_BDS_3,
+    # Only the BOC(1,1) parts: the rest lies outside the usual search band.
+    replica=Replica(slots=(1, -1), shares=(11 / 44, 29 / 44), lags=32768),
+    rinex_code="1P",  # the pilot's
+    is_default=True,
+)
+
+
+def _b1a_symbols(component: int, broadcast: Broadcast, prn: int, frame: int) -> Bits:
+    return codes.stand_in(f"B1A symbols {prn} {frame}", 3600).reshape(2, -1)[component]
+
+
+# A stand-in: the real service's codes and message are not public.
+B1A = Signal(
+    name="B1A",
+    system=BEIDOU,
+    carrier_hz=1_575_420_000,
+    chip_rate_hz=2_046_000,
+    code_length=20460,
+    half_width_hz=16.4e6,
+    components=(
+        Component(code=codes.b1a_data, slots=_BOC_14_2, message=partial(_b1a_symbols, 0)),
+        Component(code=codes.b1a_pilot, slots=1j * _BOC_14_2, message=partial(_b1a_symbols, 1)),
+    ),
+    frame_s=18,
+    symbol_periods=lambda prn: 1,
+    group_delay_s=B1C.group_delay_s,
+    ionosphere=B1C.ionosphere,
+    senders=_BDS_3,
+    replica=None,
+    rinex_code=None,
+    is_default=True,
+    level_setting="b1a_cn0_dbhz",
+    remark="B1A is a stand-in with random chips.",
+)
+
+SIGNALS = (B1I, B1C, B1A)

@@ -75,9 +75,12 @@ asserts:
 - ${ abs(clock_drift_ppm) <= 100 }
 - ${ latency_s is None or 0.001 <= latency_s <= 10 }
 - ${ tx_time_s is None or tx_time_s >= 0 }
+- ${ center_freq is None or isinstance(center_freq, str) or center_freq >= 0 }
+- ${ b1a_cn0_dbhz is None or isinstance(b1a_cn0_dbhz, str) or -20 <= b1a_cn0_dbhz <= 150 }
+- ${ noise_dbfs is None or isinstance(noise_dbfs, str) or -200 <= noise_dbfs <= 40 }
 - ${ offset_s >= 0 }
 - ${ seed >= 0 }
-- ${ threads is None or threads >= 0 }
+- ${ threads is None or 0 <= threads <= 1024 }
 - ${ 0 < truth_rate_hz <= 1000 }
 
 templates:

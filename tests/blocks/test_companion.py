@@ -1,14 +1,10 @@
 """The installed block definitions, through Companion's own compiler."""
 
 import ast
-import inspect
 
 import pytest
 import yaml
 from gnuradio import gnsslab
-from gnuradio.gnsslab.acquisition import engine as acquisition
-from gnuradio.gnsslab.simulator import engine as simulator
-from gnuradio.gnsslab.simulator.scenario_file import BLOCK_KEYS
 
 from support.companion import BLOCKS, grcc
 
@@ -16,29 +12,69 @@ DEFINITIONS = {
     path.name.removeprefix("gnsslab_").removesuffix(".block.yml"): yaml.safe_load(path.read_bytes())
     for path in sorted(BLOCKS.iterdir())
 }
-# What each block passes its other settings on to.
-TAKERS = {
-    "acquisition_sink": [acquisition.Engine, acquisition.Settings],
-    "b1_source": [simulator.Engine, simulator.Settings],
-}
 AWKWARD = 'C:\\new\\北斗 "l\'été" ${x} %s #1.txt'
 
 
-@pytest.mark.parametrize("name", DEFINITIONS)
-def test_companion_offers_every_setting_under_its_own_name(name):
-    if name == "live_view":
+@pytest.fixture(params=DEFINITIONS)
+def block(request):
+    """Return a block's definition, and the description of its settings."""
+    if request.param == "live_view":
         pytest.importorskip("PyQt5")
-    takers = [getattr(gnsslab, name), *TAKERS.get(name, [])]
-    parameters = [p for taker in takers for p in inspect.signature(taker).parameters.values()]
-    settings = {p.name for p in parameters if p.kind is p.KEYWORD_ONLY or name == "aph_dpd"}
-    if name == "b1_source":
-        settings |= {"scenario", "backend", "threads", "devices", *BLOCK_KEYS}
-    block = DEFINITIONS[name]
-    assert {parameter["id"] for parameter in block["parameters"]} - {"gui_hint"} == settings
-    assert all(f"    {setting}=" in block["templates"]["make"] for setting in settings)
-    assert block["category"] == "[GNSS Lab]"
-    ports = [*block.get("inputs", []), *block.get("outputs", [])]
-    assert all(f"{port['id']}:" in block["documentation"] for port in ports if "id" in port)
+    settings = getattr(gnsslab, request.param).__init__.settings
+    return DEFINITIONS[request.param], settings.described()
+
+
+def field_values(definition):
+    """Return what each field gives when the block is dropped, in a graph with a `samp_rate`."""
+    return {
+        field["id"]: field.get("default", "")
+        if field["dtype"] in ("string", "enum", "file_open", "file_save", "gui_hint")
+        else eval(field["default"] or "None", {"samp_rate": 25e6})
+        for field in definition["parameters"]
+    }
+
+
+def is_red(definition, **typed):
+    values = field_values(definition) | typed
+    return not all(eval(line.strip("${ }"), values) for line in definition["asserts"])
+
+
+def test_companion_offers_every_setting_under_its_own_name(block):
+    definition, settings = block
+    assert field_values(definition).keys() - {"gui_hint"} == settings.keys()
+    assert [
+        name for name in settings if f"    {name}=" not in definition["templates"]["make"]
+    ] == []
+    assert definition["category"] == "[GNSS Lab]"
+    ports = [*definition.get("inputs", []), *definition.get("outputs", [])]
+    named = [port["id"] for port in ports if "id" in port]
+    assert [port for port in named if f"{port}:" not in definition["documentation"]] == []
+
+
+def test_companions_defaults_and_choices_are_the_settings(block):
+    definition, settings = block
+    values = field_values(definition)
+    for field in definition["parameters"]:
+        setting, value = settings.get(field["id"]), values[field["id"]]
+        if setting and field.get("default") != "samp_rate" and value not in (None, ""):
+            default = setting.check(setting.name, setting.default)
+            assert setting.check(setting.name, value) == default, setting.name
+        if setting and setting.choices and field["dtype"] == "enum":
+            assert set(field["options"]) - {""} == set(setting.choices), setting.name
+
+
+def test_a_number_out_of_range_turns_the_block_red(block):
+    definition, settings = block
+    paths = {name: "x" for name, value in field_values(definition).items() if name == "path"}
+    assert not is_red(definition, **paths)
+    unchecked = [
+        (name, limit)
+        for name, setting in settings.items()
+        for limit, side in zip(setting.limits or (), (-1, 1), strict=False)
+        if abs(limit) < 1e9  # the rest only keep arithmetic finite
+        if not is_red(definition, **paths | {name: limit + side * max(abs(limit) // 2, 1)})
+    ]
+    assert unchecked == []
 
 
 def compile_blocks(folder, parameters_by_block):

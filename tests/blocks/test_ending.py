@@ -92,6 +92,17 @@ def test_lead_taps_wait_for_the_input_however_long_it_pauses(caplog):
     assert caplog.text == ""
 
 
+def test_the_last_samples_come_out_behind_a_block_that_hides_its_parts():
+    hidden = gr.hier_block2("hidden", gr.io_signature(1, 1, 8), gr.io_signature(1, 1, 8))
+    hidden.connect(hidden, blocks.multiply_const_cc(1), hidden)
+    x, graph, sink = noise(200), gr.top_block(), blocks.vector_sink_c()
+    chain = blocks.vector_source_c(x), hidden, gnsslab.aph_dpd(coefficients=LEADING, **CPU), sink
+    for change in (graph.connect, graph.disconnect, graph.connect):
+        change(*chain)
+    gnsslab.run_flowgraph(graph)
+    assert error_db(np.array(sink.data()), evaluate(LEADING, x)) < -120
+
+
 def test_stopping_cancels_a_search_and_the_flowgraph_can_run_again(monkeypatch):
     searching, graph, results = threading.Event(), gr.top_block(), blocks.message_debug()
 

@@ -95,7 +95,8 @@ def use():
     time.sleep(0.2)  # a thread is listed for a moment after it has been joined
     ctypes.CDLL(None).malloc_trim(0)
     resident = int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
-    print(len(os.listdir("/proc/self/task")), len(os.listdir("/proc/self/fd")),
+    print(len(os.listdir("/proc/self/task")), threading.active_count(),
+          len(os.listdir("/proc/self/fd")),
           gr.basic_block_ncurrently_allocated(), gr.buffer_ncurrently_allocated(), resident)
 def run(count):
     for number in range(count):

@@ -9,7 +9,7 @@ import weakref
 from collections.abc import Collection, Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
-from gnuradio import gr
+from gnuradio import blocks, gr
 from gnuradio.gr import gr_python
 
 if TYPE_CHECKING:
@@ -21,9 +21,11 @@ class Contents:
         self._container = weakref.ref(container)
         self._parts: dict[int, Any] = {}  # this module's blocks, and the containers that hold any
         self._connected: dict[int, Any] = {}  # the C++ side of blocks of any module
+        self._relays: dict[int, Any] = {}  # by the block that each feeds
         self.supervisor: Supervisor | None = None
         own = vars(container)
-        own.update(_gnsslab_contents=self, primitive_connect=self._connect)
+        own["_gnsslab_contents"] = self
+        own.update(primitive_connect=self._connect, primitive_disconnect=self._disconnect)
         if isinstance(container, gr.top_block):
             own["stop"] = self._stop
         else:
@@ -52,12 +54,29 @@ class Contents:
                     del held[key]
 
     def _connect(self, *ends: Any) -> None:
+        """Takes a source, its port, a target and its port, or else one block."""
         container: Any = self._container()
-        container._impl.primitive_connect(*ends)
-        self._note(filter(None, map(gr.cast_to_block_sptr, ends[::2])))
+        key = ends[2].unique_id() if ends[2:] else -1
+        relay = None
+        if getattr(self._parts.get(key), "_needs_end_of_input", False):
+            # A hierarchical block hides the block whose end counts, so we add one that we can see.
+            is_hidden = gr.cast_to_block_sptr(ends[0]) is None
+            relay = blocks.copy(gr.sizeof_gr_complex) if is_hidden else None
+        for edge in _through(relay, ends):
+            container._impl.primitive_connect(*edge)
+            self._note(filter(None, map(gr.cast_to_block_sptr, edge[::2])))
+        self._relays.pop(key, None)
+        if relay:
+            self._relays[key] = relay
 
-    def _note(self, blocks: Iterable[Any]) -> None:
-        self._connected.update((block.unique_id(), block) for block in blocks)
+    def _disconnect(self, *ends: Any) -> None:
+        container: Any = self._container()
+        relay = self._relays.get(ends[2].unique_id()) if ends[2:] else None
+        for edge in _through(relay, ends):
+            container._impl.primitive_disconnect(*edge)
+
+    def _note(self, found: Iterable[Any]) -> None:
+        self._connected.update((block.unique_id(), block) for block in found)
 
     def _to_basic_block(self) -> Any:
         container: Any = self._container()
@@ -69,6 +88,10 @@ class Contents:
         if supervisor := self.supervisor:
             supervisor.cancel()
         return type(graph).stop(graph, *arguments, **named)
+
+
+def _through(relay: Any, ends: tuple[Any, ...]) -> list[tuple[Any, ...]]:
+    return [(*ends[:2], relay, 0), (relay, 0, *ends[2:])] if relay else [ends]
 
 
 def join_container(part: Any) -> None:

@@ -9,7 +9,6 @@ import pmt
 from ...compute.backends import select_backend
 from ...compute.predistort import make_evaluator
 from ...compute.predistort.plan import Evaluator
-from ...core.errors import log
 from ...dpd.cascade import Cascade
 from ...dpd.coefficients import Coefficients
 from ...dpd.schedule import Schedule
@@ -26,6 +25,8 @@ _BURST_EDGES = ((pmt.intern("tx_sob"), 0), (pmt.intern("tx_eob"), 1))
 
 class PolynomialBlock(Block):
     """Output n belongs to input n, so tags keep their places."""
+
+    _needs_end_of_input = True
 
     def __init__(
         self,
@@ -83,13 +84,6 @@ class PolynomialBlock(Block):
         return count
 
     def _end(self) -> None:
-        if self._held and self._supervisor.topology.has_ended(self.alias()):
-            log.warning(
-                "%s dropped its last %d samples, whose lead taps waited for more; tag the last "
-                "sample tx_eob, or put a Copy block before it",
-                self._name,
-                self._held,
-            )
         locks, self._locks = self._locks, []
         for lock in locks:
             lock.release()

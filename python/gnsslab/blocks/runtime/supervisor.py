@@ -75,6 +75,9 @@ class Supervisor:
         low_latency.release()
         if is_last and self._stopper:
             self._stopper.join(1)  # or it might stop the next run; `unlock` can hold it up
+        if sys.version_info < (3, 13) and threading.current_thread().name.startswith("Dummy-"):
+            # Or Python would count GNU Radio's thread as alive for good.
+            vars(threading)["_active"].pop(threading.get_ident(), None)
 
     def end_spent_senders(self) -> None:
         with _lock:

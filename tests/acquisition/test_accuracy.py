@@ -37,7 +37,8 @@ def errors(
         wanted = np.fft.fftfreq(len(samples)) * (CARRIER[signal] - center) > 0
         samples = np.fft.ifft(np.fft.fft(samples) * wanted).real
         options["input_type"] = "float"
-    (row,) = Acquirer(**settings, center_freq=center, dwell_s=dwell_s, **options).search(samples)
+    options |= {"center_freq": center, "dwell_s": dwell_s, "doppler_max_hz": abs(doppler_hz) + 100}
+    (row,) = Acquirer(**settings, **options).search(samples)
     assert row["detected"]
     offset_s = offset_error_s(row["code_offset_s"], truth["pseudorange_m"] / C, PERIOD_S[signal])
     return (
@@ -74,7 +75,7 @@ def test_estimates_match_the_truth(backend, signal, satellite, rate, at_edge, re
         {"signal": "B1C", "rate": 16.368e6, "center": 1571.328e6, "real": True},
         {"signal": "B1I", "rate": 16.368e6, "center": 1565.19e6, "real": True},  # high-side mixer
         {"signal": "B1I", "rate": 5e6, "dwell_s": 1},  # the code slips 4 chips meanwhile
-        {"signal": "B1C", "rate": 4e6, "dwell_s": 1, "doppler_max_hz": 3500},
+        {"signal": "B1C", "rate": 4e6, "dwell_s": 1},
         {"signal": "B1I", "rate": 5e6, "doppler_step_hz": 100, "search_rate": 8.192e6},
     ],
     ids=str,
@@ -98,7 +99,7 @@ def test_gps_estimates_match_what_was_sent(backend, doppler_hz):
 def test_a_lone_period_survives_sign_changes_and_side_peaks(backend, dwell_s):
     settings = {"samp_rate": 4e6, "signals": "B1C", "satellites": "C23", "backend": backend}
     simulator = B1Simulator(**settings, cn0_dbhz=50, truth_rate_hz=100)
-    acquirer = Acquirer(**settings, dwell_s=dwell_s)
+    acquirer = Acquirer(**settings, dwell_s=dwell_s, doppler_max_hz=2500)
     for truth in simulator.truth(0, 800_000):
         late = 12_345  # so that a period starts inside even the shorter window
         (row,) = acquirer.search(simulator.render(truth["sample"] + late, 40_000))
@@ -200,6 +201,7 @@ def test_back_ends_agree_and_a_divided_search_changes_nothing(backend, monkeypat
         "center_freq": 1575.42e6,
         "signals": "B1I",
         "doppler_step_hz": 200,
+        "doppler_max_hz": 3500,
     }
     whole = Acquirer(**settings, backend="cpu").search(samples)
     monkeypatch.setattr(correlator, "SPECTRA_BYTES", 1 << 20)

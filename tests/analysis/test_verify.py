@@ -12,7 +12,7 @@ from gnuradio.gnsslab.analysis.verification.settings import Settings
 from gnuradio.gnsslab.simulator.control import Command
 from scipy import fft
 
-from support.verifying import ONE, record, spoiled
+from support.recordings import ONE, record, spoiled
 
 
 def delayed(samples, rate, delay_s, carrier_hz=0):

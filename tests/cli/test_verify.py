@@ -7,7 +7,7 @@ import numpy as np
 from gnuradio.gnsslab import verify
 
 from support.commands import gnsslab
-from support.verifying import ONE, record, spoiled
+from support.recordings import ONE, record, spoiled
 
 
 def test_the_command_reports_and_sets_its_status(tmp_path):

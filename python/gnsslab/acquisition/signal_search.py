@@ -12,6 +12,7 @@ from ..compute.search import make_correlator
 from ..compute.search.correlator import Samples
 from ..compute.search.grid import Grid
 from ..compute.search.peaks import Peak, refine, subtract
+from ..core.cancellation import check_cancelled
 from ..signals.signal import Signal
 from . import interference
 from .levelling import even_out
@@ -87,12 +88,13 @@ class SignalSearch:
             for i, v in verdicts.items()
             if v.detected and v.peak.power > _CROSS_CORRELATION_LEVEL * strongest
         }
-        doubtful = [i for i, v in verdicts.items() if v.above_noise and i not in sure]
-        if sure and doubtful:
+        uncertain = [i for i, v in verdicts.items() if v.above_noise and i not in sure]
+        if sure and uncertain:
             # Without the strong signals, a weak one stands out and their cross-correlation is gone.
             for index in sorted(sure, key=lambda index: -sure[index].power):
+                check_cancelled()
                 subtract(baseband, self._replicas.of(self.prns[index]), self.grid, sure[index])
-            for index, verdict in self._decide(baseband, doubtful).items():
+            for index, verdict in self._decide(baseband, uncertain).items():
                 real = verdict.detected and verdict.peak.power > _RESIDUE_LEVEL * strongest
                 verdicts[index] = verdict._replace(detected=real, floor=verdicts[index].floor)
         return self._results(verdicts)
@@ -140,6 +142,7 @@ class SignalSearch:
                 dispersion = interference.dispersion(stats[row], columns[row], grid.lags, noise)
                 detected = ratio > threshold(noise, pfa, dispersion)
             if detected:
+                check_cancelled()
                 peak = refine(
                     baseband, self._replicas.of(self.prns[index])[0], grid, lag, doppler_hz
                 )

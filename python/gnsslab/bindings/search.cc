@@ -9,7 +9,8 @@ namespace {
 
 void search_rows(const py::array& spectra, const py::array& replicas, const py::array& first_turns,
                  const py::array& roots, const py::array& lag_rows, const py::array& dopplers,
-                 bool lone_period, py::array& stats, int lanes, int threads) {
+                 bool lone_period, py::array& stats, int lanes, int threads,
+                 const py::function& between_batches) {
     const cpu::Search search{items<Complex>(spectra),
                              items<float>(replicas),
                              items<float>(first_turns),
@@ -27,13 +28,23 @@ void search_rows(const py::array& spectra, const py::array& replicas, const py::
     // A group shares the shifting of each spectrum. More would push its sums out of the cache.
     constexpr int group = 8;
     const i64 tasks = (satellites + group - 1) / group * doppler_count;
-    py::gil_scoped_release unlocked;
-    cpu::parallel_sum(0, tasks, threads, 1, [&](i64 task) {
+    const auto search_group = [&](i64 task) {
         const int first = task / doppler_count * group, doppler = task % doppler_count;
         kernel(search, bins[doppler], first, std::min(group, satellites - first),
                out + first * doppler_count + doppler, doppler_count);
         return 0;
-    });
+    };
+
+    // Each thread transforms this many points, in about a quarter of a second, between two chances
+    // to cancel the search.
+    constexpr i64 batch_points = 1 << 27;
+    const i64 task_points = i64{group} * search.blocks * search.components * search.bins;
+    const i64 batch = threads * std::max<i64>(batch_points / task_points, 1);
+    for (i64 done = 0; done < tasks; done += batch) {
+        between_batches();
+        py::gil_scoped_release unlocked;
+        cpu::parallel_sum(done, std::min(done + batch, tasks), threads, 1, search_group);
+    }
 }
 
 py::tuple refine(const py::array& samples, const py::array& replica, double carrier_cycles,

@@ -1,3 +1,4 @@
+from collections.abc import Callable
 from typing import Any
 
 from numpy.typing import NDArray
@@ -13,6 +14,7 @@ def search_rows(
     stats: NDArray[Any],
     lanes: int,
     threads: int,
+    between_batches: Callable[[], None],
     /,
 ) -> None: ...
 def refine(

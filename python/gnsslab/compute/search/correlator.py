@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ...core.cancellation import check_cancelled
 from .grid import Grid
 
 Samples = NDArray[np.complex64]
@@ -160,6 +161,7 @@ class Correlator(ABC):
         Where two periods are no whole number of samples, time is exact at each period's centre and
         within an eighth of an input sample at its ends.
         """
+        check_cancelled()
         xp, grid = self._xp, self.grid
         length = round(2 * grid.period_s * samp_rate)
         centres = (periods + 0.5) * grid.period_s * samp_rate

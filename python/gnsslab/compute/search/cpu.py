@@ -8,6 +8,7 @@ import numpy as np
 import scipy.fft
 from numpy.typing import NDArray
 
+from ...core.cancellation import check_cancelled
 from .. import _search
 from ..backends import CpuBackend
 from .correlator import Correlator
@@ -60,11 +61,11 @@ class CpuCorrelator(Correlator):
             lanes, threads = self._backend.lanes, self._backend.threads
             everyone = np.array_equal(satellites, np.arange(len(self._tiled)))
             replicas = self._tiled if everyone else self._tiled[satellites]
-            _search.search_rows(
-                spectra, replicas, *self._tables, dopplers, lone, stats, lanes, threads
-            )
+            arrays = spectra, replicas, *self._tables, dopplers
+            _search.search_rows(*arrays, lone, stats, lanes, threads, check_cancelled)
             return lambda: stats
         for row, column in np.ndindex(stats.shape):
+            check_cancelled()
             head, tail = self._correlations(spectra, dopplers[column], satellites[row])
             energy = power = (np.abs(head) ** 2).sum(axis=(0, 1))
             if lone:

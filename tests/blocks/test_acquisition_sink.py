@@ -1,6 +1,4 @@
-"""The sink, the recording source and the command."""
-
-import json
+"""The acquisition sink, on files and live streams."""
 
 import numpy as np
 import pytest
@@ -8,8 +6,8 @@ from gnuradio import blocks, gnsslab, gr
 from gnuradio.gnsslab.blocks.runtime.windows import WindowQueue
 from gnuradio.gnsslab.io.playback import open_recording
 
-from support import commands
 from support.gps import found
+from support.recordings import record
 from support.stores import stored
 
 SKY = {"samp_rate": 5e6, "signals": "B1I", "satellites": "C23,C59"}
@@ -26,12 +24,7 @@ def results_of(sink, *upstream):
 
 @pytest.fixture(scope="module")
 def recording(tmp_path_factory):
-    name = tmp_path_factory.mktemp("acquisition") / "sky"
-    commands.succeed(
-        *("simulate", "-o", name, "--duration", 0.055, "--rate", "5M", "--format", "ci16"),
-        *("--signals", "B1I", "--satellites", "C23,C59"),
-    )
-    return name
+    return record(tmp_path_factory.mktemp("acquisition") / "sky", "ci16", **SKY, duration_s=0.055)
 
 
 @pytest.mark.parametrize(
@@ -93,46 +86,3 @@ def test_a_single_search_waits_for_a_radio_that_starts_with_zeros(recording):
         (100_000, False),
         *[(100_000, True)] * 2,
     ]
-
-
-def test_the_command_prints_a_table_or_json_and_plots(recording, tmp_path):
-    table = commands.succeed(
-        "acquire", f"{recording}.sigmf-meta", "--plot", tmp_path / "a.png"
-    ).stdout
-    assert [line.split()[1] for line in table.splitlines()[1:-1]] == ["C23", "C59"]
-    assert (tmp_path / "a.png").read_bytes().startswith(b"\x89PNG")
-
-    flipped = np.fromfile(f"{recording}.sigmf-data", np.int16) * np.resize([1, -1], 550_000)
-    (tmp_path / "raw").write_bytes(flipped.astype(np.int16).tobytes()[:-1])
-    options = ("--format", "ci16", "--rate", "5M", "--center", "1561.098M", "--conjugate", "--json")
-    result = commands.succeed("acquire", tmp_path / "raw", *options)
-    rows = json.loads(result.stdout)
-    assert len(rows) == 63
-    assert list(rows[0]) == [
-        "signal",
-        "satellite",
-        "detected",
-        "code_offset_s",
-        "doppler_hz",
-        "cn0_dbhz",
-    ]
-    assert found(rows)["C23"]["doppler_hz"] == pytest.approx(2132, abs=5)
-    assert "middle of a sample" in result.stderr
-
-
-@pytest.mark.parametrize(
-    ("options", "cause"),
-    [
-        ((), "give its format"),
-        (("--format", "ci8"), "sample rate"),
-        (("--format", "ci8", "--rate", "4M"), "every sample is zero"),
-        (("--format", "ci8", "--rate", "4M", "--center", "1.2G"), "no signal fits"),
-        (("--format", "ci8", "--rate", "4M", "--plot", "no/where.png"), "does not exist"),
-    ],
-)
-def test_bad_input_gets_one_line(tmp_path, options, cause):
-    (tmp_path / "raw").write_bytes(bytes(100_000))
-    result = commands.gnsslab("acquire", tmp_path / "raw", "--backend", "cpu", *options)
-    assert (result.returncode, result.stdout) == (2, "")
-    (line,) = result.stderr.splitlines()
-    assert cause in line

@@ -1,4 +1,4 @@
-"""Recordings to verify, good and spoiled."""
+"""Simulated recordings, good and spoiled, made without starting a command."""
 
 import shutil
 

@@ -1,15 +1,13 @@
 """gnsslab acquire."""
 
 import json
-from typing import TYPE_CHECKING, Any
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import click
 
 from ..acquisition.settings import FileSettings
 from . import options
-
-if TYPE_CHECKING:
-    from ..acquisition.runner import FileSearch
 
 
 @click.command()
@@ -24,24 +22,19 @@ def acquire(file: str, as_json: bool, **given: Any) -> None:
 
     raw = {name: given.pop(name) for name in ("format", "samp_rate", "center_freq", "conjugate")}
     search = FileSearch(open_recording(file, **raw), given)
-    if as_json:
-        click.echo(json.dumps(search.results, indent=1))
-    else:
-        _print_table(search)
+    results = search.results
+    click.echo(json.dumps(results, indent=1) if as_json else _table(results, search.dwell_s))
     search.save_plot()
 
 
-def _print_table(search: "FileSearch") -> None:
-    results, dwell_s = search.results, search.dwell_s
-    found = [row for row in results if row["detected"]]
-    if found:
-        click.echo("signal  satellite  code offset (ms)  Doppler (Hz)  C/N0 (dB-Hz)")
-    for row in found:
-        click.echo(
-            f"{row['signal']:6}  {row['satellite']:9}  {row['code_offset_s'] * 1e3:16.6f}  "
-            f"{row['doppler_hz']:12.1f}  {row['cn0_dbhz']:12.1f}"
-        )
+def _table(results: Sequence[Mapping[str, Any]], dwell_s: float) -> str:
+    found = [
+        f"{row['signal']:6}  {row['satellite']:9}  {row['code_offset_s'] * 1e3:16.6f}  "
+        f"{row['doppler_hz']:12.1f}  {row['cn0_dbhz']:12.1f}"
+        for row in results
+        if row["detected"]
+    ]
+    heading = "signal  satellite  code offset (ms)  Doppler (Hz)  C/N0 (dB-Hz)"
     signals = ", ".join(dict.fromkeys(row["signal"] for row in results))
-    click.echo(
-        f"Found {len(found)} of {len(results)} searched ({signals}) in {dwell_s * 1e3:.4g} ms."
-    )
+    total = f"Found {len(found)} of {len(results)} searched ({signals}) in {dwell_s * 1e3:.4g} ms."
+    return "\n".join([heading, *found, total] if found else [total])

@@ -16,7 +16,7 @@ from .replica import Complexes
 
 LEAST_SYMBOL_SNR = 4.0
 _HIGHEST_DEGREE = 9
-_STRETCHES = 16
+_SEGMENTS = 16
 
 
 class Noise(NamedTuple):
@@ -91,11 +91,11 @@ def follow(prompts: Prompts, noise: Noise, most_hz_s: float) -> Track | str:
         return "carrier"
     terms[degree + 1 :] = 0
     signs, left, model = settle(degree, 4)
-    for stretch in np.array_split(left, _STRETCHES):
-        limit = 5 * math.sqrt((white / len(stretch) + noise.drifting) / 2) + 0.01 * model.max()
-        if abs(stretch.imag.mean()) > limit:
+    for segment in np.array_split(left, _SEGMENTS):
+        limit = 5 * math.sqrt((white / len(segment) + noise.drifting) / 2) + 0.01 * model.max()
+        if abs(segment.imag.mean()) > limit:
             return "carrier"
-        if abs(stretch.real.mean()) > limit:
+        if abs(segment.real.mean()) > limit:
             return "level"
 
     covariance = np.linalg.inv(triangle[: degree + 1, : degree + 1])

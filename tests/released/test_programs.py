@@ -17,7 +17,8 @@ import runpy, sys
 from PyQt5 import Qt
 application = Qt.QApplication([])
 graph = runpy.run_path(sys.argv[1])["every_field"]()
-print("blocks:", sum("gnsslab" in type(one).__module__ for one in vars(graph).values()))
+named = [one for name, one in vars(graph).items() if not name.startswith("_")]
+print("blocks:", sum("gnsslab" in type(one).__module__ for one in named))
 """
 SHORT_RUNS = {
     "burst_load_test.py": ("--load", 100, "--duration", 0.02),

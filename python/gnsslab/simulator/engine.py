@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from concurrent.futures import Future, wait
 from typing import Any, NamedTuple
 
 from numpy.typing import NDArray
@@ -14,6 +14,7 @@ from ..core.errors import InputError, log
 from ..core.settings import takes
 from ..core.timescales import format_bdt, format_utc
 from ..core.values import choice, whole_number
+from ..core.workers import Workers
 from ..geometry.atmosphere import BLEND_S
 from ..io.formats import FORMATS
 from ..io.recording import SCENARIO_KEY, TruthRow
@@ -46,23 +47,25 @@ class Engine:
         self.clipped_samples = 0
         self._plan_samples = PLAN_SEGMENTS * segment_samples(self.settings.samp_rate)
         self._warned: set[object] = set()
+        self._planner = Workers(1, "gnsslab-planner")
         self.release()
-        self.warm_up()
+        # Bad motion and a compiler's errors show now, not at the first sample.
+        first = self.scenario.first_sample
+        self.prepared(first).rays.check_speed(first + 1)
+        self._renderer: Renderer | None = self.renderer
 
     def release(self) -> None:
         """Free the back end's memory and the planning thread. They come back when needed."""
-        self._renderer: Renderer | None = None
+        self._planner.release()
+        self._renderer = None
         self._overlays = Overlays(self.scenario.broadcasts, len(self.scenario.links))
-        self._planner = ThreadPoolExecutor(1, "gnsslab-planner")
         self._ahead: dict[int, Future[Transmissions]] = {}
         self._prepared: Prepared | None = None
 
-    def warm_up(self, first: int = 0) -> None:
-        """Compile, plan and run once, so that the samples from `first` come without delay."""
+    def warm_up(self, first: int) -> None:
+        """Plan ahead and run once, so that a stream's samples from `first` come without delay."""
         sample = self.scenario.first_sample + first
-        rays, plan = self.prepared(sample)
-        rays.check_speed(sample + 1)
-        self.renderer.warm_up(plan, sample)
+        self.renderer.warm_up(self.prepared(sample).plan, sample)
         wait(self._ahead.values())  # a radio's FIFO is emptiest at the start
 
     @property

@@ -12,7 +12,7 @@ from .settings import DEFAULT_CN0_DBHZ, BandSettings, BurstKeys
 
 _KEYS = BurstKeys.described()
 _DEFAULTS = vars(BurstKeys())
-_DECIMAL_KEYS = tuple(name for name, key in _KEYS.items() if key.unit)
+_DECIMAL_KEYS = {name: key.limits for name, key in _KEYS.items() if key.unit}
 _TIME_KEYS = {"time_s", "sample"}
 _WORDS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
@@ -40,8 +40,12 @@ def make_burst(
     values.check_names(keys, _KEYS, "key")
     if "time_s" in keys and "sample" in keys:
         raise InputError("it has both time_s and sample; give one")
-    # Only the keys given are checked, since thousands of bursts may come in a second.
-    given = _DEFAULTS | {name: _KEYS[name].check(name, value) for name, value in keys.items()}
+    given = {**_DEFAULTS, **keys}
+    for name, value in keys.items():
+        # Thousands of bursts may come in a second, so a float in range skips the call.
+        span = _DECIMAL_KEYS.get(name)
+        if not (span and type(value) is float and span[0] <= value <= span[1]):
+            given[name] = _KEYS[name].check(name, value)
     sample, fraction = -1, 0.0
     if given["time_s"] is not None:
         # Through its shortest decimal form, so that 0.1 s falls exactly on a sample.

@@ -120,7 +120,7 @@ class Engine:
                 f"the backlog is full, with {self.queued} bursts; send them closer to their time"
             )
 
-        entry = _Queued(burst, self._requests, identity, late, on_time=timed and not late)
+        entry = _Queued(burst, self._requests, identity, late, timed and not late)
         heapq.heappush(self._queue, entry)
         self._requests += 1
         self._queued_bytes += len(burst.payload)

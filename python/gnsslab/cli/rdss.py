@@ -32,22 +32,13 @@ def simulate(schedule: str, output: str, **given: Any) -> None:
 @options.raw_recording
 @options.of(ReceiverSettings, "samp_rate")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-def decode(
-    file: str,
-    format: str | None,
-    samp_rate: str | None,
-    center_freq: str | None,
-    conjugate: bool,
-    as_json: bool,
-    **given: Any,
-) -> None:
+def decode(file: str, as_json: bool, **given: Any) -> None:
     """Find and decode the bursts in FILE: a SigMF recording, or raw samples."""
-    from ..io.playback import open_recording
+    from ..io.playback import PlaybackSettings, open_recording
     from ..rdss.runner import decode_recording
 
-    recording = open_recording(
-        file, format=format, samp_rate=samp_rate, center_freq=center_freq, conjugate=conjugate
-    )
+    raw = {name: given.pop(name) for name in PlaybackSettings.described()}
+    recording = open_recording(file, **raw)
     settings = ReceiverSettings(samp_rate=recording.known_rate(), **given)
     bursts = decode_recording(recording, settings)
     if as_json:

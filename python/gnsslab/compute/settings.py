@@ -2,7 +2,16 @@
 
 from typing import Any
 
-from ..core.settings import Choice, OptionalWhole, Setting, Settings, choice, whole
+from ..core.settings import (
+    Choice,
+    OptionalNumber,
+    OptionalWhole,
+    Setting,
+    Settings,
+    choice,
+    number,
+    whole,
+)
 from ..core.values import is_blank, items, whole_number
 
 BACKENDS = ("auto", "cuda", "cpu")
@@ -11,7 +20,7 @@ BACKENDS = ("auto", "cuda", "cpu")
 def parse_devices(name: str, devices: Any) -> tuple[int, ...]:
     if is_blank(devices) or str(devices).strip().lower() == "auto":
         return ()
-    return tuple(whole_number("a device", number, 0, 63) for number in items(devices))
+    return tuple(whole_number("a device", one, 0, 63) for one in items(devices))
 
 
 class BackendSettings(Settings):
@@ -32,4 +41,10 @@ class RenderSettings(ComputeSettings):
         unset="as real time needs",
         metavar="0,1",
         store=None,
+    )
+
+
+class LatencySettings(Settings):
+    latency_s: OptionalNumber = number(
+        None, "The most that the buffer holds.", "s", 1e-3, 10, unset="the fastest", store=None
     )

@@ -8,7 +8,7 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from ..compute.settings import BackendSettings, ComputeSettings
+from ..compute.settings import BackendSettings, ComputeSettings, LatencySettings
 from ..core.errors import InputError
 from ..core.settings import (
     REQUIRED,
@@ -78,11 +78,7 @@ class PredistorterSettings(ComputeSettings, kw_only=False):
     )
 
 
-class PredistorterBlockSettings(PredistorterSettings, RateSettings):
-    latency_s: OptionalNumber = number(
-        None, "The most signal that the output buffer holds.", "s", 1e-3, 10, unset="the fastest"
-    )
-
+class PredistorterBlockSettings(PredistorterSettings, RateSettings, LatencySettings):
     def __post_init__(self) -> None:
         if self.latency_s and not self.samp_rate:
             raise InputError("latency_s needs samp_rate, to be turned into samples")

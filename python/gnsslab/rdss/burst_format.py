@@ -103,16 +103,15 @@ def _crc(keys: dict[str, Any]) -> Crc:
     return Crc(bits, polynomial % (1 << bits), initial)
 
 
+def _stages(polynomial: Any) -> tuple[int, ...]:
+    stages = _list("each polynomial", polynomial, 64)
+    return tuple(whole_number("a feedback stage", stage, 1, 64) for stage in stages)
+
+
 def _codes(keys: dict[str, Any], folder: Path) -> Bits:
     if keys["file"] is not None:
         return read_codes(folder / Path(str(keys["file"])).expanduser())
-    registers = [
-        tuple(
-            whole_number("a feedback stage", stage, 1, 64)
-            for stage in _list("each polynomial", stages, 64)
-        )
-        for stages in _list("[codes] polynomials", keys["polynomials"], 2)
-    ]
+    registers = [_stages(one) for one in _list("[codes] polynomials", keys["polynomials"], 2)]
     if not registers or not all(registers):
         raise InputError("[codes] needs one or two polynomials, such as [[3, 10]], or a file")
     cycle = (1 << max(map(max, registers))) - 1

@@ -42,6 +42,8 @@ class Receiver:
         self._detector = Detector(self._format, settings.codes, settings.frequency_max_hz, backend)
         self._grid, self._period_chips = self._detector.grid, self._detector.period_chips
         self._sync_levels = 1.0 - 2.0 * self._format.sync
+        shortest = max(self._format.header_symbols, self._format.symbol_count(1))
+        self._opening_symbols = max(shortest, 2 * len(self._sync_levels))
         self._pieces: list[NDArray[Any]] = []
         self._origin = self._seen = 0  # sample indices of the pieces' start and end
         # Baseband, a period to an item, beginning with one of silence.
@@ -97,10 +99,7 @@ class Receiver:
         spent = max(math.floor(self._samples_in(self._periods_made - 1)) - self._origin, 0)
         self._pieces, self._origin = [samples[spent:]], self._origin + spent
 
-        opening = max(
-            self._format.header_symbols, self._format.symbol_count(1), 2 * len(self._sync_levels)
-        )
-        self._pending.extend((candidate, opening) for candidate in sorted(found))
+        self._pending.extend((candidate, self._opening_symbols) for candidate in sorted(found))
         for candidate in found:
             self._false_detections.add(candidate)
         decoded = self._work_off(ended)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
-from ..compute.settings import ComputeSettings, RenderSettings
+from ..compute.settings import ComputeSettings, LatencySettings, RenderSettings
 from ..core import values
 from ..core.errors import InputError
 from ..core.settings import (
@@ -25,6 +25,7 @@ from ..core.settings import (
     number,
     whole,
 )
+from ..io.formats import FORMATS, STREAM_TYPES
 from .burst_format import read_burst_format
 from .frames import BurstFormat
 
@@ -82,17 +83,14 @@ class SimulatorSettings(BandSettings, RenderSettings):
 
 
 class RecordingSettings(SimulatorSettings):
-    format: Choice = choice("cf32", "Of the samples.", ("cf32", "ci16", "ci8"))
+    format: Choice = choice("cf32", "Of the samples.", FORMATS)
 
 
-class SourceSettings(SimulatorSettings):
-    output_type: Choice = choice("complex", "The stream's items.", ("complex", "sc16"))
+class SourceSettings(SimulatorSettings, LatencySettings):
+    output_type: Choice = choice("complex", "The stream's items.", STREAM_TYPES)
     gated: Flag = flag(False, "Put out only the transmissions, tagged for a UHD sink.")
     wait_for_sender: Flag = flag(False, "Never pass the latest until_s message.")
     tx_time_s: Number = number(0, "When gated, the radio's time at the stream's start.", "s", 0)
-    latency_s: OptionalNumber = number(
-        None, "The most signal that the output buffer holds.", "s", 1e-3, 10, unset="the fastest"
-    )
 
 
 class BurstKeys(Settings):

@@ -7,7 +7,7 @@ from fractions import Fraction
 from pathlib import Path
 from typing import Any, TypeVar
 
-from ..compute.settings import RenderSettings
+from ..compute.settings import LatencySettings, RenderSettings
 from ..core import values
 from ..core.errors import InputError
 from ..core.settings import (
@@ -174,13 +174,10 @@ class SimulatorSettings(ScenarioSettings, RenderSettings):
         return cls(**with_scenario(given, in_files, cls.described()))
 
 
-class SourceSettings(SimulatorSettings):
+class SourceSettings(SimulatorSettings, LatencySettings):
     output_type: Choice = choice("complex", "The stream's type.", STREAM_TYPES, store=None)
     tx_time_s: OptionalNumber = number(
         None, "The radio's time for the first sample.", "s", 0, 2**53, store=None
-    )
-    latency_s: OptionalNumber = number(
-        None, "The most that the buffer holds.", "s", 1e-3, 10, unset="0.05 to 0.2", store=None
     )
 
 

@@ -26,7 +26,6 @@ def forked_python():
         [sys.executable, "-u", *arguments],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
-        start_new_session=True,
     )
     with server.stdout:
         server.stdout.read()

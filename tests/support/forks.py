@@ -12,6 +12,7 @@ import os
 import signal
 import socket
 import sys
+from contextlib import suppress
 
 LIBRARIES = """
 click dateutil.parser matplotlib.backends.backend_agg matplotlib.figure pymap3d scipy.fft
@@ -35,6 +36,13 @@ def stand_in(address, arguments):
     os._exit(status)
 
 
+def reap(*_):
+    """Wait for ended forks, so that their time counts as the test run's."""
+    with suppress(ChildProcessError):
+        while os.waitpid(-1, os.WNOHANG)[0]:
+            pass
+
+
 def serve(address):
     """Return only in a fork, with a stand-in's connection."""
     import gc
@@ -50,7 +58,7 @@ def serve(address):
         import_module(name)
     import_module("gnuradio.gnsslab").B1Simulator  # noqa: B018
     gc.freeze()  # or each fork would copy every page as it ends
-    signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+    signal.signal(signal.SIGCHLD, reap)
     while 0 not in select.select([0, listener], [], [])[0]:
         link, _ = listener.accept()
         if os.fork() == 0:
@@ -63,7 +71,6 @@ def serve(address):
 
 def watch(link, program):
     import threading
-    from contextlib import suppress
 
     def pass_signals_on():
         with suppress(OSError):  # the program has ended

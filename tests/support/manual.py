@@ -25,6 +25,7 @@ gnsslab() {
     words+=("$word")
   done
   [ "$1" != bench ] || words+=(--quick)
+  [ "$1" != acquire ] || words+=(--dwell 0.02)
   [ "$1 $2" != "rdss decode" ] || words+=(--codes 0,5,31)
   python -m gnuradio.gnsslab "${words[@]}"
 }

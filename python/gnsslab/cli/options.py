@@ -70,19 +70,3 @@ def refuse_empty(*values: object) -> None:
     """An unset shell variable must not select a default."""
     if "" in values:
         raise click.UsageError("an option was given an empty value")
-
-
-def noise_and_format(command: Callable[..., None]) -> Callable[..., None]:
-    """Add the options that every simulated recording has."""
-    for option in (
-        click.option("--format", "format_name", metavar="cf32|ci16|ci8", help="[default: cf32]"),
-        click.option("--seed", metavar="N", help="Of the noise.  [default: 0]"),
-        click.option(
-            "--noise-dbfs", metavar="DB", help="Noise power.  [default: a total of -15 dBFS]"
-        ),
-        click.option(
-            "--no-noise", is_flag=True, help="Leave the noise out; levels stay as they are."
-        ),
-    ):
-        command = option(command)
-    return command

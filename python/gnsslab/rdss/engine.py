@@ -57,12 +57,12 @@ class Engine:
         self.on_air = OnAir(self.settings)
         self._queue: list[_Queued] = []
         self._queued_bytes = self._requests = 0
-        self.release()
-        self.warm_up()
+        self._renderer: Renderer | None = None
+        self._renderer = self.renderer  # compiles now
 
     def release(self) -> None:
         """Free the back end's memory. It comes back when needed."""
-        self._renderer: Renderer | None = None
+        self._renderer = None
 
     def warm_up(self) -> None:
         self.renderer.warm_up(self.on_air.plan(self.cursor, 1), self.cursor)

@@ -2,6 +2,7 @@
 
 import math
 from collections import deque
+from itertools import pairwise
 from typing import Any, TypedDict
 
 import numpy as np
@@ -53,6 +54,7 @@ class Receiver:
         }
         self._pending: deque[tuple[Candidate, int]] = deque()  # with the symbols to wait for
         self._false_detections = FalseDetections(self._format)
+        self._decoded: list[DecodedBurst] = []  # kept here, so that cancelling loses none
         self._warned = False
 
     def feed(self, samples: NDArray[Any]) -> list[DecodedBurst]:
@@ -64,15 +66,17 @@ class Receiver:
             self._warned = True
         self._pieces.append(samples)
         self._seen += len(samples)
-        decoded = []
         while self._seen > self._samples_in(self._periods_made + _PERIODS_AT_ONCE + 1):
-            decoded += self._advance(_PERIODS_AT_ONCE, ended=False)
+            self._advance(_PERIODS_AT_ONCE, ended=False)
+        decoded, self._decoded = self._decoded, []
         return decoded
 
     def finish(self) -> list[DecodedBurst]:
         """Return what is left at the end of the stream."""
         count = math.ceil(self._seen / self._samples_in(1)) + 1 - self._periods_made
-        return self._advance(count, ended=True) if self._seen and count > 0 else []
+        if self._seen and count > 0:
+            self._advance(count, ended=True)
+        return self._decoded
 
     @property
     def _chips_made(self) -> int:
@@ -81,20 +85,19 @@ class Receiver:
     def _samples_in(self, periods: float) -> float:
         return periods * self._grid.period_s * self._samp_rate
 
-    def _advance(self, count: int, ended: bool) -> list[DecodedBurst]:
+    def _advance(self, count: int, ended: bool) -> None:
         samples = self._pieces[0] if len(self._pieces) == 1 else np.concatenate(self._pieces)
         periods = np.arange(self._periods_made, self._periods_made + count)
         found: list[Candidate] = []
+        resample, made = self._detector.correlator.resample, {}
         for subcarrier, rows in self._baseband.items():
             offset_hz = subcarrier * self._format.subcarrier_spacing_hz
-            made = self._detector.correlator.resample(
-                samples, self._origin, periods, self._samp_rate, offset_hz
-            )
-            for period, row in zip(periods.tolist(), made, strict=True):
+            made[subcarrier] = resample(samples, self._origin, periods, self._samp_rate, offset_hz)
+            for n, pair in enumerate(pairwise([rows[-1], *made[subcarrier]]), self._periods_made):
                 check_cancelled()
-                two_periods = np.concatenate([rows[-1], row])
-                found += self._detector.starts(two_periods, period - 1, subcarrier)
-                rows.append(row)
+                found += self._detector.starts(np.concatenate(pair), n - 1, subcarrier)
+        for subcarrier, rows in self._baseband.items():  # only now, in case of cancellation
+            rows.extend(made[subcarrier])
         self._periods_made += count
         spent = max(math.floor(self._samples_in(self._periods_made - 1)) - self._origin, 0)
         self._pieces, self._origin = [samples[spent:]], self._origin + spent
@@ -102,17 +105,16 @@ class Receiver:
         self._pending.extend((candidate, self._opening_symbols) for candidate in sorted(found))
         for candidate in found:
             self._false_detections.add(candidate)
-        decoded = self._work_off(ended)
+        self._work_off(ended)
         oldest = self._pending[0][0].chips if self._pending else math.inf
         while self._first_period < min(oldest / self._period_chips, self._periods_made) - 2:
             for rows in self._baseband.values():
                 rows.popleft()
             self._first_period += 1
-        return decoded
 
-    def _work_off(self, ended: bool) -> list[DecodedBurst]:
-        decoded = []
+    def _work_off(self, ended: bool) -> None:
         while self._pending:
+            check_cancelled()
             candidate, symbol_count = self._pending[0]
             end_chips = candidate.chips + symbol_count * self._format.symbol_chips
             if not ended and end_chips + LEAD_CHIPS > self._chips_made - self._period_chips:
@@ -120,13 +122,11 @@ class Receiver:
             self._pending.popleft()
             if self._false_detections.is_false(candidate):
                 continue
-            check_cancelled()
             outcome = self._decode(candidate, symbol_count, ended)
             if isinstance(outcome, int):
                 self._pending.appendleft((candidate, outcome))
             elif outcome:
-                decoded.append(outcome)
-        return decoded
+                self._decoded.append(outcome)
 
     def _demodulator(self, candidate: Candidate, symbol_count: int) -> tuple[Demodulator, float]:
         """Return a demodulator for so many symbols, and the chip at which its baseband begins."""

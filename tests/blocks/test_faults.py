@@ -9,8 +9,8 @@ import yaml
 from gnuradio import blocks, gnsslab, gr
 
 from support import navfiles
-from support.commands import metadata
-from support.companion import grcc, run_script
+from support.commands import metadata, python
+from support.companion import ROOT, grcc, run_script
 from support.flowgraphs import CPU, ending_by_itself, script, wait_for, whole_bench
 
 FAULTS = ["disk is full", "navigation data cover"]
@@ -61,6 +61,13 @@ def test_a_bare_run_fails_the_host_only_after_its_clean_up(tmp_path, fault, own,
     (line,) = result.stderr.splitlines()
     assert fault in line
     assert (tmp_path / "results.txt").read_text() == "an hour of results"
+
+
+def test_an_example_script_ends_with_one_line(tmp_path):
+    (tmp_path / "out.sigmf-data").symlink_to("/dev/full")
+    result = python(ROOT / "examples" / "train_then_transmit.py", "-o", tmp_path / "out")
+    (line,) = [line for line in result.stderr.splitlines() if "using the CPU" not in line]
+    assert result.returncode == 1 and "disk is full" in line
 
 
 def saved_flowgraph(kind, fault, folder):

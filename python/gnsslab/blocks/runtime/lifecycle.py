@@ -44,7 +44,7 @@ def run_flowgraph(top_block: Any) -> None:
             waiter.start()
             while not (event := deaths.fault()):
                 with suppress(Empty):
-                    event = events.get(timeout=_POLL_S) or deaths.fault()
+                    event = events.get(timeout=_POLL_S) or deaths.fault(has_ended=True)
                     break
                 supervisor.end_spent_senders()
     finally:

@@ -37,9 +37,10 @@ class ThreadDeaths:
         self._deaths = self._news()
         self._own_ids |= {int(number) for name, number, _ in self._deaths if name in edges}
 
-    def fault(self) -> FlowgraphError | None:
-        # The log is copied without a lock, so it is read as seldom as can be.
-        before, self._threads = self._threads, set(_TASKS.iterdir())
+    def fault(self, has_ended: bool = False) -> FlowgraphError | None:
+        # The log is copied without a lock, so it is read as seldom as can be. A thread is listed
+        # for a moment after it has been joined, so the list cannot show the flowgraph's end.
+        before, self._threads = self._threads, set() if has_ended else set(_TASKS.iterdir())
         if before != self._threads:
             self._deaths += self._news()
         for name, number, text in self._deaths:

@@ -51,18 +51,6 @@ def _option(setting: Setting[Any, Any]) -> Callable[[Command], Command]:
     )
 
 
-backend = click.option(
-    "--backend",
-    default="auto",
-    metavar="auto|cuda|cpu",
-    help="Where to compute. auto takes a working GPU, or else the CPU.",
-)
-threads = click.option("--threads", metavar="N", help="CPU threads.  [default: one a core]")
-devices = click.option(
-    "--devices", metavar="0,1", help="GPUs that share the work.  [default: as real time needs]"
-)
-
-
 raw_recording = of(PlaybackSettings)
 
 

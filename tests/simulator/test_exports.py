@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from gnuradio.gnsslab import B1Simulator
 from gnuradio.gnsslab.io.rinex import read_navigation
+from gnuradio.gnsslab.systems import gps
 
 from support import navfiles
 from support.commands import GNSSLAB, gnsslab, read_csv, succeed
@@ -26,7 +27,7 @@ def epochs(name):
     return [(lines[0], {line[:3]: line[3:] for line in lines[1:]}) for lines in found]
 
 
-def test_only_the_sets_used_are_exported_and_they_give_the_same_sky(tmp_path):
+def test_only_the_ephemerides_used_are_exported_and_they_give_the_same_sky(tmp_path):
     toes = range(GPS_TOE - 7200, GPS_TOE + 14401, 7200)
     nav = navfiles.write(tmp_path, [invented_gps(prn, toe) for prn in (5, 6) for toe in toes])
     sky = {"start": "2024-05-05T06:59:58 GPST", "signals": "L1CA", "mask_deg": -90}
@@ -36,7 +37,7 @@ def test_only_the_sets_used_are_exported_and_they_give_the_same_sky(tmp_path):
     )
     exported = tmp_path / "run.truth.nav"
     used = [invented_gps(5, toe) for toe in toes[1:3]]
-    assert read_navigation([exported], "G")["G"].sets == used
+    assert read_navigation([exported], [gps.GPS])["G"].ephemerides == used
     first, again = (B1Simulator(**sky, satellites="G05", nav=path) for path in (nav, exported))
     assert np.array_equal(first.render(200_000_000, 1000), again.render(200_000_000, 1000))
 

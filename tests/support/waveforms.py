@@ -1,10 +1,12 @@
 """The B1 signal in float64, from its equation: every subcarrier edge through the filter."""
 
 from fractions import Fraction
+from functools import cache
 
 import numpy as np
 from gnuradio.gnsslab.systems.beidou import bcnav1, codes, d1d2
 from gnuradio.gnsslab.systems.beidou.ionosphere import BeidouKlobuchar
+from numpy.polynomial import Polynomial
 from scipy.integrate import cumulative_trapezoid
 
 from .orbits import CARRIER, WEEK, C, path
@@ -76,13 +78,25 @@ def chips_sent(signal, time, after_s, range_m):
     return first_chip, float(time * rate - first_chip) + (after_s - range_m / C) * rate
 
 
-def output_filter(slot_s, bandwidth, offset_hz):
-    """Return the documented filter's step response seen from a carrier, and its reach."""
+@cache
+def _step_response(offset):
     t = np.linspace(-10.5, 10.5, 200001)
     h = np.sinc(t) * np.kaiser(len(t), 6.6)
-    h = h / cumulative_trapezoid(h, t)[-1] * np.exp(-2j * np.pi * offset_hz * t / bandwidth)
+    h = h / cumulative_trapezoid(h, t)[-1] * np.exp(-2j * np.pi * offset * t)
     s = cumulative_trapezoid(h, t, initial=0)
-    return lambda x: np.interp(x * slot_s * bandwidth, t, s), int(10.5 / bandwidth / slot_s) + 1
+    return s, np.diff(s, append=s[-1])
+
+
+def output_filter(slot_s, bandwidth, offset_hz):
+    """Return the documented filter's step response seen from a carrier, and its reach."""
+    values, slopes = _step_response(offset_hz / bandwidth)
+
+    def step(x):
+        place = np.clip((x * slot_s * bandwidth + 10.5) * (200000 / 21), 0, 200000)
+        index = place.astype(int)
+        return values[index] + slopes[index] * (place - index)
+
+    return step, int(10.5 / bandwidth / slot_s) + 1
 
 
 def threefry(key, counter):
@@ -115,15 +129,17 @@ def b1_samples(scenario, channels, first, count):
     after_s = np.arange(count) / rate
     noise_power = 10 ** (s["noise_dbfs"] / 10)
     out = s["noise"] * np.sqrt(noise_power) * unit_noise(s["seed"], first, count)
+    knots_s = np.linspace(0, after_s[-1], 9)  # over milliseconds, a range is a cubic
     for prn, signal in channels:
-        code_m, carrier_m, _, _ = path(
+        *ranges_m, _, _ = path(
             broadcast.constellation.ephemeris_at(prn, int(time)),
             signal,
             s["position"],
-            float(time % WEEK) + after_s,
+            float(time % WEEK) + knots_s,
             broadcast.ionospheres[BeidouKlobuchar] if s["ionosphere"] != "off" else None,
             s["troposphere"] != "off",
         )
+        code_m, carrier_m = (Polynomial.fit(knots_s, one, 3)(after_s) for one in ranges_m)
         first_chip, chips = chips_sent(signal, time, after_s, code_m)
         levels = slot_levels(broadcast, signal, prn, first_chip, int(chips[-1]) + 100)
         offset_hz = CARRIER[signal] - s["center_freq"]

@@ -113,7 +113,7 @@ class NominalConstellation(Constellation):
 
     def __init__(self, orbits: Iterable[Ephemeris]) -> None:
         # Quantised first, so that each ephemeris continues the last one's mean motion.
-        self._orbits = {one.prn: one.quantised() for one in orbits}
+        self._orbits = {one.prn: _quantised(one) for one in orbits}
         self.prns = tuple(self._orbits)
         self.coverage = ((0, math.inf),)
 
@@ -130,6 +130,11 @@ class NominalConstellation(Constellation):
 def _first_sent(orbit: Ephemeris, time_s: int) -> int:
     """Return when the ephemeris that is sent at that time replaced the one before."""
     return time_s - (time_s + orbit.time_scale.offset_s + orbit.lead_s) % orbit.interval_s
+
+
+@lru_cache(maxsize=512)
+def _quantised(orbit: Ephemeris) -> Ephemeris:
+    return orbit.quantised()
 
 
 @lru_cache(maxsize=512)

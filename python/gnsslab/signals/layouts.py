@@ -30,14 +30,17 @@ class Field(NamedTuple):
     whole_bits: int
     lowest_bit: int
     signed: bool
+    wraps: bool  # an angle
     scale: float  # in radians where the ICD has semicircles
 
     def to_raw(self, value: float, saturate: bool = False) -> int:
         raw, size = round(value / self.scale), 1 << self.whole_bits
         low = -size // 2 if self.signed else 0
-        if self.name.partition("_")[0] in _ANGLES:
+        if self.wraps:
             return (raw - low) % size + low
-        if not saturate and not low <= raw < low + size:
+        if low <= raw < low + size:
+            return raw
+        if not saturate:
             raise FieldOverflowError(f"{self.name} = {value:g} does not fit the message")
         return min(max(raw, low), low + size - 1)
 
@@ -82,6 +85,7 @@ def read_layouts(module_file: str) -> dict[str, Layout]:
                 bits=int(row["bits"]),
                 whole_bits=int(row["whole_field_bits"]),
                 lowest_bit=int(row["lowest_bit"]),
+                wraps=row["field"].partition("[")[0].partition("_")[0] in _ANGLES,
                 signed=row["signed"] == "1",
                 scale=scale * _ICD_PI if row["semicircles"] == "1" else scale,
             )

@@ -85,7 +85,8 @@ class _Rinex:
         signals = scenario.settings.signals
         self._exported = [signal.name for signal in signals if signal.rinex_code]
         if not self._exported:
-            raise InputError(f"{signals[0].name} is not exported as RINEX; add another signal")
+            problem = f"{signals[0].name} has no RINEX code, so add another signal."
+            raise InputError(f"{problem} {signals[0].remark}".strip())
         self._scenario = scenario
         self._paths = observations, navigation
         self._files: dict[Path, FileIO] = {}

@@ -4,7 +4,6 @@ import math
 from typing import Any, cast
 
 import numpy as np
-from numpy.polynomial.polynomial import polyder, polyval
 
 from ..core.arrays import Floats
 from ..core.constants import LIGHT_M_S
@@ -102,8 +101,11 @@ class Rays:
         on = self.on[:, segment]
         ours, direct = (on, segment), (self.rows[on], self.segments[segment])
 
-        def at(polynomials: Floats, derivative: int = 0) -> Any:
-            return polyval(within, polyder(np.moveaxis(polynomials, -1, 0), derivative))
+        def at(polynomials: Floats) -> Any:
+            value = polynomials[..., -1]
+            for power in reversed(range(polynomials.shape[-1] - 1)):
+                value = polynomials[..., power] + value * within
+            return value
 
         per_m = self.carrier_hz[on] / LIGHT_M_S
         azimuth, elevation = np.degrees(
@@ -112,7 +114,7 @@ class Rays:
         columns = {
             "pseudorange_m": at(self.code_m[ours]),
             "carrier_cycles": at(self.carrier_m[ours]) * per_m,
-            "doppler_hz": -at(self.carrier_m[ours], 1) * per_m * samp_rate,
+            "doppler_hz": -at(self.carrier_m[ours][:, 1:] * (1, 2, 3)) * per_m * samp_rate,
             "cn0_dbhz": at(self.cn0_dbhz[ours]),
             "azimuth_deg": azimuth,
             "elevation_deg": elevation,

@@ -7,6 +7,8 @@ from pathlib import Path
 import pytest
 from gnuradio.gnsslab.compute.backends import cuda_problem
 
+from support import radio as virtual_radio
+
 # Only these are on the tests' PATH, so a test that runs another without the `program` fixture fails
 # everywhere, and not only on a machine that lacks it.
 BASIC_PROGRAMS = "bash cat cp env fc-list ls mkdir mv nvidia-smi rm sh sleep uname"
@@ -19,6 +21,7 @@ def pytest_addoption(parser):
 
 
 def pytest_configure(config):
+    sys.modules.update({"gnuradio.uhd": None, "gnuradio.soapy": None})  # see the `radio` fixture
     whole_path = os.environ["PATH"]
     os.environ.setdefault("GNSSLAB_PROGRAM_PATH", whole_path)
     folder = tempfile.TemporaryDirectory()
@@ -30,6 +33,10 @@ def pytest_configure(config):
     os.environ["PATH"] = os.pathsep.join([*environment, folder.name])
 
 
+def give_up(config, reason):
+    (pytest.fail if config.getoption("require_programs") else pytest.skip)(reason)
+
+
 @pytest.fixture(scope="session")
 def program(pytestconfig):
     """Find an outside program on GNSSLAB_PROGRAM_PATH, by default the user's PATH, or skip."""
@@ -37,11 +44,22 @@ def program(pytestconfig):
     def find(name, is_suitable=lambda path: True, version=""):
         path = shutil.which(name, path=os.environ["GNSSLAB_PROGRAM_PATH"])
         if not path or not is_suitable(path):
-            give_up = pytest.fail if pytestconfig.getoption("require_programs") else pytest.skip
-            give_up(f"needs the program {name} {version}".strip())
+            give_up(pytestconfig, f"needs the program {name} {version}".strip())
         return path
 
     return find
+
+
+@pytest.fixture
+def radio(pytestconfig, program, tmp_path):
+    """Make a virtual radio for `uhd` or `soapy`, or skip. support/radio.py gives the options."""
+
+    def make(driver, **options):
+        if lack := virtual_radio.missing_driver(driver) or virtual_radio.problem(program("g++")):
+            give_up(pytestconfig, f"the virtual radio needs {lack}")
+        return virtual_radio.Radio(tmp_path, driver, **options)
+
+    return make
 
 
 @pytest.fixture(params=["cpu", "cuda"])

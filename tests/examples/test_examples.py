@@ -1,4 +1,4 @@
-"""Every example, as installed, through Companion's own compiler. No radio is ever opened."""
+"""Every example, as installed, through Companion's own compiler. Its radio is a virtual one."""
 
 import csv
 import json
@@ -13,11 +13,10 @@ from gnuradio.gnsslab.installation.locations import EXAMPLES
 
 from support import gps
 from support.commands import metadata, read_csv
-from support.companion import HAS_UHD, ROOT, compile_once, run_script, run_window
+from support.companion import ROOT, compile_once, run_script, run_window
 from support.predistortion import lte, random_model, score
 
 IN_VIEW = sorted({row["satellite"] for row in gnsslab.B1Simulator(backend="cpu").truth()})
-needs_uhd_blocks = pytest.mark.skipif(not HAS_UHD, reason="gr-uhd's blocks are not installed")
 
 
 @pytest.fixture(scope="session")
@@ -103,46 +102,46 @@ def test_the_whole_bench_trains_and_decodes(compiled, tmp_path):
     assert float(re.search(r"finished.*?aclr_db \. (\S+)\)", text)[1]) < -65
 
 
-@needs_uhd_blocks
-def test_a_radio_is_searched_at_its_lowest_gain(compiled, tmp_path):
-    generator = np.random.default_rng(1)
+def test_a_radio_is_searched(compiled, tmp_path, radio):
+    usrp, generator = radio("uhd", fifo_s=100), np.random.default_rng(1)
     samples = gps.l1ca(generator, 4e6, 500_000, 12, 45, 0, 900) + gps.noise(generator, 500_000)
     samples.astype(np.complex64).tofile(tmp_path / "radio.in")
-    text = run_window(compiled / "acquire_from_uhd.py", tmp_path, lambda text: "G32" in text)
-    assert "gain 0\n" in text and set(detected(text)) == {"G12"}
+    text = run_window(compiled / "acquire_from_uhd.py", tmp_path, lambda text: "G32" in text, usrp)
+    assert set(detected(text)) == {"G12"}
+    assert [(one["gain"], one["frequency"]) for one in usrp.events("receiving")] == [(0, 1575.42e6)]
 
 
-@needs_uhd_blocks
-def test_b1_reaches_a_radio_at_its_lowest_gain(compiled, tmp_path):
-    assert printed(compiled / "b1_uhd.py", tmp_path, "-d", 0.01) == "gain 0\n"
+def transmitted(usrp, script, *arguments, dtype=np.complex64):
+    result = usrp.python(script, *arguments)
+    assert result.returncode == 0, result.stderr
+    assert {one["gain"] for one in usrp.events("burst")} == {0}
+    return usrp.sent(dtype)
+
+
+def test_b1_reaches_a_radio_at_its_lowest_gain(compiled, radio):
+    sent = transmitted(radio("uhd"), compiled / "b1_uhd.py", "-d", 0.01, dtype=np.int16)
     expected = gnsslab.B1Simulator(samp_rate=25e6, center_freq=1568.26e6).render(0, 250_000, "ci16")
-    assert np.array_equal(np.fromfile(tmp_path / "radio.out", np.int16), expected.ravel())
+    assert np.array_equal(sent, expected.ravel())
 
 
-@needs_uhd_blocks
-def test_predistorted_b1c_reaches_a_radio_at_its_lowest_gain(compiled, tmp_path):
+def test_predistorted_b1c_reaches_a_radio_at_its_lowest_gain(compiled, tmp_path, radio):
     model = random_model()
     (tmp_path / "dpd.json").write_text(json.dumps(model))
-    assert printed(compiled / "dpd_b1_uhd.py", tmp_path, "-c", "dpd.json", "-d", 0.01) == "gain 0\n"
+    sent = transmitted(radio("uhd"), compiled / "dpd_b1_uhd.py", "-c", "dpd.json", "-d", 0.01)
     b1c = gnsslab.B1Simulator(samp_rate=25e6, signals="B1C").render(0, 250_000)
-    sent = np.fromfile(tmp_path / "radio.out", np.complex64)
     assert np.array_equal(sent, gnsslab.Predistorter(model).process(b1c))
 
 
-@needs_uhd_blocks
-def test_gated_bursts_reach_a_radio_at_its_lowest_gain(compiled, tmp_path):
-    assert printed(compiled / "rdss_gated_uhd.py", tmp_path, "-d", 0.3) == "gain 0\n"
-    samples = np.fromfile(tmp_path / "radio.out", np.complex64)
+def test_gated_bursts_reach_a_radio_at_its_lowest_gain(compiled, radio):
+    samples = transmitted(radio("uhd"), compiled / "rdss_gated_uhd.py", "-d", 0.3)
     assert len(samples) > 750_000
     assert 0.05 < np.abs(samples).max() < 1
 
 
-@needs_uhd_blocks
 @pytest.mark.parametrize("name", sorted(path.stem for path in EXAMPLES.glob("*_uhd.grc")))
-def test_a_rate_that_the_radio_does_not_grant_stops_the_example(compiled, tmp_path, name):
-    (tmp_path / "radio.in").write_bytes(bytes(8))
-    result = run_script(compiled / f"{name}.py", tmp_path, STAND_IN_RATE="30.72e6")
-    assert result.returncode == 1 and "runs at 30.72 MS/s" in result.stderr
+def test_a_rate_that_the_radio_does_not_grant_stops_the_example(compiled, radio, name):
+    result = radio("uhd", master_clock_hz=30.72e6).python(compiled / f"{name}.py")
+    assert result.returncode == 1 and re.search("runs at (30.72|3.84) MS/s", result.stderr)
 
 
 def table(text):

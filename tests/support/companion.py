@@ -1,4 +1,4 @@
-"""Compiles flowgraphs against the installed blocks, and runs them without a screen or a radio."""
+"""Compiles flowgraphs against the installed blocks, and runs them without a screen."""
 
 import fcntl
 import os
@@ -13,7 +13,7 @@ import pytest
 from gnuradio import gr
 from gnuradio.gnsslab.installation.locations import PACKAGE
 
-from .commands import forked_python, python, run
+from .commands import forked_python, python
 
 ROOT = Path(__file__).parents[2]
 BLOCKS = PACKAGE / "grc"
@@ -75,22 +75,21 @@ def compile_once(flowgraphs, tmp_path_factory, name):
     return folder
 
 
-def _command(script, arguments):
-    return [*forked_python(), Path(__file__).with_name("radio.py"), script, *map(str, arguments)]
+def isolated_python():
+    return [*forked_python(), str(Path(__file__).with_name("isolated.py"))]
 
 
 def run_script(script, folder, *arguments, **variables):
-    return run(_command(script, arguments), cwd=folder, env=offscreen(folder, **variables))
+    return python(script, *arguments, cwd=folder, env=offscreen(folder, **variables))
 
 
-def run_window(script, folder, is_enough):
+def run_window(script, folder, is_enough, radio=None):
     """Run a Qt flowgraph until what it has printed is enough, close it, and return that text."""
     pytest.importorskip("gnuradio.qtgui")
-    log, environment = folder / "printed.txt", offscreen(folder)
+    log, environment = folder / "printed.txt", radio.environment() if radio else offscreen(folder)
+    command = [*(isolated_python() if radio else forked_python()), script]
     with log.open("w") as file:
-        window = subprocess.Popen(
-            _command(script, []), cwd=folder, env=environment, stdout=file, stderr=file
-        )
+        window = subprocess.Popen(command, cwd=folder, env=environment, stdout=file, stderr=file)
     try:
         deadline = time.monotonic() + 180
         while not is_enough(log.read_text()):

@@ -57,6 +57,8 @@ def serve(address):
     for name in LIBRARIES.split():
         import_module(name)
     import_module("gnuradio.gnsslab").B1Simulator  # noqa: B018
+    # These search for real radios. Only isolated.py lets a program import them.
+    sys.modules.update({"gnuradio.uhd": None, "gnuradio.soapy": None})
     gc.freeze()  # or each fork would copy every page as it ends
     signal.signal(signal.SIGCHLD, reap)
     while 0 not in select.select([0, listener], [], [])[0]:

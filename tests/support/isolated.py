@@ -1,0 +1,45 @@
+"""isolated.py SCRIPT|-m NAME|-c CODE ...: `python`, where no real radio can be reached.
+
+UHD and Soapy search the network and USB for radios. So this gives the program a network namespace
+with no interface up, and hides the USB devices. It fails if it cannot.
+"""
+
+import ctypes
+import os
+import runpy
+import sys
+from pathlib import Path
+
+NEW_MOUNTS, NEW_USER, NEW_NETWORK = 0x20000, 0x10000000, 0x40000000
+RECURSIVELY_PRIVATE = 0x4000 | 0x40000
+
+
+def isolate():
+    libc = ctypes.CDLL(None, use_errno=True)
+
+    def check(status):
+        if status:
+            sys.exit(f"no namespace can be made: {os.strerror(ctypes.get_errno())}")
+
+    maps = {"uid_map": f"{os.getuid()} " * 2 + "1", "gid_map": f"{os.getgid()} " * 2 + "1"}
+    if libc.unshare(NEW_NETWORK | NEW_MOUNTS):  # which only root may do
+        check(libc.unshare(NEW_USER | NEW_NETWORK | NEW_MOUNTS))
+        for name, text in ({"setgroups": "deny"} | maps).items():
+            Path("/proc/self", name).write_text(text)
+    check(libc.mount(None, b"/", None, RECURSIVELY_PRIVATE, None))
+    if Path("/dev/bus/usb").exists():
+        check(libc.mount(b"none", b"/dev/bus/usb", b"tmpfs", 0, None))
+
+
+if __name__ == "__main__":
+    isolate()
+    for name in ("gnuradio.uhd", "gnuradio.soapy"):
+        sys.modules.pop(name, None)  # the other tests' processes are barred from these
+    del sys.argv[0]
+    if sys.argv[0] == "-m":
+        del sys.argv[0]
+        runpy.run_module(sys.argv[0], run_name="__main__", alter_sys=True)
+    elif sys.argv[0] == "-c":
+        exec(sys.argv.pop(1), {"__name__": "__main__"})
+    else:
+        runpy.run_path(sys.argv[0], run_name="__main__")

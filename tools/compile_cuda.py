@@ -1,13 +1,20 @@
-"""Compiles every CUDA kernel with NVRTC, which needs no GPU. A warning is a failure."""
+"""Compiles every CUDA kernel with NVRTC, which needs no GPU. A warning is a failure.
+
+It compiles for the oldest card and a new one or, with --all, for each from Pascal on.
+"""
 
 import ctypes
+import os
+import re
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from importlib.metadata import files
 
 from gnuradio.gnsslab.bench import papers
 from gnuradio.gnsslab.compute.kernel_source import FOLDER, OPTIONS, kernel_source
 
-ARCHITECTURES = ("sm_75", "sm_90")  # an old card and a new one
+USUAL = (60, 90)
+ALL = (60, 61, 62, 70, 72, 75, 80, 86, 87, 89, 90, 100, 120)  # 62, 72 and 87 are Jetsons
 
 
 def load_nvrtc() -> ctypes.CDLL:
@@ -27,16 +34,20 @@ def complaints(nvrtc: ctypes.CDLL, name: str, architecture: str) -> str:
     log = ctypes.create_string_buffer(size.value)
     nvrtc.nvrtcGetProgramLog(program, log)
     nvrtc.nvrtcDestroyProgram(ctypes.byref(program))
-    return log.value.decode().strip() or (f"NVRTC status {status}" if status else "")
+    text = re.sub(r".*Architectures prior to .* are deprecated.*", "", log.value.decode())
+    return text.strip() or (f"NVRTC status {status}" if status else "")
 
 
 def main() -> int:
     nvrtc = load_nvrtc()
-    results = {
-        f"{path.name} for {architecture}": complaints(nvrtc, str(path), architecture)
+    jobs = {
+        f"{path.name} for sm_{card}": (str(path), f"sm_{card}")
         for path in sorted([*FOLDER.glob("*.cu"), *papers.FOLDER.glob("*.cu")])
-        for architecture in ARCHITECTURES
+        for card in (ALL if "--all" in sys.argv else USUAL)
     }
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        texts = pool.map(lambda job: complaints(nvrtc, *job), jobs.values())
+        results = dict(zip(jobs, texts, strict=True))
     for target, text in results.items():
         print(f"{target}: {text or 'compiled'}")
     return int(not results or any(results.values()))

@@ -9,7 +9,7 @@ from unittest import mock
 import pytest
 import yaml
 from gnuradio import gnsslab as package
-from gnuradio.gnsslab.installation import checks
+from gnuradio.gnsslab.installation import checks, nvidia
 
 from support.commands import gnsslab, run
 from support.companion import BLOCKS, ROOT, offscreen
@@ -81,18 +81,49 @@ def test_an_unknown_example_is_answered_with_the_known_ones(user):
     assert result.returncode == 2 and "b1_live" in result.stderr
 
 
+OLD_HEADER = "| NVIDIA-SMI 580.95.05   Driver Version: 580.95.05   CUDA Version: {} |"
+NEW_HEADER = "| NVIDIA-SMI 610.43.02   KMD Version: 610.43.02   CUDA UMD Version: {} |"
+
+
+@pytest.fixture
+def nvidia_smi(tmp_path, monkeypatch):
+    def install(header, cards):
+        script = f"#!/bin/sh\nif [ $# = 0 ]; then echo '{header}'; else printf '%s\\n' {cards}; fi"
+        (tmp_path / "nvidia-smi").write_text(script)
+        (tmp_path / "nvidia-smi").chmod(0o755)
+        monkeypatch.setenv("PATH", f"{tmp_path}:{os.environ['PATH']}")
+
+    return install
+
+
 @pytest.mark.parametrize(
-    ("numpy", "cuda", "wanted"),
+    ("numpy", "header", "cards", "wanted"),
     [
-        ("1.24.2", 13, "'cupy-cuda12x>=13.6,<14'"),
-        ("2.2.6", 12, "'cupy-cuda12x[ctk]>=14'"),
-        ("2.2.6", 13, "'cupy-cuda13x[ctk]>=14'"),
+        ("1.24.2", OLD_HEADER.format("13.0"), "8.6", "'cupy-cuda12x>=13.6,<14' .* numpy==1.24.2"),
+        ("1.21.5", OLD_HEADER.format("12.4"), "8.6", "<14' .* 'numpy>=1.21,<1.25'"),
+        ("2.2.6", OLD_HEADER.format("12.4"), "8.6", "cuda12x.ctk.>=14' numpy==2.2.6"),
+        ("2.2.6", OLD_HEADER.format("13.0"), "7.5", "cuda13x.ctk.>=14'"),
+        ("2.2.6", NEW_HEADER.format("13.3"), "12.0", "cuda13x.ctk.>=14'"),
+        ("2.2.6", OLD_HEADER.format("13.0"), "6.1", "cuda12x.ctk.>=14'"),
+        ("2.2.6", OLD_HEADER.format("13.0"), "12.0 7.0", "cuda12x.ctk.>=14'"),
+        ("2.2.6", OLD_HEADER.format("13.0"), "N/A", "cuda12x.ctk.>=14'"),
+        ("2.2.6", OLD_HEADER.format("11.4"), "7.5", "install nvidia-driver"),
     ],
 )
-def test_the_cupy_advised_suits_numpy_and_the_driver(monkeypatch, numpy, cuda, wanted):
+def test_the_cupy_advised_suits_numpy_the_driver_and_the_oldest_card(
+    monkeypatch, nvidia_smi, numpy, header, cards, wanted
+):
+    nvidia_smi(header, cards)
     monkeypatch.setattr(metadata, "version", lambda _: numpy)
-    remedy = checks._gpu_remedy(cuda, [])
-    assert wanted in remedy and remedy.endswith(f"numpy=={numpy}")
+    assert re.search(wanted, checks._gpu_remedy(nvidia.find_driver(), []))
+
+
+def test_the_run_script_is_told_the_extra_or_why_there_is_none(nvidia_smi):
+    nvidia_smi(NEW_HEADER.format("13.3"), "7.0")
+    assert run([sys.executable, "-I", nvidia.__file__]).stdout.startswith("cuda12")
+    nvidia_smi(OLD_HEADER.format("13.0"), "5.2")
+    told = run([sys.executable, "-I", nvidia.__file__])
+    assert (told.returncode, told.stdout) == (0, "") and "capability 5.2" in told.stderr
 
 
 def test_the_doctor_and_the_manifest_agree_with_the_package():

@@ -4,7 +4,6 @@ import os
 import re
 import shlex
 import shutil
-import subprocess
 import sys
 import sysconfig
 from collections.abc import Iterator
@@ -17,6 +16,7 @@ from ..core.errors import InputError, describe
 from ..version import VERSION
 from . import locations
 from .locations import SITE_FOLDER, ask_python
+from .nvidia import OLDEST_CARD, Driver, find_driver, numpy_requirement
 
 # By module: its names at PyPI and conda-forge, and in Debian.
 _LIBRARIES = {
@@ -70,7 +70,7 @@ def _version(distribution: str) -> str | None:
 
 def _pip_install(*requirements: str) -> str:
     """The pin keeps pip from replacing the NumPy that GNU Radio was compiled against."""
-    pin = [f"numpy=={numpy}"] if (numpy := _version("numpy")) else []
+    pin = [numpy_requirement(numpy)] if (numpy := _version("numpy")) else []
     where = "--user --break-system-packages " if _is_managed() else ""
     return f"{_PYTHON} -m pip install {where}{shlex.join([*requirements, *pin])}"
 
@@ -194,29 +194,22 @@ def _processor() -> Iterator[Finding]:
         yield Finding("Kernels", describe(error), remedy)
 
 
-def _driver() -> tuple[str, int] | None:
-    """Return the driver's version and the newest major version of CUDA that it runs."""
-    try:
-        text = subprocess.run(["nvidia-smi"], capture_output=True, text=True, timeout=20).stdout
-    except (OSError, subprocess.TimeoutExpired):
-        return None
-    found = re.search(r"NVIDIA-SMI (\S+).*CUDA (?:UMD )?Version: ((\d+)\.\d+)", text)
-    return (f"{found[1]}, for CUDA up to {found[2]}", int(found[3])) if found else None
-
-
 def _gpu() -> Iterator[Finding]:
-    driver = _driver()
+    driver = find_driver()
     names = {str(found.metadata["Name"]): found.version for found in metadata.distributions()}
     cupys = sorted(name for name in names if re.fullmatch(r"cupy(-cuda\w+)?", name))
-    yield Finding("Driver", driver[0] if driver else "no NVIDIA driver answers")
+    answer = driver and f"{driver.version}, for CUDA up to {driver.cuda}"
+    yield Finding("Driver", answer or "no NVIDIA driver answers")
     yield Finding("CuPy", ", ".join(f"{name} {names[name]}" for name in cupys) or "not installed")
     try:
         from ..compute.backends import CudaBackend, cuda_problem
     except ImportError:
         return  # said above
-    if problem := cuda_problem():
+    if driver and (driver.capability or OLDEST_CARD) < OLDEST_CARD:
+        yield Finding("GPU", f"{driver.obstacle}, so the CPU is used")
+    elif problem := cuda_problem():
         yield Finding("NVRTC", "not usable" if driver else "not needed")
-        remedy = _gpu_remedy(driver[1], cupys) if driver else ""
+        remedy = _gpu_remedy(driver, cupys) if driver else ""
         yield Finding("GPU", problem if driver else "none, so the CPU is used", remedy)
     else:
         from ..compute.gpu import compiler_version
@@ -225,10 +218,9 @@ def _gpu() -> Iterator[Finding]:
         yield Finding("GPU", f"{CudaBackend().description} ran a trial kernel")
 
 
-def _gpu_remedy(cuda: int, cupys: list[str]) -> str:
-    if cuda < 12:
+def _gpu_remedy(driver: Driver, cupys: list[str]) -> str:
+    if driver.obstacle:
         return "sudo apt install nvidia-driver  # 525 or later, for CUDA 12"
-    is_old_numpy = (_version("numpy") or "").startswith("1.")
-    extra = "cuda12-numpy1" if is_old_numpy else f"cuda{min(cuda, 13)}"
+    extra = driver.extra(_version("numpy") or "")
     removal = f"{_PYTHON} -m pip uninstall {' '.join(cupys)}; " if cupys else ""
     return removal + _pip_install(*_CUPY[extra])

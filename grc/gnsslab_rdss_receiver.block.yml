@@ -4,7 +4,7 @@ category: '[GNSS Lab]'
 flags: [python]
 
 parameters:
-- {id: samp_rate, label: Sample Rate (Hz), dtype: real, default: samp_rate}
+- {id: samp_rate, label: Sample Rate (Hz), dtype: raw, default: ''}
 - {id: burst_format, label: Burst Format, dtype: file_open, default: '', hide: part}
 - {id: codes, label: Codes, dtype: string, default: ''}
 - {id: subcarriers, label: Subcarriers, dtype: string, default: '', hide: part}
@@ -20,7 +20,7 @@ outputs:
 - {domain: message, id: bursts, optional: true}
 
 asserts:
-- ${ 1e5 <= samp_rate <= 1e9 }
+- ${ samp_rate is None or isinstance(samp_rate, str) or 1e5 <= samp_rate <= 1e9 }
 - ${ 0 <= frequency_max_hz <= 1e5 }
 - ${ threads is None or 0 <= threads <= 1024 }
 
@@ -28,7 +28,7 @@ templates:
   imports: from gnuradio import gnsslab
   make: |-
     gnsslab.rdss_receiver(
-        samp_rate=${samp_rate},
+        samp_rate=${str(samp_rate) or None},
         burst_format=${burst_format},
         codes=${codes},
         subcarriers=${subcarriers},
@@ -40,7 +40,7 @@ templates:
 documentation: |-
     A reference receiver for the RDSS Burst Source's stand-in air interface. It does not receive the real service.
 
-    Input: I + jQ at any scale, with subcarrier 0 at 0 Hz.
+    Input: I + jQ at any scale, with subcarrier 0 at 0 Hz. Left empty, the sample rate comes from the stream's tags.
     bursts: a PDU of the payload, with time_s, subcarrier, code, frequency_offset_hz, cn0_dbhz and crc_ok.
 
     It misses nothing, so it holds a fast stream back. Codes and subcarriers are lists such as 0,1,2; empty means all, and fewer are faster.

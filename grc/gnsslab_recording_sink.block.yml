@@ -8,8 +8,8 @@ parameters:
 - {id: format, label: File Format, dtype: enum, default: cf32, options: [cf32, ci16, ci8]}
 - {id: input_type, label: Input Type, dtype: enum, default: complex, options: [complex, sc16],
    option_labels: [Complex float32, Complex int16], hide: part}
-- {id: samp_rate, label: Sample Rate (Hz), dtype: raw, default: None, hide: part}
-- {id: center_freq, label: Centre (Hz), dtype: raw, default: None, hide: part}
+- {id: samp_rate, label: Sample Rate (Hz), dtype: raw, default: '', hide: part}
+- {id: center_freq, label: Centre (Hz), dtype: raw, default: '', hide: part}
 
 inputs:
 - {domain: stream, dtype: '${ input_type }'}
@@ -27,17 +27,17 @@ templates:
         path=${path},
         format='${format}',
         input_type='${input_type}',
-        samp_rate=${samp_rate},
-        center_freq=${center_freq},
+        samp_rate=${str(samp_rate) or None},
+        center_freq=${str(center_freq) or None},
     )
 
 documentation: |-
-    Writes a SigMF recording, NAME.sigmf-data and NAME.sigmf-meta, replacing any of that name. With the truth port connected it also writes NAME.truth.csv.
+    Writes a SigMF recording, NAME.sigmf-data and NAME.sigmf-meta, with the truth or the bursts of a source upstream. A simulated recording of that name is replaced, and any other is moved aside.
 
-    Input: I + jQ.
-    truth: from a B1 source.
+    Input: I + jQ. Each gap and retune begins a new capture.
+    truth: needed only where the source's tags do not reach this block, as through a radio.
 
-    With None, the sample rate and centre frequency come from the first sample's tags, which the B1 source and UHD sources set. Give them here if a block in between resamples or retunes.
+    Left empty, the sample rate and centre frequency come from the stream's tags. Give them if a block in between resamples or shifts the frequency.
 
     Integer formats map 1.0 to full scale. Clipped samples are counted in the metadata. The recording stays valid wherever the flowgraph stops.
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from gnuradio import blocks, gnsslab, gr
-from gnuradio.gnsslab.blocks.runtime.windows import WindowQueue
+from gnuradio.gnsslab.blocks.runtime.windows import Tuning, WindowPlan, WindowQueue
 from gnuradio.gnsslab.io.playback import open_recording
 
 from support.gps import found
@@ -32,7 +32,7 @@ def recording(tmp_path_factory):
     [(None, [0]), (0, range(0, 275_000, 50_000)), (0.025, [0, 125_000, 250_000])],
 )
 def test_on_a_file_the_sink_misses_nothing(backend, recording, interval_s, starts):
-    sink = gnsslab.acquisition_sink(**SEARCH, interval_s=interval_s, live=False, backend=backend)
+    sink = gnsslab.acquisition_sink(**SEARCH, interval_s=interval_s, backend=backend)
     results = results_of(sink, gnsslab.recording_source(path=recording))
     samples = open_recording(recording).read(0, 275_000)
     acquirer = gnsslab.Acquirer(**SEARCH, backend=backend)
@@ -54,7 +54,7 @@ def test_a_stream_shorter_than_the_dwell_is_reported_before_the_end(backend, liv
 def test_a_live_sink_accounts_for_every_sample_that_it_skips(recording):
     source = gnsslab.recording_source(path=recording, repeat=True)
     sink = gnsslab.acquisition_sink(
-        samp_rate=5e6, signals="B1I", dwell_s=0.01, interval_s=0, backend="cpu"
+        samp_rate=5e6, signals="B1I", dwell_s=0.01, interval_s=0, live=True, backend="cpu"
     )
     results = results_of(sink, source, blocks.head(8, 10_000_000))
     searched = len(results) // 63
@@ -62,21 +62,20 @@ def test_a_live_sink_accounts_for_every_sample_that_it_skips(recording):
 
 
 def test_a_live_queue_never_waits_and_keeps_the_newest_window():
-    windows = WindowQueue(length=4, spacing=6, shortest_last=4, live=True)
+    windows = WindowQueue()
+    windows.is_live = True
+    windows.begin_segment(0, Tuning(1, None), WindowPlan(length=4, spacing=6, shortest=4))
     for piece in np.array_split(np.arange(25), 7):
         windows.feed(piece)
     windows.finish()
-    ((sample, samples, skipped),) = list(windows)
+    ((sample, samples, skipped, *_),) = list(windows)
     assert (sample, list(samples), skipped) == (18, [18, 19, 20, 21], 12)
 
 
-def test_a_dead_stream_and_a_wrong_rate_are_warned_of(caplog, recording):
+def test_a_dead_stream_is_warned_of(caplog):
     sink = gnsslab.acquisition_sink(**SEARCH, interval_s=0, backend="cpu")
     assert not results_of(sink, blocks.null_source(8), blocks.head(8, 200_000))
     assert caplog.text.count("every sample is zero") == 1
-    sink = gnsslab.acquisition_sink(**{**SEARCH, "samp_rate": 4e6}, backend="cpu")
-    results_of(sink, gnsslab.recording_source(path=recording))
-    assert "tagged rx_rate 5000000" in caplog.text
 
 
 def test_a_single_search_waits_for_a_radio_that_starts_with_zeros(recording):

@@ -44,10 +44,13 @@ def test_raw_samples_cut_in_mid_sample_are_read_with_a_warning(tmp_path, caplog)
     assert "middle of a sample" in caplog.text
 
 
-def test_headers_are_skipped_and_a_retune_ends_the_recording(tmp_path, caplog):
+def test_headers_are_skipped_and_a_retune_begins_a_piece(tmp_path):
     captures = [{"core:header_bytes": 8}, {"core:sample_start": 1, "core:frequency": 1e9}]
-    assert list(open_recording(write(tmp_path, captures=captures)).read(0, 9)) == [SAMPLES[1]]
-    assert "retuned" in caplog.text
+    pieces = open_recording(write(tmp_path, captures=captures)).pieces()
+    assert [(one.center_freq, *one.read(0, 9)) for one in pieces] == [
+        (None, SAMPLES[1]),
+        (1e9, SAMPLES[2]),
+    ]
 
 
 @pytest.mark.parametrize(
@@ -58,7 +61,7 @@ def test_headers_are_skipped_and_a_retune_ends_the_recording(tmp_path, caplog):
         ({"core:num_channels": 2}, "several channels"),
         ({"core:dataset": "gone.bin"}, "gone.bin' does not exist"),
         ({"core:trailing_bytes": 99}, "is empty"),
-        ({"gnsslab:format_version": 2}, "newer"),
+        ({"gnsslab:format_version": 99}, "newer"),
     ],
 )
 def test_bad_metadata_names_the_cause(tmp_path, fields, cause):

@@ -55,7 +55,11 @@ def test_options_override_the_file_whose_paths_are_its_own(tmp_path):
     assert gnsslab("simulate", *options, cwd=tmp_path).returncode == 0
     assert (folder / "made.sigmf-data").stat().st_size == 80_000
     resolved = metadata(folder / "made")["global"]["gnsslab:scenario"]
-    assert (resolved["cn0_dbhz"], resolved["noise"], resolved["nav"]) == (50, False, [str(nav)])
+    assert (resolved["cn0_dbhz"], resolved["noise"], resolved["nav"]) == (
+        50,
+        False,
+        ["./data/sky.rnx"],
+    )
 
 
 def test_a_recording_is_made_again_from_its_metadata(tmp_path):

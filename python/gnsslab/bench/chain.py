@@ -38,7 +38,12 @@ def run_chain(options: Options, samp_rate: float, duration_s: float) -> Figures:
     predistorter = aph_dpd(coefficients=model, latency_s=LATENCY_S, **shared)
     radio = PacedSink(samp_rate, FIFO_S)
     watcher = acquisition_sink(
-        **shared, signals="B1C", satellites=CASE["satellites"], dwell_s=0.02, interval_s=1
+        **shared,
+        signals="B1C",
+        satellites=CASE["satellites"],
+        dwell_s=0.02,
+        interval_s=1,
+        live=True,
     )
     graph = flowgraph(source, predistorter, radio)
     graph.connect(predistorter, watcher)

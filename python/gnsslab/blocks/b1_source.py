@@ -13,9 +13,10 @@ from ..simulator.control import Command
 from ..simulator.engine import Engine
 from ..simulator.settings import SourceSettings
 from ..systems import parse_satellites
-from .runtime.base import SAMPLE_TAG, WORK_DONE
-from .runtime.messages import to_time
+from .runtime.base import TRUTH_TAG, WORK_DONE
+from .runtime.messages import to_json, to_time
 from .runtime.rendering_source import RenderingSource
+from .runtime.time_line import SAMPLE_TAG
 
 
 class b1_source(RenderingSource):
@@ -89,8 +90,8 @@ class b1_source(RenderingSource):
         self._prepare_output(out)
         if self.nitems_written(0) == 0:
             self._tag_next({SAMPLE_TAG: self._sample})
-        if self._sample == 0:
             self._tag_description()
+        if self._sample == 0:
             if self._tx_time_s is not None:
                 self._tag_next({"tx_time": to_time(Fraction(self._tx_time_s))})
             self._status("started")
@@ -98,14 +99,22 @@ class b1_source(RenderingSource):
         self._obey_commands()
         clipped_before = engine.clipped_samples
         engine.render_into(self._sample, out)
-        if self._has_listeners("truth"):
-            for sample, rows in engine.epochs(self._sample, len(out)):
-                time_s = (engine.scenario.first_sample + sample) / engine.settings.samp_rate
-                self._publish("truth", {"time_s": time_s, "sample": sample, "signals": rows})
+        self._send_truth(len(out))
         self._sample += len(out)
         if engine.clipped_samples > clipped_before:
             self._status("clipping")
         return len(out)
+
+    def _send_truth(self, count: int) -> None:
+        engine, is_heard = self._engine, self._has_listeners("truth")
+        if not (is_heard or self._is_recorded):
+            return
+        for sample, rows in engine.epochs(self._sample, count):
+            if self._is_recorded:
+                self._tag_next({TRUTH_TAG: to_json(rows)}, after=sample - self._sample)
+            if is_heard:
+                time_s = (engine.scenario.first_sample + sample) / engine.settings.samp_rate
+                self._publish("truth", {"time_s": time_s, "sample": sample, "signals": rows})
 
     def _status(self, event: str, **details: Any) -> None:
         state = {

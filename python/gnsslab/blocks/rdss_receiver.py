@@ -1,48 +1,72 @@
 """The RDSS reference receiver block."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
 
-from ..core.settings import takes
+from ..core.settings import OptionalNumber, number, takes
 from ..rdss.receiver import DecodedBurst, Receiver
 from ..rdss.settings import ReceiverSettings
 from .runtime.messages import to_pdu
-from .runtime.reporting_sink import ReportingSink
-from .runtime.windows import WindowQueue
+from .runtime.reporting_sink import ReportingSink, StreamSettings
+from .runtime.windows import StreamWindow, Tuning, WindowPlan
 
 _WINDOW_S = 0.02
+_RATE_IN_CHIPS = 100  # at which every subcarrier fits
+
+
+class SinkSettings(StreamSettings, ReceiverSettings):
+    samp_rate: OptionalNumber = number(  # type: ignore[assignment]
+        None, "Sample rate.", "Hz", 1e5, 1e9, unset="from the stream's tags"
+    )
 
 
 class rdss_receiver(ReportingSink):
     """Finds and decodes RDSS-style bursts. It misses nothing, so it holds a fast stream back.
 
     Output on `bursts`: a PDU of the payload, with time_s, subcarrier, code, frequency_offset_hz,
-    cn0_dbhz and crc_ok.
+    cn0_dbhz and crc_ok. Its time counts the samples that the stream lost, too.
     """
 
-    @takes(ReceiverSettings)
-    def __init__(self, settings: ReceiverSettings) -> None:
-        receiver = Receiver(settings)
-        length = round(_WINDOW_S * settings.samp_rate)
-        windows = WindowQueue(length, length, shortest_last=1, live=False)
-
-        def report() -> Iterator[Any]:
-            for window in windows:
-                yield from map(_to_pdu, receiver.feed(window.samples))
-            yield from map(_to_pdu, receiver.finish())
-
-        super().__init__(
-            "rdss_receiver",
-            np.dtype(np.complex64),
-            {"rx_rate": settings.samp_rate},
-            windows,
-            "bursts",
-            report,
-        )
+    @takes(SinkSettings)
+    def __init__(self, settings: SinkSettings) -> None:
+        item, decoding = np.dtype(np.complex64), _Decoding(settings)
+        super().__init__("rdss_receiver", item, "bursts", decoding, settings.samp_rate, None, False)
 
 
-def _to_pdu(burst: DecodedBurst) -> Any:
-    keys = {key: value for key, value in burst.items() if key != "payload"}
-    return to_pdu(keys, burst["payload"])
+class _Decoding:
+    """Each continuous part of the stream gets a receiver of its own."""
+
+    def __init__(self, settings: SinkSettings) -> None:
+        self._settings = settings
+        self._receiver: Receiver | None = None
+        self._start_s = 0.0
+        # Whatever is wrong at any rate shows now, and so do a compiler's errors.
+        any_rate = min(_RATE_IN_CHIPS * settings.air_interface.chip_rate_hz, 1e9)
+        Receiver(self._at(settings.samp_rate or any_rate))
+
+    def _at(self, samp_rate: float) -> ReceiverSettings:
+        return self._settings.settled(ReceiverSettings, samp_rate=samp_rate)
+
+    def plan(self, tuning: Tuning) -> WindowPlan:
+        length = round(_WINDOW_S * tuning.samp_rate)
+        return WindowPlan(length, length, shortest=1)
+
+    def report(self, windows: Iterable[StreamWindow]) -> Iterator[Any]:
+        for window in windows:
+            if window.follows_gap or self._receiver is None:
+                yield from self._finish()
+                self._receiver = Receiver(self._at(window.tuning.samp_rate))
+                self._start_s = window.position / window.tuning.samp_rate
+            yield from map(self._to_pdu, self._receiver.feed(window.samples))
+        yield from self._finish()
+
+    def _finish(self) -> Iterator[Any]:
+        if self._receiver:
+            yield from map(self._to_pdu, self._receiver.finish())
+            self._receiver = None
+
+    def _to_pdu(self, burst: DecodedBurst) -> Any:
+        keys = {key: value for key, value in burst.items() if key != "payload"}
+        return to_pdu(keys | {"time_s": self._start_s + burst["time_s"]}, burst["payload"])

@@ -1,13 +1,15 @@
 """The recording sink block."""
 
-import json
 import os
+from bisect import bisect_right
+from collections import deque
+from collections.abc import Mapping
 from typing import Any
 
 import pmt
 
 from ..core import values
-from ..core.errors import log
+from ..core.errors import InputError, log
 from ..core.settings import (
     Choice,
     FileName,
@@ -19,11 +21,13 @@ from ..core.settings import (
     takes,
 )
 from ..io.formats import FORMATS, convert, count_clipped
-from ..io.playback import refuse_if_played
-from ..io.recording import RecordingWriter
-from .runtime.base import METADATA_TAG, SAMPLE_TAG, STREAM_ITEMS, Block
+from ..io.recording import RecordingWriter, truth_line
+from ..io.segments import Segment
+from .runtime.base import ANNOTATION_TAG, METADATA_TAG, STREAM_ITEMS, TRUTH_TAG, Block
+from .runtime.messages import from_json
 
-_FROM_TAGS = "from the first sample's tags"
+_FROM_TAGS = "from the stream's tags"
+_MOST_WARNINGS = 5
 
 
 def _name(name: str, value: Any) -> str:
@@ -42,73 +46,142 @@ class SinkSettings(Settings):
         None, "The radio frequency at 0 Hz.", "Hz", 0, unset=_FROM_TAGS
     )
 
+    @classmethod
+    def from_keywords(cls, given: Mapping[str, Any]) -> "SinkSettings":
+        if given.get("path") == "":
+            raise InputError("the recording '' has no name; give one, as in out/sky")
+        return super().from_keywords(given)
+
 
 class recording_sink(Block):
-    """Writes PATH.sigmf-data and PATH.sigmf-meta and, from the `truth` port, PATH.truth.csv.
+    """Writes PATH.sigmf-data and PATH.sigmf-meta and, behind a `b1_source`, PATH.truth.csv.
 
-    Input: `complex` or `sc16`, stored as `format` (cf32, ci16 or ci8). Left out, `samp_rate` and
-    `center_freq` are taken from the first sample's tags, which `b1_source` and UHD sources set.
+    Input: `complex` or `sc16`, stored as `format` (cf32, ci16 or ci8). Each gap and retune begins
+    a new capture. The truth comes in the stream's tags; the `truth` port is for a stream that has
+    lost those, such as one that has been through a radio.
     """
 
     @takes(SinkSettings)
     def __init__(self, settings: SinkSettings) -> None:
         self._writer = RecordingWriter(settings.path, FORMATS[settings.format])
-        self._given = {"rx_rate": settings.samp_rate, "rx_freq": settings.center_freq}
-        self._describe({})
         super().__init__("recording_sink", [STREAM_ITEMS[settings.input_type]], None)
-        self._clipped = 0
+        self._line = self._follow(settings.samp_rate, settings.center_freq)
+        if settings.samp_rate:
+            self._writer.global_fields["core:sample_rate"] = settings.samp_rate
+        self._clipped = self._breaks = 0
+        self._has_tagged_truth = False
+        self._sent_epochs: deque[list[dict[str, Any]]] = deque()  # by way of the port
+        self._start_s: float | None = None  # the truth's time at position 0
         self._enlarge_input()
-        self._listen("truth", self._add_truth)
+        self._listen("truth", self._take_epoch)
 
     def _begin(self) -> None:
-        refuse_if_played(self._writer.data_path)
-        self._writer.open()
+        self._writer.claim()
 
     def _process(self, inputs: list[Any], outputs: list[Any]) -> int:
-        samples = inputs[0]
-        if self._writer.samples_written == 0:
-            self._describe(self._first_tags(*self._given, METADATA_TAG))
-            self._writer.write_metadata()
-            if "core:sample_rate" not in self._writer.global_fields:
-                log.warning(
-                    "'%s' has no sample rate: the stream has no rx_rate tag, so set samp_rate",
-                    self._writer.meta_path,
-                )
-        elif self.nitems_read(0) == 0:
-            self._note_restart()
+        writer, span = self._writer, self._line.span(len(inputs[0]))
+        for _, metadata in self._tags(METADATA_TAG, span.length):
+            metadata["global"]["core:sample_rate"] = self._line.samp_rate  # it may be resampled
+            writer.describe(metadata)
+        if span.begins:
+            self._begin_segment(span.segment)
+        if not writer.is_open:
+            writer.open()
+        self._add_truth(span.length, span.position)
+        self._add_annotations(span.length)
+        samples = inputs[0][: span.length]
         self._clipped += count_clipped(samples)
-        self._writer.write(convert(samples, self._writer.format))
-        return len(samples)
+        writer.write(convert(samples, writer.format))
+        return span.length
 
-    def _note_restart(self) -> None:
-        """GNU Radio drops what was in its buffers when a flowgraph stops or is locked."""
-        if lost := self._writer.resume_at(self._first_tags(SAMPLE_TAG).get(SAMPLE_TAG, 0)):
-            log.warning(
-                "the restart lost %d samples, so '%s' begins a new capture",
-                lost,
-                self._writer.data_path,
+    def _tags(self, key: str, count: int) -> list[tuple[int, Any]]:
+        """Return the values tagged on the next samples, each with its index in the recording."""
+        read = self.nitems_read(0)
+        tags = self.get_tags_in_range(0, read, read + count, pmt.intern(key))
+        first = self._writer.samples_written - read
+        return [(first + tag.offset, from_json(tag.value)) for tag in tags]
+
+    def _begin_segment(self, segment: Segment) -> None:
+        writer, last = self._writer, self._writer.segments[-1]
+        rate = self._line.samp_rate
+        if segment.start and rate != writer.global_fields["core:sample_rate"]:
+            raise InputError(
+                f"the stream's rate changes to {rate:.10g}, and a recording has only one; "
+                f"'{writer.data_path}' holds what came before"
             )
+        writer.global_fields["core:sample_rate"] = rate
+        writer.begin_segment(segment)
+        lost = segment.position - last.position_of(segment.start)
+        if segment.follows_unknown_gap:
+            event = "has a gap of unknown length"
+        elif lost:
+            event = f"lost {lost:,} samples"
+        else:
+            event = "is retuned" * (segment.start > 0)
+        if event and not segment.is_transmission:
+            self._breaks += 1
+            if self._breaks <= _MOST_WARNINGS:
+                where = f"sample {segment.start:,} of '{writer.data_path}'"
+                log.warning("the stream %s at %s, which begins a new capture", event, where)
+
+    def _add_truth(self, count: int, position: int) -> None:
+        for sample, rows in self._tags(TRUTH_TAG, count):
+            self._has_tagged_truth = True
+            self._writer.add_truth(row | {"sample": sample} for row in rows)
+        self._add_sent_epochs(position + count)
+
+    def _add_sent_epochs(self, end_position: int) -> None:
+        """Place the port's epochs by their times, which no resampler changes."""
+        segments, rate = self._writer.segments, self._line.samp_rate
+        if self._has_tagged_truth:
+            self._sent_epochs.clear()
+        while self._sent_epochs and rate:
+            rows = self._sent_epochs[0]
+            if self._start_s is None:
+                self._start_s = rows[0]["time_s"] - rows[0]["sample"] * self._line.ratio / rate
+            position = round((rows[0]["time_s"] - self._start_s) * rate)
+            if position >= end_position:
+                break
+            self._sent_epochs.popleft()
+            if n := bisect_right(segments, position, key=lambda segment: segment.position):
+                sample = segments[n - 1].start + position - segments[n - 1].position
+                if n == len(segments) or sample < segments[n].start:
+                    self._writer.add_truth(row | {"sample": sample} for row in rows)
+
+    def _add_annotations(self, count: int) -> None:
+        for sample, tagged in self._tags(ANNOTATION_TAG, count):
+            scale = self._line.samp_rate / tagged["samp_rate"]
+            self._writer.annotations += [
+                note
+                | {
+                    "core:sample_start": sample + round(note["core:sample_start"] * scale),
+                    "core:sample_count": round(note["core:sample_count"] * scale),
+                }
+                for note in tagged["annotations"]
+            ]
 
     def _end(self) -> None:
-        self._writer.global_fields["gnsslab:clipped_samples"] = self._clipped
-        self._writer.close()
-        if self._clipped and self._writer.format is not FORMATS["cf32"]:
-            log.warning("%d samples are clipped in '%s'", self._clipped, self._writer.data_path)
-
-    def _describe(self, tags: dict[str, Any]) -> None:
         writer = self._writer
-        if METADATA_TAG in tags:
-            writer.describe(json.loads(tags[METADATA_TAG]))
-        for tag, fields, key in (
-            ("rx_rate", writer.global_fields, "core:sample_rate"),
-            ("rx_freq", writer.capture_fields, "core:frequency"),
-        ):
-            value = tags.get(tag) if self._given[tag] is None else self._given[tag]
-            if value is not None:
-                fields[key] = value
-
-    def _add_truth(self, message: Any) -> None:
         try:
-            self._writer.add_truth(pmt.to_python(message)["signals"])
+            if not (writer.samples_written or self._failed or self._supervisor.is_cancelled()):
+                writer.open()  # an empty stream, too, replaces an earlier one
+            self._add_sent_epochs(writer.segments[-1].position_of(writer.samples_written))
+        finally:
+            writer.global_fields["gnsslab:clipped_samples"] = self._clipped
+            writer.close()
+        if self._clipped and writer.format is not FORMATS["cf32"]:
+            log.warning("%d samples are clipped in '%s'", self._clipped, writer.data_path)
+        if self._breaks > _MOST_WARNINGS:
+            log.warning("'%s' has %d gaps or retunes in all", writer.data_path, self._breaks)
+
+    def _take_epoch(self, message: Any) -> None:
+        if self._has_tagged_truth:
+            return
+        try:
+            rows = list(pmt.to_python(message)["signals"])
+            for row in rows:
+                truth_line(row)  # a malformed row fails now, not among the samples
         except (IndexError, KeyError, TypeError, ValueError):
             log.warning("recording_sink skipped a message on `truth` that is no truth epoch")
+        else:
+            self._sent_epochs.extend([rows] if rows else [])

@@ -18,9 +18,9 @@ from . import options
 def acquire(file: str, as_json: bool, **given: Any) -> None:
     """Find the GPS and BeiDou satellites in FILE: a SigMF recording, or raw samples."""
     from ..acquisition.runner import FileSearch
-    from ..io.playback import open_recording
+    from ..io.playback import PlaybackSettings, open_recording
 
-    raw = {name: given.pop(name) for name in ("format", "samp_rate", "center_freq", "conjugate")}
+    raw = {name: given.pop(name) for name in PlaybackSettings.described()}
     search = FileSearch(open_recording(file, **raw), given)
     results = search.results
     click.echo(json.dumps(results, indent=1) if as_json else _table(results, search.dwell_s))

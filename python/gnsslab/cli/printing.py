@@ -2,6 +2,7 @@
 
 import click
 
+from ..core.files import STANDARD_STREAM
 from ..io.recorder import RecordingSummary
 
 
@@ -10,5 +11,6 @@ def print_recording(made: RecordingSummary) -> None:
         f"{made['path']}: {made['samples'] / made['samp_rate']:g} s at "
         f"{made['samp_rate'] / 1e6:.10g} MS/s, centred on {made['center_freq'] / 1e6:.10g} MHz.\n"
         f"{made['description']}\n"
-        f"Made on {made['backend']} at {made['real_time_factor']:.3g} times real time."
+        f"Made on {made['backend']} at {made['real_time_factor']:.3g} times real time.",
+        err=str(made["path"]) == STANDARD_STREAM,
     )

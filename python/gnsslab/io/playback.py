@@ -1,35 +1,53 @@
-"""Reads recordings: SigMF, or raw samples that options describe."""
+"""Opens a recording of any kind: a container, or raw samples that options describe."""
 
-import fcntl
-import json
+import os
 import re
-from contextlib import suppress
-from dataclasses import dataclass
+import shutil
+import stat
+import sys
+import tempfile
+from bisect import bisect_right
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import IO, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..core.errors import InputError, log
+from ..core.files import STANDARD_STREAM
 from ..core.settings import (
     FileName,
     Flag,
     OptionalNumber,
+    OptionalWhole,
     Setting,
     Settings,
     choice,
     flag,
     number,
     takes,
+    whole,
 )
-from ..core.values import optional_number, whole_number
-from .recording import format_version
-from .text import read_lines
+from . import sigmf
+from .file_meta import HEADER_START, open_file_meta
+from .segments import Segment, joined
+from .stored_samples import Extent, StoredSamples, plain_samples
+from .wav import open_wav
 
 RAW_FORMATS = ("cf32", "ci16", "ci8", "cu8", "rf32", "ri16", "ri8")
-_MAX_METADATA_BYTES = 256 << 20
 _FROM_METADATA = "from the metadata"
+_HEAD_BYTES = 512
+_WAV_START = rb"(RIFF|RIFX|RF64|BW64)....WAVE|riff\x2e\x91\xcf\x11|fLaC"
+_TAR_START = rb".{257}ustar"
+_UNREAD_STARTS = {
+    rb"\x1f\x8b\x08[\x00-\x1f]|\xfd7zXZ|BZh.1AY&SY|\x28\xb5\x2f\xfd": "is compressed; unpack it",
+    rb"PK\x03\x04|7z\xbc\xaf\x27\x1c": "is a zip or 7z archive; unpack it",
+    rb"\x93NUMPY": "is a NumPy array; save its samples alone, with tofile",
+    rb"MATLAB \d|\x89HDF": "is a MATLAB or HDF5 file; save its samples alone, as raw I and Q",
+    rb"BLUE(EEEI|IEEE)": "is a Midas BLUE file; convert it to SigMF",
+}
 
 
 class PlaybackSettings(Settings):
@@ -45,19 +63,52 @@ class PlaybackSettings(Settings):
         None, "The radio frequency at 0 Hz.", "Hz", 0, unset=_FROM_METADATA, option="--center"
     )
     conjugate: Flag = flag(False, "The samples are I - jQ.")
+    channel: OptionalWhole = whole(None, "Which of several to read, from 0.", 0, 65535)
+    header_bytes: OptionalWhole = whole(None, "Skip these, before raw samples.", 0, 2**62)
 
 
 @dataclass(frozen=True)
 class Recording:
+    """`read` joins samples across gaps and retunes. To measure them, take `pieces`."""
+
     path: Path
     part: np.dtype[Any]  # of I, of Q, or of a real sample
     is_real: bool
-    conjugate: bool
-    first_byte: int
     sample_count: int
     samp_rate: float | None
-    center_freq: float | None
-    fields: dict[str, Any]  # SigMF's global object; empty for raw samples
+    fields: dict[str, Any]  # SigMF's global object; empty for other kinds
+    annotations: Sequence[dict[str, Any]]
+    segments: tuple[Segment, ...]
+    stored: StoredSamples
+    given: PlaybackSettings
+    spool: IO[bytes] | None = None  # holds what came through a pipe
+
+    @property
+    def center_freq(self) -> float | None:
+        return self.segments[0].center_freq
+
+    @property
+    def start(self) -> int:
+        """The index of the first sample in the whole recording."""
+        return self.segments[0].start
+
+    @property
+    def position(self) -> int:
+        """Where the first sample lies on the time line, which counts lost samples too."""
+        return self.segments[0].position
+
+    def pieces(self) -> list["Recording"]:
+        """Return the parts that have no gap or retune. Each is read from its own sample 0."""
+        return [self._piece(n) for n in range(len(self.segments))]
+
+    def piece_at(self, sample: int) -> "Recording":
+        """Return the piece that holds a sample of the whole recording."""
+        return self._piece(bisect_right(self.segments, sample, key=lambda one: one.start) - 1)
+
+    def _piece(self, n: int) -> "Recording":
+        segment, *later = self.segments[n : n + 2]
+        end = later[0].start if later else self.start + self.sample_count
+        return replace(self, segments=(segment,), sample_count=end - segment.start)
 
     def known_rate(self) -> float:
         if self.samp_rate is None:
@@ -68,138 +119,154 @@ class Recording:
 
     def read(self, first: int, count: int) -> NDArray[np.complex64]:
         """Return samples with full scale at 1; fewer than `count` where the recording ends."""
-        count = max(min(count, self.sample_count - first), 0)
-        width = 1 if self.is_real else 2
-        offset = self.first_byte + first * width * self.part.itemsize
-        try:
-            stored = np.fromfile(self.path, self.part, count * width, offset=offset)
-        except OSError as error:
-            raise InputError(f"'{self.path}' cannot be read: {error.strerror}") from None
-        if len(stored) < count * width:
-            raise InputError(f"'{self.path}' became shorter while it was being read")
-        parts = stored.astype(np.float32, copy=False)
-        if self.part.kind != "f":
-            top = np.iinfo(self.part).max
-            parts = (
-                parts / np.float32(top)
-                if self.part.kind == "i"
-                else parts * np.float32(2 / top) - 1
-            )
-        samples = parts.astype(np.complex64) if self.is_real else parts.view(np.complex64)
-        return samples.conj() if self.conjugate else samples
+        if (count := min(count, self.sample_count - first)) <= 0:
+            return np.empty(0, np.complex64)
+        parts = self.stored.read(self.start + first, count)
+        rows = parts.astype(np.complex64) if self.is_real else parts.view(np.complex64)
+        samples = np.ascontiguousarray(rows[:, self.given.channel or 0])
+        return samples.conj() if self.given.conjugate else samples
 
 
 @takes(PlaybackSettings)
 def open_recording(name: FileName, given: PlaybackSettings) -> Recording:
-    """Open SigMF by either of its names or by their stem, or else raw samples.
+    """Open SigMF by any of its names, WAV, GNU Radio's file-meta, raw samples, or - for a pipe.
 
     What is given overrides the metadata. The rate and centre are None where neither says.
     """
-    path, meta_path = _locate(Path(name).expanduser())
-    fields, capture = read_metadata(meta_path) if meta_path else ({}, {})
-    if meta_path and isinstance(fields.get("core:dataset"), str):
-        path = meta_path.with_name(Path(fields["core:dataset"]).name)
+    return _open(name, None, given)
+
+
+@takes(PlaybackSettings)
+def open_start(name: FileName, length_s: float, given: PlaybackSettings) -> Recording:
+    """Like `open_recording`, but a pipe of raw samples, which may never end, is read no further."""
+    return _open(name, length_s, given)
+
+
+def _open(name: FileName, length_s: float | None, given: PlaybackSettings) -> Recording:
+    path = Path(name).expanduser()
+    try:
+        if name != STANDARD_STREAM and not _is_pipe(path):
+            return _selected(_open_file(path, given), given)
+        spool = _spooled(None if name == STANDARD_STREAM else path, length_s, given)
+    except OSError as error:
+        raise InputError(f"'{path}' cannot be read: {error.strerror}") from None
+    alias = f"/proc/self/fd/{spool.fileno()}"
+    try:
+        return replace(_selected(_open_file(Path(alias), given), given), path=path, spool=spool)
+    except InputError as error:
+        spool.close()
+        raise InputError(str(error).replace(alias, str(path))) from None
+
+
+def _is_pipe(path: Path) -> bool:
+    return os.path.exists(path) and stat.S_ISFIFO(path.stat().st_mode)  # noqa: PTH110 (never raises)
+
+
+def _spooled(path: Path | None, length_s: float | None, given: PlaybackSettings) -> IO[bytes]:
+    """Copy a pipe, by default standard input, to a file with no name."""
+    if path is None and sys.stdin.isatty():
+        raise InputError("- reads samples from standard input, which is a terminal; pipe them in")
+    spool = tempfile.TemporaryFile()  # noqa: SIM115 (the recording holds it)
+    with open(path or sys.stdin.fileno(), "rb", closefd=bool(path)) as pipe:
+        head = pipe.read(_HEAD_BYTES)
+        spool.write(head)
+        is_raw = not re.match(b"|".join((_WAV_START, _TAR_START, HEADER_START)), head, re.DOTALL)
+        if is_raw and given.format and given.samp_rate and length_s is not None:
+            sample_bytes = int(given.format[2:]) // 8 * (2 if given.format[0] == "c" else 1)
+            wanted = (round(length_s * given.samp_rate) + 1) * sample_bytes
+            wanted += given.header_bytes or 0
+            while block := pipe.read(min(max(wanted - spool.tell(), 0), 1 << 22)):
+                spool.write(block)
+        elif given.format or not is_raw:
+            shutil.copyfileobj(pipe, spool)
+    spool.flush()
+    return spool
+
+
+def _open_file(path: Path, given: PlaybackSettings) -> StoredSamples:
+    stem = str(path).removesuffix(".sigmf-data").removesuffix(".sigmf-meta")
+    data, meta, archive = (Path(stem + end) for end in (".sigmf-data", ".sigmf-meta", ".sigmf"))
+    metadata = None
+    if path == meta or (meta.is_file() and (path == data or not path.is_file())):
+        metadata = sigmf.read_metadata(meta)
+        path = sigmf.dataset_of(metadata)
+    elif not path.exists() and archive.is_file():
+        path = archive
+    elif path.suffix == ".hdr" and path.with_suffix("").is_file():
+        path = path.with_suffix("")
     if not path.is_file():
         state = "is not a file" if path.exists() else "does not exist"
         raise InputError(f"the recording '{path}' {state}; check the path")
 
-    if given.format:
-        datatype = given.format
-    elif meta_path:
-        datatype = str(fields.get("core:datatype"))
+    size = path.stat().st_size
+    stored: StoredSamples | None
+    if metadata:
+        stored = sigmf.open_dataset(metadata, path, 0, size, given.format)
     else:
+        stored = _open_container(path, given)
+    if stored:
+        if given.header_bytes:
+            log.warning("'%s' says where its samples begin, so header_bytes has no effect", path)
+        return stored
+    if not given.format:
         raise InputError(
             f"'{path}' has no SigMF metadata, so give its format ({', '.join(RAW_FORMATS)}) "
             "and sample rate"
         )
-    spelled = re.fullmatch(r"([cr])(f(?:32|64)|[iu](?:8|16|32))(?:_([lb])e)?", datatype)
-    if not spelled:
-        raise InputError(f"'{meta_path}' has the unknown core:datatype {datatype}; give the format")
-    order = ">" if spelled[3] == "b" else "<"
-    part = np.dtype(f"{order}{spelled[2][0]}{int(spelled[2][1:]) // 8}")
-    is_real = spelled[1] == "r"
+    return plain_samples(path, given.format, [Extent(0, given.header_bytes or 0)], size)
 
-    def stated(source: dict[str, Any], key: str) -> int:
-        return whole_number(f"{key} in '{meta_path}'", source.get(key, 0), 0, 2**62)
 
-    first_byte = stated(capture, "core:header_bytes")
-    size = path.stat().st_size - first_byte - stated(fields, "core:trailing_bytes")
-    count, spare = divmod(max(size, 0), part.itemsize * (1 if is_real else 2))
-    if count == 0:
+def _open_container(path: Path, given: PlaybackSettings) -> StoredSamples | None:
+    """Go by what the file holds, not by its name. Return None for raw samples."""
+    detached = Path(f"{path}.hdr")
+    if _begins_with(path, _TAR_START):
+        return sigmf.open_archive(path, given.format)
+    if _begins_with(path, _WAV_START):
+        stored = open_wav(path)
+    elif _begins_with(path, HEADER_START):
+        stored = open_file_meta(path, path)
+    elif detached.is_file() and _begins_with(detached, HEADER_START):
+        stored = open_file_meta(path, detached)
+    else:
+        for start, remedy in _UNREAD_STARTS.items():
+            if _begins_with(path, start):
+                raise InputError(f"'{path}' {remedy}")
+        return None
+    if given.format:
+        log.warning("'%s' says how its samples are stored, so the format has no effect", path)
+    return stored
+
+
+def _begins_with(path: Path, start: bytes) -> bool:
+    with path.open("rb") as file:
+        return bool(re.match(start, file.read(_HEAD_BYTES), re.DOTALL))
+
+
+def _selected(stored: StoredSamples, given: PlaybackSettings) -> Recording:
+    path, last = stored.path, stored.channels - 1
+    if stored.sample_count == 0:
         raise InputError(f"the recording '{path}' is empty; record it again")
-    if spare:
-        log.warning("'%s' ends in the middle of a sample, which is left out", path)
-    if 0 < stated(capture, "end") < count:
-        count = stated(capture, "end")
-        log.warning(
-            "'%s' is retuned or interrupted at sample %d; the rest is left out", path, count
+    if given.channel is None and last:
+        raise InputError(f"'{path}' has several channels; give channel (--channel), 0 to {last}")
+    if (given.channel or 0) > last:
+        raise InputError(f"'{path}' has no channel {given.channel}; its last is {last}")
+    segments = joined(stored.segments, stored.sample_count)
+    if given.center_freq is not None:  # it is the first segment's, and retunes keep their size
+        first = segments[0].center_freq
+        shifts = (0 if first is None else (one.center_freq or 0) - first for one in segments)
+        segments = tuple(
+            one._replace(center_freq=given.center_freq + shift)
+            for one, shift in zip(segments, shifts, strict=True)
         )
-
-    def given_or_stored(value: float | None, source: dict[str, Any], key: str, low: float) -> Any:
-        if value is None:
-            return optional_number(f"{key} in '{meta_path}'", source.get(key), low)
-        return value
-
     return Recording(
         path=path,
-        part=part,
-        is_real=is_real,
-        conjugate=given.conjugate,
-        first_byte=first_byte,
-        sample_count=count,
-        samp_rate=given_or_stored(given.samp_rate, fields, "core:sample_rate", 1),
-        center_freq=given_or_stored(given.center_freq, capture, "core:frequency", 0),
-        fields=fields,
+        part=stored.part,
+        is_real=stored.is_real,
+        sample_count=stored.sample_count,
+        samp_rate=given.samp_rate or stored.samp_rate,
+        fields=stored.fields,
+        annotations=stored.annotations,
+        segments=segments,
+        stored=stored,
+        given=given,
     )
-
-
-def hold_for_playing(path: Path) -> BinaryIO:
-    """Until the file that this returns is closed, `refuse_if_played` raises, in any process."""
-    try:
-        held = path.open("rb")
-    except OSError as error:
-        raise InputError(f"'{path}' cannot be read: {error.strerror}") from None
-    with suppress(OSError):  # some network file systems have no locks
-        fcntl.flock(held, fcntl.LOCK_SH | fcntl.LOCK_NB)
-    return held
-
-
-def refuse_if_played(path: Path) -> None:
-    if path.is_file():
-        with suppress(OSError), path.open("r+b") as file:
-            try:
-                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                raise InputError(f"'{path}' is being played; record under another name") from None
-
-
-def _locate(path: Path) -> tuple[Path, Path | None]:
-    """Return the samples' file and, if there is one, the metadata's."""
-    if path.suffix == ".sigmf" and path.is_file():
-        raise InputError(f"'{path}' is a SigMF archive; unpack it first, with tar -xf")
-    stem = str(path).removesuffix(".sigmf-data").removesuffix(".sigmf-meta")
-    data, meta = Path(f"{stem}.sigmf-data"), Path(f"{stem}.sigmf-meta")
-    if path == meta or (meta.is_file() and (path == data or not path.is_file())):
-        return data, meta
-    return path, None
-
-
-def read_metadata(path: Path) -> tuple[dict[str, Any], dict[str, Any]]:
-    """Return the global object and the first capture, with the sample at which that ends."""
-    text = "\n".join(read_lines(path, "metadata file", _MAX_METADATA_BYTES))
-    try:
-        metadata = json.loads(text)
-        fields = {**metadata["global"]}
-        first, *later = [{**capture} for capture in metadata.get("captures") or [{}]]
-    except (KeyError, RecursionError, TypeError, ValueError) as error:
-        raise InputError(f"'{path}' is not valid SigMF metadata ({error}); mend it") from None
-    if fields.get("core:num_channels", 1) != 1:
-        raise InputError(f"'{path}' describes several channels; extract one of them")
-    format_version(fields, path)
-    frequency = first.get("core:frequency")
-    for capture in later:
-        if capture.get("core:frequency", frequency) != frequency or capture.get(
-            "core:header_bytes"
-        ):
-            return fields, first | {"end": capture.get("core:sample_start", 0)}
-    return fields, first

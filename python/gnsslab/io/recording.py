@@ -1,26 +1,34 @@
 """Writes SigMF recordings and their truth files, valid wherever the run stops."""
 
 import errno
-import json
 import os
 import shutil
+from bisect import bisect_right
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from io import FileIO
 from pathlib import Path
-from typing import Any, TypedDict
+from typing import TYPE_CHECKING, Any, TypedDict
 
 from numpy.typing import NDArray
 
 from ..core.errors import InputError, log
-from ..core.files import replace_text
+from ..core.files import append_whole
 from ..core.values import whole_number
 from ..version import VERSION
 from .formats import SampleFormat
+from .metadata_file import MetadataFile
+from .outputs import RecordingName
+from .provenance import COMPUTED_KEYS, files_in, to_relative, with_checksums
+from .provenance import SCENARIO_KEY as SCENARIO_KEY
+from .segments import Segment, to_capture
 
-FORMAT_VERSION = 1  # of the gnsslab: keys and of the truth file
-SCENARIO_KEY = "gnsslab:scenario"
+if TYPE_CHECKING:
+    from .playback import Recording
+
+FORMAT_VERSION = 2  # of the gnsslab: keys and of the truth file
+VERSION_KEY = "gnsslab:format_version"
 TRUTH_COLUMNS = {
     "time_s": ".12f",
     "sample": "d",
@@ -36,7 +44,6 @@ TRUTH_COLUMNS = {
     "troposphere_m": ".5f",
     "path": "d",  # left out where a scenario has no echoes
 }
-_SUFFIXES = (".sigmf-data", ".sigmf-meta", ".truth.csv")
 _FEW_STEPS = 3
 _WAY_OUT = "free some space, shorten the run or choose a smaller format"
 
@@ -61,7 +68,7 @@ class TruthRow(TypedDict):
 
 def format_version(fields: Mapping[str, Any], path: Path) -> int:
     """Return the version of the gnsslab: keys in SigMF's global object."""
-    stated = fields.get("gnsslab:format_version", FORMAT_VERSION)
+    stated = fields.get(VERSION_KEY, 1)
     version = whole_number(f"the format version in '{path}'", stated, 1, 2**31)
     if version > FORMAT_VERSION:
         raise InputError(f"'{path}' comes from a newer gr-gnsslab; upgrade to read it")
@@ -72,49 +79,62 @@ def truth_line(row: Mapping[str, Any], columns: Iterable[str] = TRUTH_COLUMNS) -
     return (",".join(format(row[key], TRUTH_COLUMNS[key]) for key in columns) + "\n").encode()
 
 
-def check_writable(path: Path) -> None:
-    if path.is_dir() or not os.access(path if path.exists() else path.parent, os.W_OK):
-        raise InputError(f"'{path}' cannot be written; choose another name or folder")
-
-
 class RecordingWriter:
     """NAME.sigmf-data, NAME.sigmf-meta and, once given truth, NAME.truth.csv.
 
-    No file is touched before `open`. After `close`, `open` continues the same recording.
+    No file is touched before `open`. After `close`, `open` continues the same recording. What
+    describes samples is written before them, so that it covers them even if the process is killed.
     """
 
-    def __init__(self, name: str | os.PathLike[str], sample_format: SampleFormat) -> None:
-        text = os.path.expanduser(name)  # noqa: PTH111 (a Path would hide a trailing slash)
-        for suffix in _SUFFIXES[:2]:
-            text = text.removesuffix(suffix)
-        if text.rpartition("/")[2] in ("", ".", ".."):
-            raise InputError(f"the recording '{name}' has no name; give one, as in out/sky")
-        self.data_path, self.meta_path, self.truth_path = (Path(text + end) for end in _SUFFIXES)
-        self.format = sample_format
+    def __init__(
+        self,
+        name: str | os.PathLike[str],
+        sample_format: SampleFormat,
+        inputs: Iterable[str | Path | None] = (),
+        keeps_samples: bool = True,
+    ) -> None:
+        """`inputs` are the files that the samples are made from, besides those in the settings.
+
+        Without `keeps_samples`, `write` only counts them, and the rest is written as usual.
+        """
+        self._keeps_samples = keeps_samples
+        self.name, self.format = RecordingName(name), sample_format
+        self.data_path, self.meta_path = self.name.data_path, self.name.meta_path
+        self.truth_path = self.name.path(".truth.csv")
         self.samples_written = 0
-        self.global_fields: dict[str, Any] = {}
-        self.capture_fields: dict[str, Any] = {}
-        self.annotations: list[dict[str, Any]] = []  # those not wholly recorded are left out
+        self.global_fields: dict[str, Any] = {} if keeps_samples else {"core:metadata_only": True}
+        self.capture_fields: dict[str, Any] = {}  # the frequency, and the time at position 0
+        self.segments = [Segment()]
+        self.annotations: list[dict[str, Any]] = []  # in order, and may be ahead of the samples
+        self._inputs = [str(Path(one).expanduser().resolve()) for one in inputs if one]
         self._data: FileIO | None = None
-        self._truth: FileIO | None = None
-        self._begun = self._has_truth = False
-        self._waiting_truth: deque[Mapping[str, Any]] = deque()
-        self._later_captures: list[dict[str, Any]] = []
-        self._lost_samples = 0
+        self._metadata = MetadataFile(self.meta_path)
+        self._stored_fields: dict[str, Any] = {}
+        self._captures: list[dict[str, Any]] = []
+        self._begun_annotations: list[dict[str, Any]] = []
+        self._truth = _TruthFile(self.truth_path)
+        self._inherited_truth: Path | None = None
+        self._begun = False
         self._largest_integer = 0
         with self._explained():
-            self._check_writable()
-
-    def _check_writable(self) -> None:
-        folder = self.data_path.parent
-        if not folder.is_dir():
-            raise InputError(f"the folder '{folder}' does not exist; create it, or write elsewhere")
-        for path in (self.data_path, self.meta_path, self.truth_path):
-            check_writable(path)
+            self.name.check(self._inputs)
 
     def describe(self, metadata: Mapping[str, Mapping[str, Any]]) -> None:
         self.global_fields |= metadata["global"]
         self.capture_fields |= metadata["capture"]
+        if not self._begun:
+            self.name.check(files_in(metadata["global"]))
+
+    def inherit(self, original: "Recording") -> None:
+        """Describe a copy that is processed sample for sample. The truth holds for it too."""
+        keys = ("core:description", VERSION_KEY, *COMPUTED_KEYS)
+        self.global_fields |= {key: original.fields[key] for key in keys if key in original.fields}
+        if original.samp_rate:
+            self.global_fields["core:sample_rate"] = original.samp_rate
+        self.segments, self.annotations = list(original.segments), list(original.annotations)
+        truth = original.path.with_suffix(".truth.csv")
+        if original.path.suffix == ".sigmf-data" and truth.is_file():
+            self._inherited_truth = truth
 
     def check_space(self, samples: int) -> None:
         """Refuse a run that cannot fit, before it replaces anything."""
@@ -122,118 +142,72 @@ class RecordingWriter:
         if path.exists() and not path.is_file():
             return
         needed = samples * self.format.item.itemsize
-        free = shutil.disk_usage(path.parent).free + (path.stat().st_size if path.exists() else 0)
+        free = shutil.disk_usage(path.parent).free
+        free += path.stat().st_size if path.exists() and self.name.is_replaceable() else 0
         if needed > free:
             raise InputError(
                 f"not enough disk space for '{self.data_path}': it needs {needed / 1e6:,.1f} MB "
                 f"and {free / 1e6:,.1f} MB are free; {_WAY_OUT}"
             )
 
-    def open(self) -> None:
+    def claim(self) -> None:
+        """Keep other writers off the name until `close`, ahead of `open`."""
         with self._explained():
-            if not self._begun:
-                self.write_metadata()
-                self.truth_path.unlink(missing_ok=True)
-            self._data = FileIO(self.data_path, "a" if self._begun else "w")
-            self._begun = True
+            self.name.claim()
+
+    def open(self) -> None:
+        with self._explained(), ExitStack() as on_failure:
+            on_failure.callback(self.name.release)
+            self.global_fields = with_checksums(self.global_fields, self._inputs)
+            data = self.name.open(replace=not self._begun, keep=self._keeps_samples)
+            if self._stored_samples(data) != self.samples_written:
+                raise InputError(f"'{self.data_path}' was changed during a pause; record anew")
+            if self._inherited_truth and not self._begun:
+                shutil.copyfile(self._inherited_truth, self.truth_path)
+            self._begun, self._stored_fields = True, self._fields()
+            self._catch_up(self.samples_written)
+            self._metadata.replace(self._stored_fields, self._captures, self._begun_annotations)
+            self._data = data
+            on_failure.pop_all()
+
+    @property
+    def is_open(self) -> bool:
+        return self._data is not None
+
+    def begin_segment(self, segment: Segment) -> None:
+        """Say where the next samples lie. The first segment is given before `open`."""
+        self.segments[len(self.segments) if segment.start else 0 :] = [segment]
+
+    def add_truth(self, rows: Iterable[Mapping[str, Any]]) -> None:
+        """Queue rows, whose `sample` is in this recording. They are written with their samples."""
+        self._truth.add(rows, self.global_fields.get(SCENARIO_KEY, {}).get("echoes", True))
 
     def write(self, samples: NDArray[Any]) -> None:
         assert self._data is not None
-        size = self.format.item.itemsize
+        end = self.samples_written + len(samples)
         with self._explained():
-            try:
-                append_whole(self._data, samples.data.cast("B"), size)
-            except BaseException:
-                with suppress(OSError):
-                    self.samples_written = os.fstat(self._data.fileno()).st_size // size
-                raise
-        self.samples_written += len(samples)
+            self._catch_up(end)
+            self._metadata.extend(self._stored_fields, self._captures, self._begun_annotations)
+            self._truth.write_before(end)
+            if self._keeps_samples:
+                append_whole(self._data, samples.data.cast("B"), self.format.item.itemsize)
+        self.samples_written = end
         if self._largest_integer <= _FEW_STEPS and samples.dtype.kind == "i":
             self._largest_integer = max(self._largest_integer, int(samples.max(initial=0)))
-        self._write_truth()
-
-    def add_truth(self, rows: Iterable[Mapping[str, Any]]) -> None:
-        """Queue rows. Each is written with the samples, once the recording holds its own."""
-        rows = list(rows)
-        for row in rows:
-            truth_line(row)  # a malformed row fails now, not among the samples
-        self._waiting_truth.extend(rows)
-        self._has_truth = True
-
-    def resume_at(self, stream_sample: int) -> int:
-        """Note where in its source's stream the next sample lies, and return how many were lost."""
-        lost = stream_sample - self.samples_written - self._lost_samples
-        if lost <= 0:
-            return 0
-        self._lost_samples += lost
-        self._later_captures.append(
-            {"core:sample_start": self.samples_written, "core:global_index": stream_sample}
-        )
-        while self._waiting_truth and self._waiting_truth[0]["sample"] < stream_sample:
-            self._waiting_truth.popleft()
-        return lost
-
-    def _write_truth(self) -> None:
-        has_echoes = self.global_fields.get(SCENARIO_KEY, {}).get("echoes", True)
-        columns = [key for key in TRUTH_COLUMNS if key != "path" or has_echoes]
-        lines = bytearray()
-        while (
-            self._waiting_truth
-            and self._waiting_truth[0]["sample"] < self.samples_written + self._lost_samples
-        ):
-            row = self._waiting_truth.popleft()
-            lines += truth_line({**row, "sample": row["sample"] - self._lost_samples}, columns)
-        if not (lines or (self._has_truth and self._truth is None)):
-            return
-        with self._explained():
-            self._truth = self._truth or FileIO(self.truth_path, "a")
-            if self._truth.tell() == 0:
-                lines[:0] = (",".join(columns) + "\n").encode()
-            append_whole(self._truth, memoryview(lines), len(lines) or 1)
-
-    def write_metadata(self) -> None:
-        """Replace the metadata in one step, so that a failure leaves the last version."""
-        untimed = {k: v for k, v in self.capture_fields.items() if k != "core:datetime"}
-        metadata = {
-            "global": {
-                "core:datatype": self.format.sigmf_name,
-                "core:version": "1.2.0",
-                "core:recorder": f"gr-gnsslab {VERSION}",
-                "core:extensions": [
-                    {"name": "gnsslab", "version": f"{FORMAT_VERSION}.0.0", "optional": True}
-                ],
-                "gnsslab:format_version": FORMAT_VERSION,
-                **self.global_fields,
-            },
-            "captures": [
-                {"core:sample_start": 0, **self.capture_fields},
-                *(untimed | capture for capture in self._later_captures),
-            ],
-            "annotations": [
-                note
-                for note in self.annotations
-                if note["core:sample_start"] + note["core:sample_count"] <= self.samples_written
-            ],
-        }
-        with self._explained():
-            replace_text(self.meta_path, json.dumps(metadata, indent=2) + "\n")
 
     def close(self) -> None:
-        if self._data is None:
-            return
-        try:
-            self._write_truth()
-            self.write_metadata()
-        finally:
-            for file in (self._data, self._truth):
-                if file:
-                    file.close()
-            self._data = self._truth = None
-        if (
-            self.samples_written
-            and self.format.item.kind != "c"
-            and self._largest_integer <= _FEW_STEPS
-        ):
+        data, self._data = self._data, None
+        with self._explained(), ExitStack() as finally_:
+            finally_.callback(self.name.release)
+            if data is None:
+                return
+            end = self.samples_written = self._stored_samples(data)
+            self._truth.close(end)
+            captures = [one for one in self._captures if one["core:sample_start"] < max(end, 1)]
+            notes = [one for one in self._begun_annotations if one["core:sample_start"] < end]
+            self._metadata.finish(self._fields(), captures, list(map(self._as_recorded, notes)))
+        is_integer = self._keeps_samples and self.format.item.kind != "c"
+        if end and is_integer and self._largest_integer <= _FEW_STEPS:
             log.warning(
                 "the samples in '%s' reach only %d, so rounding has %s the signal; raise its "
                 "level (noise_dbfs) or choose a wider format",
@@ -241,6 +215,43 @@ class RecordingWriter:
                 self._largest_integer,
                 "damaged" if self._largest_integer else "erased",
             )
+
+    def _stored_samples(self, data: FileIO) -> int:
+        if not (self._keeps_samples and self.data_path.is_file()):
+            return self.samples_written
+        return os.fstat(data.fileno()).st_size // self.format.item.itemsize
+
+    def _fields(self) -> dict[str, Any]:
+        version = self.global_fields.get(VERSION_KEY, FORMAT_VERSION)
+        return {
+            "core:datatype": self.format.sigmf_name,
+            "core:version": "1.2.0",
+            "core:recorder": f"gr-gnsslab {VERSION}",
+            "core:extensions": [{"name": "gnsslab", "version": f"{version}.0.0", "optional": True}],
+            VERSION_KEY: version,
+            **to_relative(with_checksums(self.global_fields, []), self.meta_path.parent),
+        }
+
+    def _catch_up(self, end: int) -> None:
+        """Take in the captures and annotations that begin before a sample."""
+        frequency, datetime = map(self.capture_fields.get, ("core:frequency", "core:datetime"))
+        for segment in self.segments[len(self._captures) :]:
+            if segment.center_freq is None:
+                segment = segment._replace(center_freq=frequency)
+            rate = self.global_fields.get("core:sample_rate")
+            self._captures.append(to_capture(segment, datetime, rate))
+        begun, notes = self._begun_annotations, self.annotations
+        while len(begun) < len(notes) and notes[len(begun)]["core:sample_start"] < end:
+            begun.append(notes[len(begun)])
+
+    def _as_recorded(self, note: dict[str, Any]) -> dict[str, Any]:
+        """Return an annotation, cut where the recording ends or has a gap."""
+        start = note["core:sample_start"]
+        later = bisect_right(self.segments, start, key=lambda segment: segment.start)
+        ends = [self.samples_written, *(one.start for one in self.segments[later : later + 1])]
+        if start + note.get("core:sample_count", 0) <= min(ends):
+            return note
+        return note | {"core:sample_count": min(ends) - start, "gnsslab:incomplete": True}
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
@@ -252,13 +263,39 @@ class RecordingWriter:
             raise InputError(f"'{self.data_path}' cannot be written: {error.strerror}") from None
 
 
-def append_whole(file: FileIO, data: memoryview, unit_bytes: int) -> None:
-    """Write all of `data`; on failure, leave only whole units of it."""
-    start = file.tell() if file.seekable() else 0
-    try:
-        while data:
-            data = data[file.write(data) or 0 :]
-    except BaseException:
-        with suppress(OSError):
-            file.truncate(start + (file.tell() - start) // unit_bytes * unit_bytes)
-        raise
+class _TruthFile:
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._file: FileIO | None = None
+        self._columns: list[str] = []
+        self._waiting: deque[tuple[int, bytes]] = deque()
+        self._last: list[tuple[int, bytes]] = []  # written, though their samples may not be
+        self._last_offset = 0
+
+    def add(self, rows: Iterable[Mapping[str, Any]], has_echoes: bool) -> None:
+        if not self._columns:
+            self._columns = [key for key in TRUTH_COLUMNS if key != "path" or has_echoes]
+            self._waiting.append((-1, (",".join(self._columns) + "\n").encode()))
+        self._waiting.extend((row["sample"], truth_line(row, self._columns)) for row in rows)
+
+    def write_before(self, end: int) -> None:
+        batch = []
+        while self._waiting and self._waiting[0][0] < end:
+            batch.append(self._waiting.popleft())
+        if lines := b"".join(line for _, line in batch):
+            self._file = self._file or FileIO(self._path, "a")
+            self._last, self._last_offset = [], self._file.seek(0, os.SEEK_END)
+            append_whole(self._file, memoryview(lines), len(lines))
+            self._last = batch
+
+    def close(self, end: int) -> None:
+        """Leave the rows of the samples before `end`, and no others."""
+        try:
+            if self._file:
+                kept = sum(len(line) for sample, line in self._last if sample < end)
+                self._file.truncate(self._last_offset + kept)
+            self.write_before(end)
+        finally:
+            if self._file:
+                self._file.close()
+            self._file = None

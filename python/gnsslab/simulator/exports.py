@@ -1,7 +1,6 @@
 """The truth in the field's formats, written beside a recording as it grows."""
 
 import math
-import os
 from collections import deque
 from collections.abc import Iterator
 from fractions import Fraction
@@ -11,13 +10,13 @@ from pathlib import Path
 import numpy as np
 
 from ..core.errors import InputError, writing_to
+from ..core.files import append_whole, check_writable
 from ..geometry.constellation import Span
 from ..geometry.motion import velocity_m_s
 from ..io import rinex_output, track
-from ..io.recording import RecordingWriter, TruthRow, append_whole, check_writable
+from ..io.recording import RecordingWriter, TruthRow
 from ..signals.system import System
 from .scenario import Scenario
-from .settings import ScenarioSettings
 
 Rows = list[TruthRow]
 
@@ -35,10 +34,10 @@ class Exports:
 
     def __init__(self, kinds: list[str], scenario: Scenario, recording: RecordingWriter) -> None:
         self._scenario, self._recording = scenario, recording
-        stem = str(recording.data_path).removesuffix(".sigmf-data")
-        self._paths = {kind: [Path(stem + end) for end in _SUFFIXES[kind]] for kind in kinds}
-        self._targets = [path for paths in self._paths.values() for path in paths]
-        _check_targets(self._targets, scenario.settings)
+        self._paths = {kind: list(map(recording.name.path, _SUFFIXES[kind])) for kind in kinds}
+        for paths in self._paths.values():
+            for path in paths:
+                check_writable(path)
         self._rinex = _Rinex(scenario, *self._paths["rinex"]) if "rinex" in kinds else None
         self._waiting: deque[tuple[int, Rows]] = deque()
         self._begun = False
@@ -46,11 +45,7 @@ class Exports:
 
     def add(self, sample: int, rows: Rows) -> None:
         """Take an epoch of `Engine.epochs`, before its samples are recorded."""
-        if not self._begun:
-            self._begun = True
-            for path in self._targets:
-                if path.is_file():
-                    os.truncate(path, 0)  # an earlier run's must not outlive its samples
+        self._begun = True
         self._write_recorded()
         self._waiting.append((sample, rows))
 
@@ -129,13 +124,3 @@ class _Rinex:
     def close(self) -> None:
         for file in self._files.values():
             file.close()
-
-
-def _check_targets(paths: list[Path], settings: ScenarioSettings) -> None:
-    inputs = [one for one in (*settings.nav, settings.trajectory) if isinstance(one, str | Path)]
-    for path in paths:
-        check_writable(path)
-        if path.exists() and any(path.samefile(source) for source in inputs):
-            raise InputError(
-                f"the export would replace this run's input '{path}'; choose another name"
-            )

@@ -6,7 +6,7 @@ from typing import Any
 from ..core.errors import InputError
 from ..core.settings import takes
 from ..io.formats import FORMATS
-from ..io.recorder import RecordingSummary, record
+from ..io.recorder import RecordingSummary, open_writer, record
 from ..io.recording import RecordingWriter
 from .engine import Engine
 from .exports import Exports
@@ -15,13 +15,21 @@ from .settings import RecordingSettings
 
 @takes(RecordingSettings)
 def simulate(settings: RecordingSettings) -> RecordingSummary:
-    """Write OUTPUT.sigmf-data, OUTPUT.sigmf-meta and OUTPUT.truth.csv, like `gnsslab simulate`."""
+    """Write OUTPUT.sigmf-data, OUTPUT.sigmf-meta and OUTPUT.truth.csv, like `gnsslab simulate`.
+
+    With "-" as the output, only the samples are written, to standard output.
+    """
     if settings.output is None:
         raise InputError("the recording needs a name; give output (-o/--output)")
-    writer = RecordingWriter(settings.output, FORMATS[settings.format])
+    writer = open_writer(settings.output, FORMATS[settings.format])
+    if not isinstance(writer, RecordingWriter):
+        if settings.export:
+            raise InputError("exports go beside a recording; give a name in place of -")
+        engine = Engine(settings)
+        return record(writer, engine, engine.scenario.sample_count, engine.render_into)
+
+    writer.name.check([settings.scenario])
     engine = Engine(settings)
-    if engine.scenario.sample_count is None:
-        raise InputError("the run has no end; give duration_s (--duration)")
     exports = Exports(settings.export, engine.scenario, writer)
 
     def fill(first: int, chunk: Any) -> None:

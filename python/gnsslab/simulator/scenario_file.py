@@ -7,9 +7,11 @@ from typing import Any
 
 from ..core import values
 from ..core.errors import InputError, log
+from ..core.files import SIGMF_SUFFIXES, STANDARD_STREAM
 from ..core.values import check_names, is_blank
 from ..io.formats import FORMATS
-from ..io.playback import read_metadata
+from ..io.provenance import check_unchanged
+from ..io.sigmf import read_metadata
 from ..io.toml_file import read_toml
 from .route import resolved_trajectory
 from .stored import stored_settings
@@ -28,12 +30,12 @@ def with_scenario(
         name for name, value in given.items() if isinstance(value, list | tuple) and not value
     }
     given = {name: value for name, value in given.items() if not is_blank(value)}
-    name = given.pop("scenario", None)
+    name = given.get("scenario")
     if name is None:
         return given
     path = values.path("scenario", name)
-    if path.suffix in (".sigmf-meta", ".sigmf-data"):
-        keys = _recorded(path.with_suffix(".sigmf-meta"))
+    if path.suffix in SIGMF_SUFFIXES:
+        keys = _recorded(path.with_suffix(".sigmf-meta"), {*given, *cleared})
     else:
         keys = read_toml(path, "scenario", FORMAT_VERSION)
     try:
@@ -61,7 +63,7 @@ def _anchored(keys: dict[str, Any], folder: Path) -> dict[str, Any]:
     if "nav" in keys:
         names = keys["nav"] if isinstance(keys["nav"], list) else [keys["nav"]]
         keys["nav"] = [anchor("nav", name) for name in names]
-    if "output" in keys:
+    if keys.get("output", STANDARD_STREAM) != STANDARD_STREAM:
         keys["output"] = str(anchor("output", keys["output"]))
     if "trajectory" in keys:
         route = resolved_trajectory(keys["trajectory"], folder)
@@ -70,9 +72,10 @@ def _anchored(keys: dict[str, Any], folder: Path) -> dict[str, Any]:
     return keys
 
 
-def _recorded(path: Path) -> dict[str, Any]:
-    fields, _ = read_metadata(path)
+def _recorded(path: Path, overridden: Collection[str]) -> dict[str, Any]:
+    fields = read_metadata(path).fields
     keys = stored_settings(fields, path)
+    check_unchanged(fields, {key: keys[key] for key in keys if key not in overridden})
     if keys.get("bandwidth") == keys.get("samp_rate"):
         keys["bandwidth"] = None  # so that it follows a new rate
     formats = {one.sigmf_name: name for name, one in FORMATS.items()}

@@ -11,8 +11,16 @@ from typing import Any
 from ..core.errors import InputError
 from ..io.recording import FORMAT_VERSION, SCENARIO_KEY, format_version
 
+
+def _from_version_1(keys: dict[str, Any]) -> dict[str, Any]:
+    """State, as ordinary settings, whatever made the samples then and is no longer the default."""
+    return {
+        **keys,
+    }
+
+
 # By version: from the keys of that version to those of the next.
-_MIGRATIONS: dict[int, Callable[[dict[str, Any]], dict[str, Any]]] = {}
+_MIGRATIONS: dict[int, Callable[[dict[str, Any]], dict[str, Any]]] = {1: _from_version_1}
 
 
 def stored_settings(fields: Mapping[str, Any], path: Path) -> dict[str, Any]:

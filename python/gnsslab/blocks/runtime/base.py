@@ -1,6 +1,7 @@
 """What every block shares: its flowgraph keeps it alive, and a fault in it ends the run."""
 
 import time
+import weakref
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -14,10 +15,12 @@ from .contents import join_container
 from .messages import to_pmt
 from .real_time import Margin
 from .supervisor import Supervisor
+from .time_line import TimeLine
 
 WORK_DONE = -1
 METADATA_TAG = "gnsslab_metadata"
-SAMPLE_TAG = "gnsslab_sample"
+TRUTH_TAG = "gnsslab_truth"
+ANNOTATION_TAG = "gnsslab_annotation"
 # GNU Radio's names for the stream types.
 STREAM_ITEMS = {"complex": np.complex64, "sc16": (np.int16, 2)}
 
@@ -36,7 +39,8 @@ class Block(gr.basic_block):
         self._name = name
         self._failed = False
         self._warned: set[str] = set()
-        self._padding = 0
+        self._input_buffer = 0
+        self._time_lines: list[TimeLine] = []
         self._has_large_output = False
         self._margin: Margin | None = None
         self._supervisor = Supervisor()
@@ -56,6 +60,10 @@ class Block(gr.basic_block):
 
     def start(self) -> bool:
         self._failed, self._supervisor = False, Supervisor.enter(self)
+        if self._input_buffer:
+            self.set_output_multiple(1)
+        for line in self._time_lines:
+            line.restart()
         self._guarded(self._forget_old_subscribers)
         self._guarded(self._begin)
         return True
@@ -74,20 +82,23 @@ class Block(gr.basic_block):
 
     def general_work(self, input_items: list[Any], output_items: list[Any]) -> int:
         began = time.perf_counter()
-        inputs = [items[self._padding :] for items in input_items]
-        count = None if self._failed else self._guarded(self._process, inputs, output_items)
+        count = None if self._failed else self._guarded(self._process, input_items, output_items)
         if count is None:
             return WORK_DONE
         if count > 0:
             self._note_work(count, began)
-            if inputs:
+            if input_items:
                 self.gateway.consume_each(count)
-        elif not inputs and self._supervisor.topology.output_has_ended(self.alias()):
+            for line in self._time_lines:
+                line.advance(count)
+        elif not input_items and self._supervisor.topology.output_has_ended(self.alias()):
             return WORK_DONE  # GNU Radio tells a source only once its buffer is full
         return count
 
     def stop(self) -> bool:
         self._guarded(self._end)
+        if self._input_buffer:
+            self._enlarge_input(self._input_buffer)
         if self._has_large_output:
             self.set_max_output_buffer(0, -1)  # or GNU Radio 3.10.5 shrinks it on restart
         supervisor, self._supervisor = self._supervisor, Supervisor()
@@ -131,10 +142,39 @@ class Block(gr.basic_block):
         self.set_min_noutput_items(buffer // 8)
         self._has_large_output = True
 
-    def _enlarge_input(self) -> None:
-        """The block upstream owns the input buffer, but must make room for a history."""
-        self._padding = 1 << 18
-        self.set_history(self._padding + 1)
+    def _enlarge_input(self, buffer: int = 1 << 19) -> None:
+        """For a sink. The block upstream owns the buffer, but makes room for two output multiples.
+
+        The multiple holds only between runs, as it would drop the stream's tail. A history
+        would serve too, but a lock drops that many samples.
+        """
+        self._input_buffer = buffer
+        self.set_output_multiple(buffer // 2)
+
+    def _follow(
+        self,
+        samp_rate: float | None = None,
+        center_freq: float | None = None,
+        *,
+        port: int = 0,
+        needs_rate: bool = True,
+    ) -> TimeLine:
+        """Return an input's time line. Call this in the constructor, and its `span` in `_process`.
+
+        The rate and frequency are those given, or else the tagged ones. With `needs_rate`, a
+        stream that does not say its rate ends the run.
+        """
+        block = weakref.proxy(self)
+        line = TimeLine(
+            self._name,
+            lambda first, end: block.get_tags_in_range(port, first, end),
+            lambda: block._supervisor.topology.is_resampled(block.alias(), port),
+            samp_rate,
+            center_freq,
+            needs_rate,
+        )
+        self._time_lines.append(line)
+        return line
 
     def _listen(self, port: str, handler: Callable[[Any], None]) -> None:
         """Register a message input whose handler may raise."""

@@ -1,5 +1,6 @@
 """Python values to and from PMTs."""
 
+import json
 from fractions import Fraction
 from functools import lru_cache
 from struct import Struct
@@ -49,8 +50,20 @@ def to_pmt(value: Any) -> Any:
 
 
 def to_pdu(keys: dict[str, Any], payload: bytes) -> Any:
-    data = _BYTES_HEAD.pack(10, 0, len(payload), 1) + payload
-    return pmt.cons(to_pmt(keys), pmt.deserialize_str(data))
+    return pmt.cons(to_pmt(keys), _to_vector(payload))
+
+
+def to_json(value: Any) -> Any:
+    """Return JSON as a u8vector. A symbol would never be freed."""
+    return _to_vector(json.dumps(value).encode())
+
+
+def from_json(value: Any) -> Any:
+    return json.loads(str(value) if pmt.is_symbol(value) else payload_bytes(value))
+
+
+def _to_vector(payload: bytes) -> Any:
+    return pmt.deserialize_str(_BYTES_HEAD.pack(10, 0, len(payload), 1) + payload)
 
 
 def to_time(seconds: Fraction) -> Any:

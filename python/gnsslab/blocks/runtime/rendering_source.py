@@ -25,16 +25,20 @@ class RenderingSource(Block):
         )
         self._engine = engine
         self._lock: RingLock | None = None
+        self._is_recorded = False
         self._enlarge_output(buffer)
         self.message_port_register_out(pmt.intern("status"))
 
     def _begin(self) -> None:
         self._watch_margin(self._engine.settings.samp_rate)
+        # Truth costs time, so it is tagged only for a recording.
+        self._is_recorded = self._supervisor.topology.feeds(self.alias(), "recording_sink")
 
     def _prepare_output(self, out: Any) -> None:
         self._lock = self._lock or RingLock(self._engine.backend, out)
 
     def _tag_description(self) -> None:
+        """Call this for the first sample after every start, as a restart drops the earlier tags."""
         settings, metadata = self._engine.settings, json.dumps(self._engine.metadata())
         self._tag_next(
             {"rx_rate": settings.samp_rate, "rx_freq": settings.center_freq, METADATA_TAG: metadata}

@@ -1,17 +1,46 @@
 """A sink whose messages are all out before the flowgraph ends."""
 
-import math
 import weakref
-from collections.abc import Callable, Iterator
-from typing import Any
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 import pmt
 from gnuradio import gr
 
-from ...core.errors import log
+from ...core.settings import Settings
 from .base import WORK_DONE, Block
-from .windows import WindowQueue
+from .windows import StreamWindow, Tuning, WindowPlan, WindowQueue
+
+S = TypeVar("S", bound=Settings)
+
+
+class StreamSettings(Settings):
+    """As a sink's first base, this keeps an engine's settings until the rate is known."""
+
+    @classmethod
+    def from_keywords(cls: type[S], given: Mapping[str, Any]) -> S:
+        settings = super().from_keywords(given)
+        settings._resolve(_given=dict(given))
+        return settings
+
+    def __post_init__(self) -> None:
+        pass
+
+    def settled(self, engine: type[S], **found: Any) -> S:
+        """Return the engine's settings, checked against each other."""
+        given = vars(self)["_given"]
+        return engine(**{key: given[key] for key in given if key in engine.described()} | found)
+
+
+class Analysis(Protocol):
+    """What a sink does with its stream."""
+
+    def plan(self, tuning: Tuning) -> WindowPlan:
+        """Called at the start, and after each gap or retune."""
+
+    def report(self, windows: Iterable[StreamWindow]) -> Iterator[Any]:
+        """Take windows until they end, and yield the messages. Called on another thread."""
 
 
 class ReportingSink(gr.hier_block2):
@@ -24,18 +53,17 @@ class ReportingSink(gr.hier_block2):
         self,
         name: str,
         item: np.dtype[Any],
-        expected: dict[str, float],
-        windows: WindowQueue,
         port: str,
-        report: Callable[[], Iterator[Any]],
+        analysis: Analysis,
+        samp_rate: float | None,
+        center_freq: float | None,
+        live: bool | None,
     ) -> None:
-        """`report` takes windows from the queue until they end, and yields the PMTs for `port`.
-
-        `expected` gives the values that the stream's first tags should have.
-        """
+        """With `live`, windows are skipped so as not to hold the stream back; None, for a radio."""
         super().__init__(name, gr.io_signature(1, 1, item.itemsize), gr.io_signature(0, 0, 0))
-        collector = _Collector(name, item, expected, windows)
-        reporter = _Reporter(name, windows, port, report)
+        windows = WindowQueue()
+        collector = _Collector(name, item, windows, analysis, samp_rate, center_freq, live)
+        reporter = _Reporter(name, windows, port, analysis)
         self.message_port_register_hier_out(port)
         self.connect(self, collector)
         self.msg_connect(collector, "windows", reporter, "windows")
@@ -52,42 +80,43 @@ def _take_apart(hier_block: Any, reporter: Any, port: str) -> None:
 
 class _Collector(Block):
     def __init__(
-        self, name: str, item: np.dtype[Any], expected: dict[str, float], windows: WindowQueue
+        self,
+        name: str,
+        item: np.dtype[Any],
+        windows: WindowQueue,
+        analysis: Analysis,
+        samp_rate: float | None,
+        center_freq: float | None,
+        live: bool | None,
     ) -> None:
         super().__init__(name, [item], None)
-        self._expected, self._windows = expected, windows
+        self._windows, self._analysis, self._live = windows, analysis, live
+        self._line = self._follow(samp_rate, center_freq)
         self._enlarge_input()
         self.message_port_register_out(pmt.intern("windows"))
 
     def _begin(self) -> None:
+        has_radio = self._supervisor.topology.shares_stream_with_radio(self.alias())
+        self._windows.is_live = has_radio if self._live is None else self._live
         self._windows.reopen()
 
     def _process(self, inputs: list[Any], outputs: list[Any]) -> int:
-        if self.nitems_read(0) == 0:
-            for key, tagged in self._first_tags(*self._expected).items():
-                if isinstance(tagged, float) and not math.isclose(
-                    tagged, self._expected[key], rel_tol=1e-6
-                ):
-                    log.warning(
-                        "the stream is tagged %s %.10g, but %s is set to %.10g",
-                        key,
-                        tagged,
-                        self._name,
-                        self._expected[key],
-                    )
-        self._windows.feed(inputs[0])
-        return WORK_DONE if self._windows.abandoned else len(inputs[0])
+        span = self._line.span(len(inputs[0]))
+        if span.begins or self.nitems_read(0) == 0:
+            assert self._line.samp_rate is not None
+            tuning = Tuning(self._line.samp_rate, self._line.center_freq)
+            self._windows.begin_segment(span.position, tuning, self._analysis.plan(tuning))
+        self._windows.feed(inputs[0][: span.length])
+        return WORK_DONE if self._windows.abandoned else span.length
 
     def _end(self) -> None:
         self._windows.finish()
 
 
 class _Reporter(Block):
-    def __init__(
-        self, name: str, windows: WindowQueue, port: str, report: Callable[[], Iterator[Any]]
-    ) -> None:
+    def __init__(self, name: str, windows: WindowQueue, port: str, analysis: Analysis) -> None:
         super().__init__(name, None, None)
-        self._windows, self._port, self._report = windows, pmt.intern(port), report
+        self._windows, self._port, self._analysis = windows, pmt.intern(port), analysis
         self._listen("windows", self._run)
         self.message_port_register_out(self._port)
 
@@ -97,7 +126,7 @@ class _Reporter(Block):
 
     def _run(self, _: Any) -> None:
         try:
-            for message in self._report():
+            for message in self._analysis.report(self._windows):
                 self.message_port_pub(self._port, message)
         finally:
             self._windows.abandon()

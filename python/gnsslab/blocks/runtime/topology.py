@@ -1,7 +1,19 @@
 """Which block feeds which in a running flowgraph, and which have ended. Blocks go by alias."""
 
+import math
+import re
 from collections.abc import Iterable
 from typing import Any, NamedTuple
+
+from gnuradio import gr
+
+# Blocks that lose samples when they are held back. gr-soapy's are called just source and sink.
+_RADIO = re.compile(
+    r"^(source|sink)\d*$|usrp|rfnoc|soapy|rtl_|hackrf|bladerf|lime|airspy|sdrplay|pluto|fmcomms"
+    r"|^device_s|^audio_|^udp_source",
+    re.IGNORECASE,
+)
+_ONE_FOR_ONE = ("aph_dpd", "pa_model")
 
 
 class Edge(NamedTuple):
@@ -30,6 +42,32 @@ class Topology:
         """Tell whether a block anywhere downstream, such as a Head, takes no more."""
         return any(map(self.has_ended, _reached({name}, self.streams)))
 
+    def feeds(self, name: str, kind: str) -> bool:
+        """Tell whether a block of that kind may be downstream."""
+        return not self.names or any(
+            self._kind(one).startswith(kind) for one in _reached({name}, self.streams)
+        )
+
+    def shares_stream_with_radio(self, name: str) -> bool:
+        """Tell whether holding a block's input back would also hold a radio back."""
+        both_ways = self.streams + _reversed(self.streams)
+        return any(_RADIO.search(self._kind(one)) for one in _reached({name}, both_ways))
+
+    def is_resampled(self, name: str, port: int) -> bool | None:
+        """Tell whether a block on the way to an input changes the rate; None if one might."""
+        feeders = {edge.source for edge in self.streams if edge[2:] == (name, str(port))}
+        between = _reached(feeders, _reversed(self.streams)) & {e.target for e in self.streams}
+        known = [self.blocks[one] for one in between if one in self.blocks]
+        if not math.isclose(math.prod(block.relative_rate() for block in known), 1, rel_tol=1e-3):
+            return True
+        in_python = [block.name() for block in known if isinstance(block, gr.block_gateway)]
+        is_certain = feeders and len(known) == len(between) and {*in_python} <= {*_ONE_FOR_ONE}
+        return False if is_certain else None
+
+    def _kind(self, name: str) -> str:
+        """A block's alias is its kind and a number, unless the user has given it another."""
+        return self.blocks[name].name() if name in self.blocks else name
+
     def spent_senders(self, running: set[str]) -> set[str]:
         """Return the message-only blocks that have no stream left to serve.
 
@@ -54,6 +92,10 @@ def _parse(edge_list: str) -> list[Edge]:
 
 def _names(edges: list[Edge]) -> set[str]:
     return {name for edge in edges for name in (edge.source, edge.target)}
+
+
+def _reversed(edges: list[Edge]) -> list[Edge]:
+    return [Edge(*edge[2:], *edge[:2]) for edge in edges]
 
 
 def _reached(names: set[str], edges: list[Edge]) -> set[str]:

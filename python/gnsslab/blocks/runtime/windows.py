@@ -11,64 +11,103 @@ from numpy.typing import NDArray
 from ...core.cancellation import check_cancelled
 
 
+class WindowPlan(NamedTuple):
+    length: int  # 0 where there is nothing to search for
+    spacing: int | None  # from one window's start to the next; with None there is only one
+    shortest: int  # of a window that a gap or the stream's end cuts
+
+
+class Tuning(NamedTuple):
+    samp_rate: float
+    center_freq: float | None
+
+
 class StreamWindow(NamedTuple):
-    sample: int
+    position: int  # on the time line
     samples: NDArray[Any]
     skipped_samples: int  # in all the windows passed over so far
+    tuning: Tuning
+    follows_gap: bool
 
 
 class WindowQueue:
     """One window may wait while another is searched. A live stream's newest replaces it."""
 
-    def __init__(self, length: int, spacing: int | None, shortest_last: int, live: bool) -> None:
-        """Windows start every `spacing` samples; with None there is only one."""
-        self._length, self._spacing, self._shortest_last = length, spacing, shortest_last
-        self._live = live
-        self._seen = self._skipped = self._filled = 0
+    def __init__(self) -> None:
+        self.is_live = self.abandoned = self._has_handed_over = False
+        self._plan, self._tuning = WindowPlan(1, None, 1), Tuning(1, None)
+        self._first = self._seen = self._skipped = self._filled = 0
         self._next_start: int | None = 0
         self._buffer: NDArray[Any] | None = None
+        self._longest_cut: StreamWindow | None = None  # for a single search, if none is whole
         self._waiting: deque[StreamWindow | None] = deque()
         self._changed = threading.Condition()
-        self.abandoned = False
+
+    def begin_segment(self, position: int, tuning: Tuning, plan: WindowPlan) -> None:
+        """No window holds samples from both before and after this call."""
+        self._cut()
+        self._plan, self._tuning, self._first, self._seen = plan, tuning, position, position
+        if self._next_start is not None:
+            self._next_start = position
 
     def feed(self, samples: NDArray[Any]) -> None:
-        first, self._seen = self._seen, self._seen + len(samples)
+        first, self._seen, length = self._seen, self._seen + len(samples), self._plan.length
+        if not length:
+            return
         while self._next_start is not None and self._next_start + self._filled < self._seen:
             if self._buffer is None:
-                self._buffer = np.empty(self._length, samples.dtype)
-            piece = samples[self._next_start + self._filled - first :][
-                : self._length - self._filled
-            ]
+                self._buffer = np.empty(length, samples.dtype)
+            piece = samples[self._next_start + self._filled - first :][: length - self._filled]
             self._buffer[self._filled :][: len(piece)] = piece
             self._filled += len(piece)
-            if self._filled == self._length:
-                self._hand_over(may_skip=self._live)
+            if self._filled == length:
+                window, spacing = self._take(), self._plan.spacing
+                self._hand_over(window, may_skip=self.is_live)
+                # A single search is not spent on a radio that has not started yet.
+                if spacing is None and (window.samples == window.samples[0]).all():
+                    spacing = length
+                self._next_start, self._longest_cut = spacing and window.position + spacing, None
 
     def finish(self) -> None:
-        """End the stream. A cut window is searched if it is the first, or long enough."""
-        if self._filled >= self._shortest_last or (self._filled and self._next_start == 0):
-            self._hand_over(may_skip=False)
+        """End the stream. A cut window is searched if it is the only one, or long enough."""
+        self._cut(is_last=True)
+        if window := self._longest_cut:
+            self._hand_over(window, may_skip=False)
+            self._longest_cut = None
         with self._changed:
             self._waiting.append(None)
             self._changed.notify_all()
 
-    def _hand_over(self, may_skip: bool) -> None:
+    def _cut(self, is_last: bool = False) -> None:
+        if not self._filled:
+            return
+        window, longest = self._take(), self._longest_cut
+        length = len(window.samples)
+        if self._plan.spacing is not None and length >= self._plan.shortest:
+            self._hand_over(window, may_skip=self.is_live and not is_last)
+            self._longest_cut = None
+        elif length > (len(longest.samples) if longest else 0) and (
+            length >= self._plan.shortest or not self._has_handed_over
+        ):
+            self._longest_cut = window
+        self._next_start = self._seen
+
+    def _take(self) -> StreamWindow:
         assert self._buffer is not None and self._next_start is not None
+        samples, self._buffer, self._filled = self._buffer[: self._filled], None, 0
+        start = self._next_start
+        return StreamWindow(start, samples, 0, self._tuning, start == self._first)
+
+    def _hand_over(self, window: StreamWindow, may_skip: bool) -> None:
         with self._changed:
-            if may_skip and self._waiting and self._waiting[-1] is not None:
-                self._skipped += self._length
+            if may_skip and self._waiting and (passed := self._waiting[-1]):
+                self._skipped += len(passed.samples)
                 self._waiting.pop()
-            elif not self._live:
+            elif not self.is_live:
                 self._changed.wait_for(lambda: not self._waiting or self.abandoned)
-            self._waiting.append(
-                StreamWindow(self._next_start, self._buffer[: self._filled], self._skipped)
-            )
+            self._waiting.append(window._replace(skipped_samples=self._skipped))
+            self._has_handed_over = True
             self._changed.notify_all()
-        # A single search is not spent on a radio that has not started yet.
-        is_dead = self._spacing is None and (self._buffer[: self._filled] == self._buffer[0]).all()
-        spacing = self._length if is_dead else self._spacing
-        self._buffer, self._filled = None, 0
-        self._next_start = spacing and self._next_start + spacing
 
     def __iter__(self) -> Iterator[StreamWindow]:
         """Yield windows until the stream ends."""

@@ -1,0 +1,156 @@
+"""Takes a name for a new recording, with no harm to another run, an input or a capture."""
+
+import errno
+import fcntl
+import json
+import os
+import stat
+import time
+from collections.abc import Iterable
+from contextlib import suppress
+from io import FileIO
+from itertools import count
+from pathlib import Path
+from typing import BinaryIO
+
+from ..core.cancellation import check_cancelled
+from ..core.errors import InputError, log
+from ..core.files import POLL_S, SIGMF_SUFFIXES, check_writable, refuse_overwrite
+from .provenance import COMPUTED_KEYS
+from .segments import RX_TIME_KEY
+
+# Every other file of ours that describes the recording of its name.
+SIDE_SUFFIXES = (
+    *(".truth.csv", ".truth.obs", ".truth.nav", ".track.csv", ".track.nmea"),
+    *(".verify.md", ".verify.png"),
+)
+
+
+class RecordingName:
+    """One writer at a time holds a name, in any process, by a lock on the samples' file."""
+
+    def __init__(self, name: str | os.PathLike[str]) -> None:
+        self.stem = os.path.expanduser(name)  # noqa: PTH111 (a Path would hide a trailing slash)
+        for suffix in SIGMF_SUFFIXES:
+            self.stem = self.stem.removesuffix(suffix)
+        if self.stem.rpartition("/")[2] in ("", ".", ".."):
+            raise InputError(f"the recording '{name}' has no name; give one, as in out/sky")
+        self.data_path, self.meta_path = map(self.path, SIGMF_SUFFIXES)
+        self._held: FileIO | None = None
+        self._is_placeholder = False
+
+    def path(self, suffix: str) -> Path:
+        return Path(self.stem + suffix)
+
+    def check(self, inputs: Iterable[str | Path | None]) -> None:
+        folder = self.data_path.parent
+        if not folder.is_dir():
+            raise InputError(f"the folder '{folder}' does not exist; create it, or write elsewhere")
+        for path in (self.data_path, self.meta_path, self.path(".truth.csv")):
+            check_writable(path)
+        refuse_overwrite(map(self.path, SIGMF_SUFFIXES + SIDE_SUFFIXES), inputs)
+
+    def is_replaceable(self) -> bool:
+        """Tell whether what is there was computed, and so can be made again."""
+        try:
+            metadata = json.loads(self.meta_path.read_bytes())
+            is_received = any(RX_TIME_KEY in capture for capture in metadata["captures"])
+            return any(key in metadata["global"] for key in COMPUTED_KEYS) and not is_received
+        except (KeyError, OSError, RecursionError, TypeError, ValueError):
+            return False
+
+    def claim(self) -> None:
+        """Lock the name, and leave what is there as it is."""
+        if self._held is None and (self.data_path.is_file() or not self.data_path.exists()):
+            is_new = not os.path.lexists(self.data_path)
+            self._held, self._is_placeholder = _locked(self.data_path), is_new
+
+    def open(self, replace: bool, keep: bool) -> FileIO:
+        """Return the samples' file, to append to. With `replace`, it is the name's only file.
+
+        Without `keep`, it serves only as the lock, and goes with that.
+        """
+        self.claim()
+        if replace:
+            self._clear()
+        self._is_placeholder = self._held is not None and not keep
+        self._held = self._held or _open_pipe(self.data_path)
+        return self._held
+
+    def release(self) -> None:
+        if self._held:
+            if self._is_placeholder:
+                self.data_path.unlink(missing_ok=True)
+            self._held.close()
+            self._held = None
+
+    def _clear(self) -> None:
+        suffixes = SIGMF_SUFFIXES + SIDE_SUFFIXES
+        filled = [end for end in suffixes if self.path(end).is_file()]
+        filled = [end for end in filled if self.path(end).stat().st_size]
+        is_spent = filled == [".sigmf-meta"] and not self._is_placeholder  # of an empty recording
+        if filled and not is_spent and not self.is_replaceable():
+            self._move_aside(filled)
+        for path in map(self.path, SIDE_SUFFIXES):
+            if path.is_file():
+                path.unlink()
+        if self._held:
+            self._held.truncate(0)
+            self._held.seek(0)
+
+    def _move_aside(self, suffixes: list[str]) -> None:
+        stem = next(
+            stem
+            for stem in (f"{self.stem}.kept{n}" for n in count(1))
+            if not any(os.path.lexists(stem + end) for end in SIGMF_SUFFIXES + SIDE_SUFFIXES)
+        )
+        for end in suffixes:
+            self.path(end).rename(stem + end)
+        log.warning(
+            "'%s' may not be one that can be made again, so it is now '%s'%s",
+            *(self.path(suffixes[0]), stem + suffixes[0]),
+            ", with the files beside it" * (len(suffixes) > 1),
+        )
+        if self._held and ".sigmf-data" in suffixes:
+            with self._held:
+                self._held = _locked(self.data_path)
+
+
+def _locked(path: Path) -> FileIO:
+    file = FileIO(path, "a+")
+    if not _lock(file, fcntl.LOCK_EX):
+        with file:
+            use = "played" if _lock(file, fcntl.LOCK_SH) else "written by another run or block"
+        raise InputError(f"'{path}' is being {use}; record under another name")
+    return file
+
+
+def _lock(file: FileIO | BinaryIO, kind: int) -> bool:
+    with suppress(OSError):  # some network file systems have no locks
+        try:
+            fcntl.flock(file, kind | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return False
+    return True
+
+
+def _open_pipe(path: Path) -> FileIO:
+    """Open a device, or wait for a FIFO's reader, in a way that can be cancelled."""
+    while True:
+        try:
+            return FileIO(os.open(path, os.O_WRONLY | os.O_NONBLOCK), "w")
+        except OSError as error:
+            if error.errno != errno.ENXIO or not stat.S_ISFIFO(path.stat().st_mode):
+                raise
+        check_cancelled()
+        time.sleep(POLL_S)
+
+
+def hold_for_playing(path: Path) -> BinaryIO:
+    """Until the file that this returns is closed, no recording replaces it, in any process."""
+    try:
+        held = path.open("rb")
+    except OSError as error:
+        raise InputError(f"'{path}' cannot be read: {error.strerror}") from None
+    _lock(held, fcntl.LOCK_SH)
+    return held

@@ -77,6 +77,6 @@ documentation: |-
 
     Gated output holds only the transmissions, tagged tx_sob, tx_time and tx_eob.
 
-    Wait for Sender keeps the stream behind the last {until_s: t} message, and {end: true} ends it. Use it with RDSS Traffic, and always with a file sink.
+    Wait for Sender keeps the stream behind the last {until_s: t} message, and {end: true} ends it. Use it with RDSS Traffic: runs are then reproducible. Without it, a stream that no radio paces keeps to the wall clock beyond the last until_s.
 
 file_format: 1

@@ -12,12 +12,15 @@ from ..core.errors import InputError
 from ..core.settings import takes
 from ..rdss.engine import Answer, Engine
 from ..rdss.flow import Flow, Piece
+from ..rdss.pdu_keys import STOCK_KEYS, is_foreign_key
 from ..rdss.settings import SourceSettings
 from .runtime.base import WORK_DONE
 from .runtime.messages import from_dict, payload_bytes, to_time
+from .runtime.pacing import Pace, sink_lead_s, unread_samples
 from .runtime.rendering_source import RenderingSource
 
 _PATIENCE_S = 10
+_STEP_S = 0.005  # of a stream that is held to the clock
 _BURSTS = pmt.intern("bursts")
 
 
@@ -35,7 +38,8 @@ class rdss_source(RenderingSource):
         self._flow = Flow(self._engine, self._gated, self._waits)
         self._tx_time = Fraction(settings.tx_time_s)
         super().__init__("rdss_source", self._engine, settings.output_type, settings.latency_s)
-        self._began = 0.0
+        self._began = self._slept_s = 0.0
+        self._pace: Pace | None = None
         self._heard = False
         self._promised_s = self._wanted_until_s = 0.0
         self._listen("bursts", self._take_all)
@@ -43,6 +47,7 @@ class rdss_source(RenderingSource):
     def _begin(self) -> None:
         self._began = time.monotonic()
         self._engine.warm_up()
+        self._pace = None
         super()._begin()
 
     def _end(self) -> None:
@@ -66,7 +71,7 @@ class rdss_source(RenderingSource):
         self._heard = True
         try:
             if pmt.is_pair(message) and pmt.is_uniform_vector(payload := pmt.cdr(message)):
-                keys = from_dict(pmt.car(message))
+                keys = self._own_keys(pmt.car(message))
                 if pmt.is_u8vector(payload):
                     answer = self._flow.request(payload_bytes(payload), keys)
                 else:
@@ -80,6 +85,24 @@ class rdss_source(RenderingSource):
             answer = self._engine.reject(str(error))
         if answer:
             self._answer(answer)
+
+    def _own_keys(self, metadata: Any) -> dict[str, Any]:
+        """Return a PDU's keys, less those of other blocks, which may hold anything."""
+        try:
+            keys = from_dict(metadata)
+            if not any(map(is_foreign_key, keys)):
+                return keys
+        except InputError:
+            if not pmt.is_dict(metadata):
+                raise
+        own = pmt.make_dict()
+        while pmt.is_pair(metadata) and pmt.is_pair(entry := pmt.car(metadata)):
+            name, metadata = str(pmt.car(entry)), pmt.cdr(metadata)
+            if not is_foreign_key(name):
+                own = pmt.dict_add(own, pmt.car(entry), pmt.cdr(entry))
+            elif not STOCK_KEYS.fullmatch(name):
+                self._warn_once(f"a burst's key '{name}' is not known, and is ignored")
+        return from_dict(own if pmt.is_null(metadata) else metadata)
 
     def _control(self, keys: dict[str, Any]) -> None:
         if not keys or keys.keys() - {"until_s", "end"}:
@@ -102,13 +125,15 @@ class rdss_source(RenderingSource):
                 self._warn_once(f"{text}; connect `status` to hear of others", event)
 
     def _process(self, inputs: list[Any], outputs: list[Any]) -> int:
+        due = self._await_clock()
         if self.finished():
             # The sender has gone, and GNU Radio ends this block at its next empty return.
             self._take_all()
+            due = math.inf
             if self._waits or self._gated:
                 self._flow.end()
         self._prepare_output(outputs[0])
-        piece = self._flow.fill(outputs[0])
+        piece = self._flow.fill(outputs[0], due)
         self._tag(piece)
         self._answer(*piece.answers)
         ahead_s = self._engine.cursor / self._engine.settings.samp_rate + 1
@@ -117,12 +142,41 @@ class rdss_source(RenderingSource):
             return WORK_DONE
         return piece.length
 
+    def _await_clock(self) -> float:
+        """Return the sample that the stream may reach, so that it does not race its sender."""
+        self._slept_s = 0.0
+        if self._waits:
+            return math.inf
+        rate = self._engine.settings.samp_rate
+        stream_s = self._engine.cursor / rate
+        if self._pace is None:
+            lead_s = sink_lead_s(self._supervisor.topology, self.alias())
+            # Gated bursts carry their own times, by which any sink but a file will hold them.
+            is_free = lead_s is None or (self._gated and lead_s > 0)
+            self._pace = Pace(math.inf if is_free else stream_s + (lead_s or 0))
+        due_s = self._pace.due_s(stream_s, is_drained=False)
+        if self._flow.awaits_clock and due_s < stream_s + _STEP_S:
+            began = time.perf_counter()
+            time.sleep(_STEP_S)
+            self._slept_s = time.perf_counter() - began
+            waiting = unread_samples(
+                self._supervisor.topology, self.alias(), self.nitems_written(0)
+            )
+            due_s = self._pace.due_s(stream_s, is_drained=waiting < _STEP_S * rate / 2)
+        self._take_all()
+        return due_s * rate
+
+    def _note_work(self, samples: int, began: float) -> None:
+        super()._note_work(samples, began + (self._slept_s if samples else 0))
+
     def _has_idled_out(self) -> bool:
         """An idle gate has no samples to count, so its duration runs by the clock."""
         idle_s, duration_s = time.monotonic() - self._began, self._engine.settings.duration_s
         if self._waits and not self._heard and idle_s > _PATIENCE_S:
             self._warn_once("rdss_source is waiting for its sender's first until_s or end message")
-        return not self._waits and duration_s is not None and idle_s > duration_s
+        engine = self._engine
+        is_idle = self._gated and not self._waits and engine.cursor >= engine.last_end
+        return is_idle and duration_s is not None and idle_s > duration_s
 
     def _tag(self, piece: Piece) -> None:
         if piece.opens:

@@ -45,11 +45,18 @@ class Flow:
     def finished(self) -> bool:
         return self._engine.cursor >= self._stop()
 
-    def fill(self, out: NDArray[Any]) -> Piece:
-        """Render what may be sent now, which can be nothing."""
+    @property
+    def awaits_clock(self) -> bool:
+        """Tell whether the sender may still send a burst for the very next sample."""
+        is_free = self._sender_ended or self._engine.cursor < self._promised - RINGING_SAMPLES
+        return not (self._waits or is_free)
+
+    def fill(self, out: NDArray[Any], due: float = math.inf) -> Piece:
+        """Render what may be sent now, which can be nothing. `due` is the wall clock's sample."""
         engine, limit = self._engine, self._stop()
-        if self._waits and not self._sender_ended:
-            limit = min(limit, self._promised - RINGING_SAMPLES)
+        if not self._sender_ended:
+            known = self._promised if self._waits else max(self._promised, due)
+            limit = min(limit, known - RINGING_SAMPLES)
         if self._gated:
             return self._fill_gated(out, limit)
         count = int(max(min(len(out), limit - engine.cursor), 0))

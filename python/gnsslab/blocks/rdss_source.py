@@ -14,10 +14,11 @@ from ..rdss.engine import Answer, Engine
 from ..rdss.flow import Flow, Piece
 from ..rdss.pdu_keys import STOCK_KEYS, is_foreign_key
 from ..rdss.settings import SourceSettings
-from .runtime.base import WORK_DONE
-from .runtime.messages import from_dict, payload_bytes, to_time
+from .runtime.base import ANNOTATION_TAG, WORK_DONE
+from .runtime.messages import from_dict, payload_bytes, to_json, to_time
 from .runtime.pacing import Pace, sink_lead_s, unread_samples
 from .runtime.rendering_source import RenderingSource
+from .runtime.time_line import SAMPLE_TAG
 
 _PATIENCE_S = 10
 _STEP_S = 0.005  # of a stream that is held to the clock
@@ -49,6 +50,7 @@ class rdss_source(RenderingSource):
         self._engine.warm_up()
         self._pace = None
         super()._begin()
+        self._engine.annotations = [] if self._is_recorded else None
 
     def _end(self) -> None:
         self._demand(math.inf)
@@ -187,5 +189,21 @@ class rdss_source(RenderingSource):
             self._tag_next(tags)
         if piece.closes:
             self._tag_next({"tx_eob": True}, after=piece.length - 1)
-        if piece.length and self.nitems_written(0) == 0:
+        if not piece.length:
+            return
+        first, is_first = self._engine.cursor - piece.length, self.nitems_written(0) == 0
+        if is_first or piece.opens:
+            self._tag_next({SAMPLE_TAG: first})
+        if is_first:
             self._tag_description()
+        self._tag_annotations(first, piece.length)
+
+    def _tag_annotations(self, first: int, count: int) -> None:
+        """A burst rings before it starts, so its start, counted from its tag, may be later."""
+        notes = self._engine.annotations or []
+        for note in notes:
+            after = min(note["core:sample_start"] - first, count - 1)
+            note["core:sample_start"] -= first + after
+            tagged = {"samp_rate": self._engine.settings.samp_rate, "annotation": note}
+            self._tag_next({ANNOTATION_TAG: to_json(tagged)}, after)
+        notes.clear()

@@ -150,15 +150,10 @@ class recording_sink(Block):
 
     def _add_annotations(self, count: int) -> None:
         for sample, tagged in self._tags(ANNOTATION_TAG, count):
-            scale = self._line.samp_rate / tagged["samp_rate"]
-            self._writer.annotations += [
-                note
-                | {
-                    "core:sample_start": sample + round(note["core:sample_start"] * scale),
-                    "core:sample_count": round(note["core:sample_count"] * scale),
-                }
-                for note in tagged["annotations"]
-            ]
+            note, scale = tagged["annotation"], self._line.samp_rate / tagged["samp_rate"]
+            note["core:sample_start"] = sample + round(note["core:sample_start"] * scale)
+            note["core:sample_count"] = round(note["core:sample_count"] * scale)
+            self._writer.annotations.append(note)
 
     def _end(self) -> None:
         writer = self._writer

@@ -176,7 +176,9 @@ class RecordingWriter:
 
     def begin_segment(self, segment: Segment) -> None:
         """Say where the next samples lie. The first segment is given before `open`."""
-        self.segments[len(self.segments) if segment.start else 0 :] = [segment]
+        if not segment.start:
+            self.segments, self._captures = [], []
+        self.segments.append(segment)
 
     def add_truth(self, rows: Iterable[Mapping[str, Any]]) -> None:
         """Queue rows, whose `sample` is in this recording. They are written with their samples."""

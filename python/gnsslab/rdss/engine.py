@@ -14,7 +14,7 @@ from ..core.settings import takes
 from ..core.values import choice, whole_number
 from ..io.formats import FORMATS
 from .bursts import Burst, make_burst
-from .metadata import describe_run
+from .metadata import annotate, describe_run
 from .on_air import RINGING_SAMPLES, OnAir
 from .settings import BurstSettings, SimulatorSettings
 
@@ -55,6 +55,7 @@ class Engine:
         self.last_end = 0  # and of all those accepted
         self.clipped_samples = 0
         self.on_air = OnAir(self.settings)
+        self.annotations: list[dict[str, Any]] | None = None  # a list gets those of bursts begun
         self._queue: list[_Queued] = []
         self._queued_bytes = self._requests = 0
         self._renderer: Renderer | None = None
@@ -136,6 +137,11 @@ class Engine:
         self.on_air.add(bursts)
         self._queued_bytes -= sum(len(burst.payload) for burst in bursts)
         self.busy_until = max([self.busy_until, *map(self.on_air.end_sample, bursts)])
+        if self.annotations is not None:
+            self.annotations += [
+                annotate(self.settings, burst, str(identity), self.on_air.length(burst))
+                for burst, _, identity, *_ in begun
+            ]
         return [self._answer(entry) for entry in begun]
 
     def render_into(self, out: NDArray[Any]) -> list[Answer]:

@@ -48,6 +48,9 @@ add_kernel_module(_render
 add_kernel_module(_search
   SOURCES python/gnsslab/bindings/search.cc lib/cpu/refine.cc
   INNER_LOOPS lib/cpu/search.cc)
+add_kernel_module(_bursts
+  SOURCES python/gnsslab/bindings/bursts.cc
+  INNER_LOOPS lib/cpu/bursts.cc)
 add_kernel_module(_predistort
   SOURCES python/gnsslab/bindings/predistort.cc
   INNER_LOOPS lib/cpu/predistort.cc)

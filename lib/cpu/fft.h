@@ -108,6 +108,62 @@ static void transform_rows(Complexes* rows, i64 count, const Complex* roots, i64
     }
 }
 
+GNSSLAB_INLINE Complexes load_row(const float* rows, i64 row) {
+    return {load(rows + 2 * row * lanes), load(rows + (2 * row + 1) * lanes)};
+}
+
+// The inverse DFT of a tiled spectrum: tile t holds `lanes` vectors, the jth of which starts at bin
+// j * rows + t * lanes and is input(t * lanes, j). The first pass works across a tile and
+// transposes it, after which each lane is a transform of its own. Lags m * lanes onwards end up in
+// the vector whose index is m with its bits reversed. compute/tiled_fft.py makes the tables.
+template <typename Input>
+GNSSLAB_INLINE void transform_tiles(const Input& input, i64 rows, const float* first_turns,
+                                    const Complex* roots, Complexes* out) {
+    for (i64 tile = 0; tile < rows; tile += lanes) {
+        Complexes v[lanes];
+#pragma GCC unroll 16
+        for (int j = 0; j < lanes; ++j)
+            v[j] = input(tile, j);
+        butterflies<lanes>(v);
+        Floats re[lanes], im[lanes];
+#pragma GCC unroll 16
+        for (int j = 0; j < lanes; ++j) {
+            const Complexes turned =
+                times(v[bit_reversed(j, lanes)], load_row(first_turns, tile + j));
+            re[j] = turned.re;
+            im[j] = turned.im;
+        }
+        transpose(re);
+        transpose(im);
+#pragma GCC unroll 16
+        for (int j = 0; j < lanes; ++j)
+            out[tile + j] = {re[j], im[j]};
+    }
+    transform_rows(out, rows, roots, 1);
+}
+
+// Memory that a thread keeps between tasks, since fresh pages cost as much as the transforms.
+// Not std::vector, whose code the linker would share between instruction sets.
+class Scratch {
+  public:
+    ~Scratch() {
+        delete[] items;
+    }
+    Complexes* reserve(i64 count) {
+        if (count > size) {
+            Complexes* larger = new Complexes[count];
+            delete[] items;
+            items = larger;
+            size = count;
+        }
+        return items;
+    }
+
+  private:
+    Complexes* items = nullptr;
+    i64 size = 0;
+};
+
 } // namespace gnsslab::cpu::GNSSLAB_ISA
 
 #endif

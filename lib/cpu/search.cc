@@ -1,8 +1,4 @@
 // Multiply, inverse FFT and power in one go, so that a correlation never leaves the cache.
-//
-// A spectrum of `bins` values is tiled: tile t holds `lanes` vectors, the jth of which starts at
-// bin j * bins / lanes + t * lanes. The first pass works across a tile and transposes it, after
-// which each lane is a transform of its own and vector m ends up with lags m * lanes onwards.
 #include "cpu/search.h"
 #include "cpu/fft.h"
 
@@ -10,28 +6,6 @@
 
 namespace gnsslab::cpu::GNSSLAB_ISA {
 namespace {
-
-// Memory that a thread keeps between tasks, since fresh pages cost as much as the transforms.
-// Not std::vector, whose code the linker would share between instruction sets.
-class Scratch {
-  public:
-    ~Scratch() {
-        delete[] items;
-    }
-    Complexes* reserve(i64 count) {
-        if (count > size) {
-            Complexes* larger = new Complexes[count];
-            delete[] items;
-            items = larger;
-            size = count;
-        }
-        return items;
-    }
-
-  private:
-    Complexes* items = nullptr;
-    i64 size = 0;
-};
 
 void shift_and_tile(const Complex* spectrum, int bins, int shift, u32 ramp, Complexes* tiled) {
     const int rows = bins / lanes;
@@ -57,34 +31,12 @@ void shift_and_tile(const Complex* spectrum, int bins, int shift, u32 ramp, Comp
     }
 }
 
-GNSSLAB_INLINE Complexes load_row(const float* rows, i64 row) {
-    return {load(rows + 2 * row * lanes), load(rows + (2 * row + 1) * lanes)};
-}
-
 void correlate(const Search& search, const Complexes* spectrum, const float* replica,
                Complexes* out) {
-    const int rows = search.bins / lanes;
-    for (i64 tile = 0; tile < rows; tile += lanes) {
-        Complexes v[lanes];
-#pragma GCC unroll 16
-        for (int j = 0; j < lanes; ++j)
-            v[j] = times(spectrum[tile + j], load_row(replica, tile + j));
-        butterflies<lanes>(v);
-        Floats re[lanes], im[lanes];
-#pragma GCC unroll 16
-        for (int j = 0; j < lanes; ++j) {
-            const Complexes turned =
-                times(v[bit_reversed(j, lanes)], load_row(search.first_turns, tile + j));
-            re[j] = turned.re;
-            im[j] = turned.im;
-        }
-        transpose(re);
-        transpose(im);
-#pragma GCC unroll 16
-        for (int j = 0; j < lanes; ++j)
-            out[tile + j] = {re[j], im[j]};
-    }
-    transform_rows(out, rows, search.roots, 1);
+    const auto product = [&](i64 tile, int j) {
+        return times(spectrum[tile + j], load_row(replica, tile + j));
+    };
+    transform_tiles(product, search.bins / lanes, search.first_turns, search.roots, out);
 }
 
 // Returns the part of what was added that is only the gain of joining a head to a tail.

@@ -25,7 +25,7 @@ def test_the_commands_write_annotated_bursts_and_read_them_back(tmp_path, option
         ("first", 0),
         ("007", 308641),
     ]
-    search = ("--codes", "0,5", "--subcarriers", "-1,0", "--json")
+    search = ("--codes", "0,5", "--subcarriers", "-1,0", "--frequency-max", 2000, "--json")
     found = json.loads(
         commands.succeed("rdss", "decode", tmp_path / "out.sigmf-data", *search).stdout
     )

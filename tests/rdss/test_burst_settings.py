@@ -30,7 +30,7 @@ def test_a_payload_and_samples_may_be_given_by_name():
     assert (burst["payload"], burst["code"], burst["crc_ok"]) == (b"named", 3, True)
 
 
-@pytest.mark.parametrize("steps", [3, 17])  # in the search, and in decoding
+@pytest.mark.parametrize("steps", [1, 3])  # in the search, and in decoding
 def test_a_cancelled_receiver_carries_on_and_loses_nothing(steps):
     settings = {"samp_rate": 8e6, "backend": "cpu"}
     simulator = gnsslab.RdssSimulator(**settings)

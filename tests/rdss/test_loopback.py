@@ -31,7 +31,7 @@ def test_500_overlapping_bursts_all_come_back(backend, record_property):
 
     graph, store = gr.top_block(), blocks.message_debug()
     source = gnsslab.rdss_source(wait_for_sender=True, backend=backend)
-    receiver = gnsslab.rdss_receiver(backend=backend)
+    receiver = gnsslab.rdss_receiver(frequency_max_hz=2000, backend=backend)
     graph.connect(source, receiver)
     graph.msg_connect(receiver, "bursts", store, "store")
     post(source, *(pdu(payload, **keys) for payload, keys in sent), {"end": True})
@@ -61,7 +61,11 @@ def test_weak_bursts_are_decoded_within_2_db_of_theory(backend):
         offset_hz = generator.uniform(-2000, 2000)
         simulator.add(payload, time_s=n * 0.0312345678, frequency_offset_hz=offset_hz)
     found = gnsslab.decode_rdss(
-        simulator.render(19_000_000), samp_rate=10e6, codes=[0], backend=backend
+        simulator.render(19_000_000),
+        samp_rate=10e6,
+        codes=[0],
+        frequency_max_hz=2000,
+        backend=backend,
     )
     assert len({burst["payload"] for burst in found if burst["crc_ok"]} & set(payloads)) >= 58
 

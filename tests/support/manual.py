@@ -26,7 +26,7 @@ gnsslab() {
   done
   [ "$1" != bench ] || words+=(--quick)
   [ "$1" != acquire ] || words+=(--dwell 0.02)
-  [ "$1 $2" != "rdss decode" ] || words+=(--codes 0,5,31)
+  [ "$1 $2" != "rdss decode" ] || words+=(--codes 0,5,31 --frequency-max 2000)
   python -m gnuradio.gnsslab "${words[@]}"
 }
 """

@@ -26,7 +26,8 @@ class rdss_receiver(ReportingSink):
     """Finds and decodes RDSS-style bursts. It misses nothing, so it holds a fast stream back.
 
     Output on `bursts`: a PDU of the payload, with time_s, subcarrier, code, frequency_offset_hz,
-    cn0_dbhz and crc_ok. Its time counts the samples that the stream lost, too.
+    frequency_drift_hz_s, chip_rate_error_ppm, cn0_dbhz and crc_ok. Its time counts the samples that
+    the stream lost, too.
     """
 
     @takes(SinkSettings)

@@ -1,109 +1,189 @@
-"""From the baseband at a detected start to a burst's symbols, and its exact time and level."""
+"""Follows one burst's code and carrier from its sync head to its end.
+
+The two are followed apart: a clock error moves both, but a frequency offset only the carrier. Each
+has a quadratic model, fitted to the latest symbols, which predicts the next piece. Times are those
+of a right clock, from the burst's start.
+"""
 
 import math
 from typing import Any, NamedTuple
 
 import numpy as np
-import scipy.fft
+from numpy.polynomial.polynomial import polyfit, polyval
 from numpy.typing import NDArray
-from scipy.ndimage import uniform_filter1d
 
-from ..compute.search.grid import Grid
-from .detector import Candidate
+from .carrier import fit_chirp, track_phase
+from .despreader import Despreader
 from .frames import BurstFormat
+from .settings import MOST_CLOCK_ERROR_PPM
+from .sync_head import Head
 
-LEAD_CHIPS = 16  # of baseband before the burst, so that its first chips are filtered whole
-_MAIN_LOBE_SHARE = 0.903
-_FREQUENCY_SYMBOLS = 512
-_PHASE_SYMBOLS = 97
+_MOST_DRIFT_HZ_S = 12e3
+_MOST_OPENING_CHIPS = 1 << 17
+_PIECE_SYMBOLS, _CARRIER_SYMBOLS, _CODE_SYMBOLS = 512, 1024, 4096
+# What the delay's three coefficients are expected to be, in chips, and in parts of the chip rate.
+_USUAL_DELAY = (1.0, 20e-6, 3e-6)
+_SETTLED_CHIPS = 0.05  # a piece is despread again if the fit moves further
+_MOST_PASSES = 3
 
 
-class Despread(NamedTuple):
-    symbols: NDArray[Any]
-    chip_energy: float  # what the symbols' energy would be, were the chips noise
+class Measured(NamedTuple):
+    time_s: float
+    carrier_hz: float
+    drift_hz_s: float
+    clock_error_ppm: float
+    cn0_dbhz: float
+
+
+def opening_symbols(burst_format: BurstFormat) -> int:
+    """Return the symbols that are taken before a burst's length is known."""
+    return max(burst_format.header_symbols, burst_format.symbol_count(1))
 
 
 class Demodulator:
-    """One burst. The baseband is a whole number of the grid's periods, `period_chips` each."""
+    def __init__(self, despreader: Despreader, code: int, head: Head) -> None:
+        self._despreader, self._code, self._head = despreader, code, head
+        self._format = despreader.format
+        self._delay = np.zeros(3)  # in chips, as a polynomial
+        self._offset_hz = self._drift_hz_s = 0.0  # from the head's carrier, at time 0
+        self._fitted = range(len(self._format.sync))  # the symbols behind those two
+        self._first_symbols = min(
+            opening_symbols(self._format),
+            max(_MOST_OPENING_CHIPS // self._format.symbol_chips, len(self._format.sync)),
+        )
+        self._power, self._noise = head.symbol_power, 0.0  # of a symbol
+        # For each symbol: its value, still turning against the head's carrier; how far it turns;
+        # its start in the stream; and its delay, measured alone.
+        self._symbols = np.zeros(0, complex)
+        self._turns, self.starts, self._delays = np.zeros((3, 0))
 
-    def __init__(
-        self, burst_format: BurstFormat, grid: Grid, baseband: NDArray[Any], start: Candidate
-    ) -> None:
-        """The start's chips count from the beginning of the baseband."""
-        self._format, code = burst_format, burst_format.codes[start.code]
-        self.offset_chips, self.frequency_hz = start.chips, start.frequency_hz
-        chips = round(len(baseband) / grid.rate * burst_format.chip_rate_hz)
-        self._code = np.resize(1 - 2 * code.astype(np.float32), chips)
-        # The chip's matched filter, over its main lobe, as two rows that alias at the chip rate.
-        spectrum = scipy.fft.fft(baseband)
-        aliases = np.array([[0], [1]], np.float32)
-        self._cycles = np.arange(chips, dtype=np.float32) / chips - aliases
-        self._band = np.stack([spectrum[:chips], spectrum[-chips:]]) * np.sinc(self._cycles)
+    def _times(self, symbols: range) -> NDArray[Any]:
+        return np.arange(symbols.start, symbols.stop) * self._format.symbol_s
 
-    def _aligned(self) -> NDArray[Any]:
-        """Return the band, advanced so that chip centres fall on whole indices."""
-        advance = self.offset_chips + 0.5
-        angles = self._cycles[0] * np.float32(math.tau * advance)
-        aliases = np.exp(-2j * np.pi * advance * np.arange(2)[:, None]).astype(np.complex64)
-        return self._band * (np.cos(angles) + 1j * np.sin(angles)) * aliases
+    def _cycles(self, times: NDArray[Any]) -> NDArray[Any]:
+        return np.asarray(times * (self._offset_hz + self._drift_hz_s * times / 2))
 
-    def _carrier(self, symbol_count: int) -> tuple[NDArray[Any], NDArray[Any]]:
-        """Return the carrier at each symbol, and within one."""
-        turn = 2j * np.pi * self.frequency_hz * self._format.symbol_s
-        within = np.arange(self._format.symbol_chips) / self._format.symbol_chips
-        return np.exp(turn * np.arange(symbol_count)), np.exp(turn * within).astype(np.complex64)
+    def _despread(self, symbols: range, reach: int) -> tuple[NDArray[Any], ...]:
+        """Return sums [symbol, tap], the power that noise would give, and the symbols' starts."""
+        times, half_s = self._times(symbols), self._format.symbol_s / 2
+        late = times + polyval(times, self._delay) / self._format.chip_rate_hz
+        starts = self._head.sample + late * self._despreader.samp_rate
+        offsets_hz = self._offset_hz + self._drift_hz_s * (times + half_s)
+        # Only the head's carrier is taken off at a symbol's middle, so no model shapes its phase.
+        cycles = self._head.carrier_hz * late - offsets_hz * half_s
+        carrier = cycles, self._head.carrier_hz + offsets_hz
+        return *self._despreader.despread(
+            self._code, symbols.start, starts, *carrier, reach
+        ), starts
 
-    def despread(self, symbol_count: int) -> Despread:
-        count = symbol_count * self._format.symbol_chips
-        stream = scipy.fft.ifft(self._aligned().sum(axis=0)) * self._code
-        chips = stream[:count].reshape(symbol_count, -1)
-        across, within = self._carrier(symbol_count)
-        symbols = (chips * within.conj()).sum(axis=1) * across.conj()
-        return Despread(symbols, float(np.vdot(chips, chips).real))
+    def acquire(self) -> float:
+        """Find the code's rate over the first symbols. Return a symbol's signal-to-noise ratio."""
+        burst_format, symbols = self._format, range(self._first_symbols)
+        span_s = len(symbols) * burst_format.symbol_s
+        slip = MOST_CLOCK_ERROR_PPM * 1e-6 * burst_format.chip_rate_hz * span_s
+        reach = math.ceil(4 * slip) + 3
+        sums, noise, _ = self._despread(symbols, reach)
+        self._noise = max(float(noise.mean()), 1e-300)
+        firsts = np.arange(0, len(symbols), math.ceil(len(symbols) / 32))
+        sizes = np.diff(firsts, append=len(symbols))
+        groups = np.add.reduceat(sums.real**2 + sums.imag**2, firsts)
+        # Or a stronger burst of this code, a few chips away, would draw the line to itself.
+        groups = np.minimum(groups, 2 * (self._power + self._noise) * sizes[:, None])
 
-    def refine_time(self, known: NDArray[Any]) -> None:
-        """Move the start to the peak of the correlation with symbols of known sign and phase."""
-        across, within = self._carrier(len(known))
-        reference = np.outer((known * across).astype(np.complex64), within).ravel()
-        reference *= self._code[: len(reference)]
-        cross = self._aligned() * scipy.fft.fft(reference, len(self._code)).conj()
-        # The correlation is smooth, so a few hundred bands describe it.
-        edges = np.linspace(0, len(self._code), min(257, len(self._code))).astype(int)
-        bands = np.add.reduceat(cross, edges[:-1], axis=1).ravel()
-        centres = (self._cycles[:, edges[:-1]] + self._cycles[:, edges[1:] - 1]).ravel() / 2
-        trials = np.linspace(-0.5, 0.5, 11)
-        for _ in range(3):
-            best = trials[np.abs(np.exp(2j * np.pi * np.outer(trials, centres)) @ bands).argmax()]
-            trials = best + (trials - trials.mean()) / 8
-        self.offset_chips += best
+        head_s = len(burst_format.sync) * burst_format.symbol_s / 2
+        from_head = (firsts + sizes / 2) * burst_format.symbol_s - head_s
+        steps = math.ceil(8 * slip)
+        rates = np.linspace(-slip, slip, 2 * steps + 1) / span_s
+        offsets = np.linspace(-0.375, 0.375, 7)
+        taps = reach + 4 * (offsets[:, None, None] + rates[:, None] * from_head)
+        below, columns = taps.astype(int), np.arange(len(firsts))
+        lower, upper = groups[columns, below], groups[columns, below + 1]
+        energies = (lower + (taps - below) * (upper - lower)).sum(axis=2)
+        row, column = divmod(int(energies.argmax()), len(rates))
+        self._delay[:2] = offsets[row] - rates[column] * head_s, rates[column]
+        snr = float(energies.max()) / len(symbols) / self._noise - 1
+        self._power = max(snr * self._noise, 0.8 * self._power)
+        return snr
 
-    def refine_frequency(self, head: NDArray[Any]) -> None:
-        """Take the sync head's symbols with their signs removed."""
-        self.frequency_hz += _tone(head, 0, 1 / len(head)) / self._format.symbol_s
+    def track(self, symbol_count: int) -> NDArray[Any]:
+        """Go on to that many symbols, and return them all, with the carrier taken off."""
+        while (done := len(self._symbols)) < symbol_count:
+            length = min(done, _PIECE_SYMBOLS) or self._first_symbols
+            piece = range(done, min(done + length, symbol_count))
+            self._follow_code(piece)
+            self._follow_carrier(piece)
+        self._phases = track_phase(self._symbols, np.cumsum(self._turns), self._format.sync)
+        return np.asarray(self._symbols * np.exp(-1j * self._phases))
+
+    def _follow_code(self, piece: range) -> None:
+        times = self._times(piece) + self._format.symbol_s / 2
+        for _ in range(_MOST_PASSES):
+            sums, _noise, starts = self._despread(piece, 1)
+            early, prompt, late = sums.T
+            used = polyval(times, self._delay)
+            errors = ((late - early) * prompt.conj()).real / (2 * self._power)
+            self._delays = np.append(self._delays[: piece.start], used + errors)
+            self._delay = self._fit_delay(range(max(piece.stop - _CODE_SYMBOLS, 0), piece.stop))
+            if np.abs(polyval(times, self._delay) - used).max() < _SETTLED_CHIPS:
+                break
+        self._symbols, self.starts = (
+            np.append(self._symbols, prompt),
+            np.append(self.starts, starts),
+        )
+
+    def _fit_delay(self, symbols: range) -> NDArray[Any]:
+        noise = self._noise / self._power
+        variance = noise * (1 + noise) / 8  # of one symbol's delay, by taps half a chip apart
+        rate, times = self._format.chip_rate_hz, self._times(symbols) + self._format.symbol_s / 2
+        usual = np.array(_USUAL_DELAY) * (1 + rate * times[0] * 1e-4, rate, rate)
+        terms = np.vander(times, 3, increasing=True) * usual
+        delays = self._delays[symbols.start : symbols.stop]
+        return np.asarray(
+            usual * np.linalg.solve(terms.T @ terms + variance * np.eye(3), terms.T @ delays)
+        )
+
+    def _follow_carrier(self, piece: range) -> None:
+        symbol_s, known = self._format.symbol_s, self._fitted
+        window = range(max(piece.stop - _CARRIER_SYMBOLS, 0), piece.stop)
+        times, known_s = self._times(window) + symbol_s / 2, len(known) * symbol_s
+        middle_s = (window.start + window.stop) / 2 * symbol_s
+        reach_hz_s = min(2 / known_s**2, _MOST_DRIFT_HZ_S) if piece.start else _MOST_DRIFT_HZ_S
+        ahead_s = middle_s - (known.start + known.stop) / 2 * symbol_s
+        rest = self._symbols[window.start :] * np.exp(-2j * np.pi * self._cycles(times))
+        hertz, drift = fit_chirp(rest, symbol_s, 0.3 / known_s + reach_hz_s * ahead_s, reach_hz_s)
+        self._offset_hz += hertz - drift * middle_s
+        self._drift_hz_s += drift
+        self._fitted = window
+        # Earlier symbols keep the fit that had them nearer its middle.
+        first = (window.start + piece.start) // 2 if window.start else 0
+        turns = self._offset_hz + self._drift_hz_s * self._times(range(first, piece.stop))
+        self._turns = np.append(self._turns[:first], math.tau * symbol_s * turns)
+
+    def measure(self, levels: NDArray[Any]) -> Measured:
+        """Describe the burst at its start. `levels` are those of its first symbols, or of all."""
+        burst_format, count = self._format, len(levels)
+        signless = self._symbols[:count] * np.exp(-1j * self._phases[:count]) * levels
+        delay = self._fit_delay(range(min(len(self._symbols), _CODE_SYMBOLS)))
+        # The phase is known for every symbol, and known better for those whose level is.
+        phases = self._phases[:_CARRIER_SYMBOLS].copy()
+        phases[:count] += signless[: len(phases)].imag / math.sqrt(self._power)
+        times = self._times(range(len(phases))) + burst_format.symbol_s / 2
+        _, hertz, half_drift = polyfit(times, phases / math.tau, 2)
+        snr = max(abs(signless.mean()) ** 2 / max(signless.var(), 1e-300), 1e-3)
+        rate = self._despreader.samp_rate
+        share = _received_share(rate / burst_format.chip_rate_hz, self._head.carrier_hz / rate)
+        return Measured(
+            float(self._head.sample / rate + delay[0] / burst_format.chip_rate_hz),
+            float(self._head.carrier_hz + hertz),
+            float(2 * half_drift),
+            float(-delay[1] / burst_format.chip_rate_hz * 1e6),
+            10 * math.log10(snr / burst_format.symbol_s / share),
+        )
 
 
-def _tone(values: NDArray[Any], near: float, reach: float) -> float:
-    """Return the strongest frequency, in cycles a value, within `reach` of `near`."""
-    size = 32 * scipy.fft.next_fast_len(len(values))
-    bins = np.arange(round((near - reach) * size), round((near + reach) * size) + 1)
-    return float(bins[np.abs(scipy.fft.fft(values, size)[bins % size]).argmax()] / size)
-
-
-def track_phase(symbols: NDArray[Any], sync_levels: NDArray[Any]) -> NDArray[np.float64]:
-    """Return each symbol's phase. Squaring hides the data; the sync head settles the sign."""
-    squares = symbols**2
-    steps, doubled = [], 0.0
-    for part in np.array_split(squares, max(len(squares) // _FREQUENCY_SYMBOLS, 1)):
-        doubled = _tone(part, doubled, 0.5 / len(sync_levels))
-        steps.append(np.full(len(part), math.tau * doubled))
-    ramp = np.cumsum(np.concatenate(steps))
-    smooth = uniform_filter1d(squares * np.exp(-1j * ramp), _PHASE_SYMBOLS, mode="constant")
-    phases = (ramp + np.unwrap(np.angle(smooth))) / 2
-    head = (symbols * np.exp(-1j * phases)).real[: len(sync_levels)]
-    return np.asarray(phases if head @ sync_levels > 0 else phases + math.pi)
-
-
-def cn0_dbhz(turned: NDArray[Any], symbol_s: float) -> float:
-    """Take symbols with their carrier and signs removed. Other bursts count as noise."""
-    snr = abs(turned.mean()) ** 2 / max(turned.var(), 1e-30)
-    return 10 * math.log10(max(snr, 1e-3) / symbol_s / _MAIN_LOBE_SHARE)
+def _received_share(chip_samples: float, carrier: float) -> float:
+    """Return the share of a burst's power that despreading gathers from the sampled band."""
+    cycles = np.linspace(-0.45, 0.45, round(16 * chip_samples) + 32) - carrier  # in a sample
+    chip, sample = np.sinc(cycles * chip_samples) ** 2, np.sinc(cycles)
+    step = chip_samples * (cycles[1] - cycles[0])
+    return float((chip @ sample) ** 2 / (chip @ sample**2) * step)

@@ -32,6 +32,7 @@ from .frames import BurstFormat
 Indices = Setting[int | str | Sequence[int | str] | None, Any]
 Range = Setting[float | str | Sequence[float] | None, tuple[float, float]]
 DEFAULT_CN0_DBHZ = 55.0
+MOST_CLOCK_ERROR_PPM = 50
 _CN0_DBHZ = (-20, 150)
 _TOTAL_DBFS = -15.0
 _USUAL_BURSTS = 20
@@ -140,7 +141,9 @@ class ReceiverSettings(BandSettings, ComputeSettings):
     subcarriers: Indices = Setting(
         None, "Fewer are faster.", as_given, unset="those that fit", metavar="-1,0,1"
     )
-    frequency_max_hz: Number = number(2000, "The largest frequency offset.", "Hz", 0, 1e5)
+    frequency_max_hz: Number = number(
+        35e3, "The largest frequency offset. Less is faster.", "Hz", 0, 2e5
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from ...core.cancellation import check_cancelled
 from .. import _search
 from ..backends import CpuBackend
+from ..tiled_fft import fft_tables, tile
 from .correlator import Correlator
 from .grid import ROW_STATS, Grid
 
@@ -25,15 +26,8 @@ class CpuCorrelator(Correlator):
         self._tiled = None
         self._last: tuple[int, Any] = (-1, None)  # a satellite, and its spectra
         if grid.lags & (grid.lags - 1) == 0:
-            lanes, rows = backend.lanes, grid.bins // backend.lanes
-            self._tiled = _tile(self.replica_spectra(replicas), lanes)
-            turns = np.outer(np.arange(lanes), np.arange(rows)).ravel() / grid.bins
-            digits = rows.bit_length() - 1
-            self._tables = (
-                _tile(np.exp(2j * np.pi * turns), lanes),
-                np.exp(2j * np.pi * np.arange(rows) / rows).astype(np.complex64),
-                np.array([int(f"{m:0{digits}b}"[::-1], 2) for m in range(rows // 2)], np.int32),
-            )
+            self._tiled = tile(self.replica_spectra(replicas), backend.lanes)
+            self._tables = fft_tables(grid.bins, backend.lanes)
 
     def _on_device(self) -> AbstractContextManager[Any]:
         return nullcontext()
@@ -74,9 +68,3 @@ class CpuCorrelator(Correlator):
             moments = (energy.sum(), (power**2).sum())
             stats[row, column] = (power.argmax(), power.max(), *moments)
         return lambda: stats
-
-
-def _tile(spectra: NDArray[Any], lanes: int) -> NDArray[np.float32]:
-    """Lay the last axis out as search.cc reads it: [tile, vector, part, lane]."""
-    tiles = spectra.reshape(*spectra.shape[:-1], lanes, -1, lanes).swapaxes(-3, -2)
-    return np.ascontiguousarray(np.stack([tiles.real, tiles.imag], axis=-2), np.float32)

@@ -1,0 +1,158 @@
+#include "cpu/bursts.h"
+#include "cpu/fft.h"
+
+#include <gnuradio/gnsslab/channel.h>
+
+namespace gnsslab::cpu::GNSSLAB_ISA {
+namespace {
+
+void copy_cells(const HeadSearch& search, const Complexes* correlation, int lag, Complex* cells) {
+    for (int n = 0; n < 3; ++n) {
+        const int at = (lag + n - 1) & (search.bins - 1);
+        const Complexes& vector = correlation[search.lag_rows[at / lanes]];
+        cells[n] = {vector.re[at % lanes], vector.im[at % lanes]};
+    }
+}
+
+GNSSLAB_INLINE Floats power(const Complexes& v) {
+    return v.re * v.re + v.im * v.im;
+}
+
+GNSSLAB_INLINE bool any_above(Floats values, float threshold) {
+    const auto above = values > threshold;
+    u64 words[lanes / 2], any = 0;
+    __builtin_memcpy(words, &above, sizeof words);
+    for (const u64 word : words)
+        any |= word;
+    return any;
+}
+
+int find_lags(const HeadSearch& search, const Complexes* correlation, const float* thresholds,
+              int* lags) {
+    constexpr int vectors = floor_lags / lanes;
+    int count = 0;
+    for (int group = 0; group < search.floors; ++group) {
+        Floats powers[vectors], peak{};
+        for (int m = 0; m < vectors; ++m) {
+            powers[m] = power(correlation[search.lag_rows[group * vectors + m]]);
+            peak = powers[m] > peak ? powers[m] : peak;
+        }
+        if (any_above(peak, thresholds[group]))
+            for (int n = 0; n < floor_lags && count < most_row_hits; ++n)
+                if (powers[n / lanes][n % lanes] > thresholds[group])
+                    lags[count++] = group * floor_lags + n;
+    }
+    return count;
+}
+
+float total(Floats values) {
+    float sum = 0;
+    for (int i = 0; i < lanes; ++i)
+        sum += values[i];
+    return sum;
+}
+
+// Leaves in running[n] the sum of the first n samples from `first` on, with the carrier taken off.
+void integrate(const Despreading& job, const Symbol& symbol, i64 first, int count,
+               Complex* __restrict running) {
+    const u32 phase = to_turns(symbol.cycles + (first - symbol.start) * symbol.cycles_per_sample);
+    const u32 step = to_turns(symbol.cycles_per_sample);
+    const i64 begin = first < 0 ? -first : 0, left = job.sample_count - first;
+    const i64 end = left < count ? left : count;
+    __builtin_memset(running, 0, (count + 1) * sizeof(Complex));
+    for (i64 n = begin; n < end; ++n) {
+        const u32 turns = phase + step * static_cast<u32>(n);
+        const float c = cosine(turns), s = sine(turns);
+        const Complex x = job.samples[first + n];
+        running[n + 1] = {x.re * c + x.im * s, x.im * c - x.re * s};
+    }
+    Complex sum{};
+    for (int n = 1; n <= count; ++n)
+        running[n] = sum = {sum.re + running[n].re, sum.im + running[n].im};
+}
+
+// Writes the integrals over `count` chips, the first of which begins `edge` samples in.
+void integrate_chips(const Complex* running, float edge, float chip_samples, int count,
+                     float* __restrict re, float* __restrict im) {
+    for (int chip = 0; chip <= count; ++chip) {
+        const float position = edge + chip * chip_samples;
+        const int n = static_cast<int>(position);
+        const Complex a = running[n], b = running[n + 1];
+        re[chip] = a.re + (position - n) * (b.re - a.re);
+        im[chip] = a.im + (position - n) * (b.im - a.im);
+    }
+    for (int chip = 0; chip < count; ++chip) {
+        re[chip] = re[chip + 1] - re[chip];
+        im[chip] = im[chip + 1] - im[chip];
+    }
+}
+
+float dot(const float* a, const float* b, int count) {
+    Floats sums{};
+    int n = 0;
+    for (; n + lanes <= count; n += lanes)
+        sums += load(a + n) * load(b + n);
+    float sum = total(sums);
+    for (; n < count; ++n)
+        sum += a[n] * b[n];
+    return sum;
+}
+
+} // namespace
+
+i64 search_head(const HeadSearch& search, const float* band, const float* replica,
+                const float* thresholds, Hit* hits) {
+    const i64 vectors = search.bins / lanes;
+    thread_local Scratch scratch;
+    Complexes* both = scratch.reserve(2 * vectors);
+    i64 count = 0, unfinished = 0;
+    for (int row = 0; row < search.rows; ++row) {
+        Complexes *current = both + row % 2 * vectors, *previous = both + (1 - row % 2) * vectors;
+        const auto product = [&](i64 tile, int j) {
+            const float* re = band + i64{2} * j * search.segment + row * search.row_bins + tile;
+            return times({load(re), load(re + search.segment)}, load_row(replica, tile + j));
+        };
+        transform_tiles(product, vectors, search.first_turns, search.roots, current);
+        for (; unfinished < count; ++unfinished)
+            copy_cells(search, current, hits[unfinished].lag, hits[unfinished].cells[2]);
+        int lags[most_row_hits];
+        const int found = find_lags(search, current, thresholds, lags);
+        for (int n = 0; n < found; ++n) {
+            Hit& hit = hits[count++] = {0, row, lags[n], {}};
+            if (row)
+                copy_cells(search, previous, hit.lag, hit.cells[0]);
+            copy_cells(search, current, hit.lag, hit.cells[1]);
+        }
+    }
+    return count;
+}
+
+float despread(const Despreading& job, const Symbol& symbol, Complex* sums) {
+    const int margin = (job.reach + 3) / 4, chips = job.symbol_chips + 2 * margin;
+    const double edge = symbol.start + 0.5 - margin * job.chip_samples;
+    const i64 first = static_cast<i64>(floor(edge));
+    const int count = static_cast<int>((chips + 1) * job.chip_samples) + 3;
+    thread_local Scratch samples, integrals;
+    auto* running = reinterpret_cast<Complex*>(samples.reserve(count / lanes + 1));
+    float* re = reinterpret_cast<float*>(integrals.reserve(chips / lanes + 1));
+    float* im = re + chips + 1;
+    integrate(job, symbol, first, count, running);
+
+    const float* code = job.code + symbol.first_chip;
+    float energy = 0;
+    for (int tap = 0; tap < 4 && tap <= 2 * job.reach; ++tap) {
+        const int quarters = 4 * margin - job.reach + tap;
+        integrate_chips(running, edge - first + quarters % 4 * job.chip_samples / 4,
+                        job.chip_samples, chips, re, im);
+        // Taps a whole chip apart share their chips.
+        for (int n = tap, at = quarters / 4; n <= 2 * job.reach; n += 4, ++at) {
+            sums[n] = {dot(code, re + at, job.symbol_chips), dot(code, im + at, job.symbol_chips)};
+            if (n == job.reach)
+                energy = dot(re + at, re + at, job.symbol_chips) +
+                         dot(im + at, im + at, job.symbol_chips);
+        }
+    }
+    return energy;
+}
+
+} // namespace gnsslab::cpu::GNSSLAB_ISA

@@ -1,0 +1,80 @@
+#include "cpu/bursts.h"
+#include "arrays.h"
+#include "cpu/dispatch.h"
+
+#include <memory>
+#include <string>
+
+using namespace gnsslab;
+
+namespace {
+
+// A task is a band and a code. Returns the bytes of the hits of all, in order.
+py::bytes search_heads(const py::array& bands, const py::array& thresholds,
+                       const py::array& replicas, const py::array& first_turns,
+                       const py::array& roots, const py::array& lag_rows, int rows, int row_bins,
+                       int lanes, int threads, const py::function& between_batches) {
+    const cpu::HeadSearch search{items<float>(first_turns),
+                                 items<Complex>(roots),
+                                 items<i32>(lag_rows),
+                                 static_cast<i32>(roots.size() * lanes),
+                                 static_cast<i32>(bands.shape(3)),
+                                 rows,
+                                 row_bins,
+                                 static_cast<i32>(thresholds.shape(1))};
+    const float *band = items<float>(bands), *replica = items<float>(replicas);
+    const float* levels = items<float>(thresholds);
+    const i64 codes = replicas.shape(0), tasks = bands.shape(0) * codes;
+    cpu::HeadKernel* kernel = GNSSLAB_KERNEL(search_head, lanes);
+
+    std::vector<std::string> found(tasks);
+    const auto run = [&](i64 task) {
+        const std::unique_ptr<cpu::Hit[]> hits(new cpu::Hit[rows * cpu::most_row_hits]);
+        const i64 count = kernel(search, band + task / codes * 2 * lanes * search.segment,
+                                 replica + task % codes * 2 * search.bins,
+                                 levels + task / codes * search.floors, hits.get());
+        for (i64 n = 0; n < count; ++n)
+            hits[n].task = task;
+        found[task].assign(reinterpret_cast<const char*>(hits.get()), count * sizeof(cpu::Hit));
+        return 0;
+    };
+    // A thread works for about a quarter of a second between two chances to cancel.
+    const i64 batch = threads * std::max<i64>((i64{1} << 27) / rows / search.bins, 1);
+    for (i64 done = 0; done < tasks; done += batch) {
+        between_batches();
+        py::gil_scoped_release unlocked;
+        cpu::parallel_sum(done, std::min(done + batch, tasks), threads, 1, run);
+    }
+    std::string all;
+    for (const std::string& part : found)
+        all += part;
+    return all;
+}
+
+void despread(const py::array& samples, const py::array& code, const py::array& symbols,
+              double chip_samples, int symbol_chips, py::array& sums, py::array& energies,
+              int lanes, int threads) {
+    const i64 count = symbols.size(), taps = sums.shape(1);
+    const cpu::Despreading job{
+        items<Complex>(samples),   samples.size(), items<float>(code), chip_samples, symbol_chips,
+        static_cast<i32>(taps / 2)};
+    const cpu::Symbol* in = items<cpu::Symbol>(symbols);
+    Complex* out = mutable_items<Complex>(sums);
+    float* energy = mutable_items<float>(energies);
+    cpu::DespreadKernel* kernel = GNSSLAB_KERNEL(despread, lanes);
+    // A thread is worth starting for this many samples.
+    const i64 grain = static_cast<i64>((1 << 17) / (symbol_chips * chip_samples)) + 1;
+    py::gil_scoped_release unlocked;
+    cpu::parallel_sum(0, count, threads, grain, [&](i64 n) {
+        energy[n] = kernel(job, in[n], out + n * taps);
+        return 0;
+    });
+}
+
+} // namespace
+
+PYBIND11_MODULE(_bursts, module) {
+    module.attr("FLOOR_LAGS") = cpu::floor_lags;
+    module.def("search_heads", &search_heads);
+    module.def("despread", &despread);
+}

@@ -25,6 +25,9 @@ parameters:
 - {id: position, label: 'Lat (deg), Lon (deg), Height (m)', category: Sky, dtype: real_vector,
    default: '(30, 114, 50)', hide: part}
 - {id: trajectory, label: Trajectory, category: Sky, dtype: file_open, default: '', hide: part}
+- {id: trajectory_columns, label: Trajectory Columns, category: Sky, dtype: string, default: '', hide: part}
+- {id: trajectory_time_scale, label: Trajectory Time Scale, category: Sky, dtype: string, default: '', hide: part}
+- {id: trajectory_epoch, label: Trajectory Epoch, category: Sky, dtype: string, default: '', hide: part}
 - {id: mask_deg, label: Elevation Mask (deg), category: Sky, dtype: raw, default: None, hide: part}
 - {id: ionosphere, label: Ionosphere, category: Sky, dtype: enum, default: broadcast,
    options: [broadcast, 'off'], option_labels: [Broadcast, 'Off'], hide: part}
@@ -101,6 +104,9 @@ templates:
         duration_s=${duration_s},
         position=${changed(position, '(30, 114, 50)')},
         trajectory=${trajectory},
+        trajectory_columns=${trajectory_columns},
+        trajectory_time_scale=${trajectory_time_scale},
+        trajectory_epoch=${trajectory_epoch},
         mask_deg=${mask_deg},
         ionosphere=${changed(repr(str(ionosphere)), "'broadcast'")},
         troposphere=${changed(repr(str(troposphere)), "'saastamoinen'")},
@@ -152,7 +158,8 @@ documentation: |-
     Duration: until the flowgraph is stopped, or the trajectory ends.
     Navigation file: a built-in sky. Otherwise RINEX 2 to 4, plain or gzipped.
     Start: early in the file. A time such as 2023-03-12T02:10:00 is UTC unless BDT or GPST follows.
-    Trajectory: standing still. Otherwise NMEA, GPX or CSV, or a shape such as circle,speed_m_s=30,radius_m=500.
+    Trajectory: standing still. Otherwise NMEA, GPX, KML, RTKLIB, GnssLogger or CSV, or a shape such as circle,speed_m_s=30,radius_m=500.
+    Trajectory Columns, Time Scale, Epoch: as the file says. Otherwise such as time_us=timestamp; GPST or +08:00; unix or a date.
     Elevation mask: 5 degrees; in orbit, the Earth's limb.
     Latency: a buffer of 0.05 to 0.2 s. Less makes commands act sooner, and costs speed.
 

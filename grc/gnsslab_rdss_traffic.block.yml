@@ -7,6 +7,7 @@ parameters:
 - {id: samp_rate, label: Sample Rate (Hz), dtype: real, default: samp_rate}
 - {id: burst_format, label: Burst Format, dtype: file_open, default: '', hide: part}
 - {id: schedule, label: Schedule, dtype: file_open, default: '', hide: "${ 'none' if schedule else 'part' }"}
+- {id: schedule_columns, label: Schedule Columns, dtype: string, default: '', hide: "${ 'part' if schedule else 'all' }"}
 - {id: duration_s, label: Duration (s), dtype: raw, default: None}
 - {id: bursts_per_s, label: Bursts a Second, dtype: real, default: '20',
    hide: "${ 'all' if schedule else 'none' }"}
@@ -39,6 +40,7 @@ templates:
         samp_rate=${samp_rate},
         burst_format=${burst_format},
         schedule=${schedule},
+        schedule_columns=${schedule_columns},
         duration_s=${duration_s},
         bursts_per_s=${bursts_per_s},
         terminals=${terminals},

@@ -30,9 +30,14 @@ def main() -> None:
     tracks = import_module("support.tracks")
     time_s = np.arange(864_001) / 10
     drive = tracks.places(5e3 * np.sin(time_s / 200), 4e3 * np.sin(time_s / 330), time_s / 1e3)
+    noise = np.random.default_rng(0).normal(size=drive.shape)
     kinds = {
         "nmea": tracks.nmea(time_s, drive),
         "gpx": tracks.gpx(time_s, drive),
+        "kml": tracks.kml(time_s, drive),
+        "rtklib.pos": tracks.rtklib(time_s, drive),
+        "android.txt": tracks.gnss_logger(time_s, drive),
+        "noisy.csv": tracks.table(time_s, drive + noise * [[5e-6], [5e-6], [1]]),
         "dated.csv": tracks.table(time_s, drive, tracks.NOON),
         "seconds.csv": tracks.table(time_s, drive),
         "ecef.csv": tracks.headerless(time_s, drive),
@@ -41,6 +46,7 @@ def main() -> None:
         for name, lines in kinds.items():
             path = tracks.save(Path(folder, name), lines)
             subprocess.run([sys.executable, __file__, path], check=True)
+            path.unlink()
 
 
 if __name__ == "__main__":

@@ -1,4 +1,5 @@
-from datetime import datetime, timezone
+import random
+from datetime import datetime, timedelta, timezone
 from fractions import Fraction
 
 import pytest
@@ -36,6 +37,23 @@ def test_spellings_of_one_instant_agree(text):
 )
 def test_other_spellings_of_a_date_are_read(text):
     assert format_utc(parse_time("start", text)) == "2025-03-14T15:00:00Z"
+
+
+@pytest.mark.parametrize(
+    "spelling",
+    [
+        *("%Y-%m-%dT%H:%M:%S.%f", "%Y-%m-%d %H:%M", "%Y%m%dT%H%M%S", "%Y%m%dT%H%M", "%Y-%m-%dT%H"),
+        *("%d.%m.%Y %H:%M:%S,%f", "%b %d, %Y %I:%M %p", "%Y/%m/%d %I:%M:%S %p", "%d-%b-%y %H:%M"),
+    ],
+)
+@pytest.mark.parametrize("zone", ["", "Z", "+05:30", " -0330"])
+def test_random_times_read_as_strptime_reads_them(spelling, zone):
+    for rng in map(random.Random, range(30)):
+        moment = datetime(2018, 1, 1) + timedelta(seconds=rng.uniform(0, 3e8))
+        text = moment.strftime(spelling) + zone
+        expected = datetime.strptime(text + "Z" * (not zone), spelling + " " * (" " in zone) + "%z")
+        since_s = (expected - datetime(2006, 1, 1, tzinfo=timezone.utc)).total_seconds()
+        assert float(parse_time("start", text)) == pytest.approx(since_s + 4, abs=1e-6), text
 
 
 def test_fractions_are_kept_exactly():

@@ -34,15 +34,15 @@ def test_iq_text_is_read_as_people_save_it(tmp_path, name, encoding):
 @pytest.mark.parametrize(
     ("text", "reason"),
     [
-        ("0,5,-0,25\n0,1,0,2\n", "line 1 .* decimal commas use semicolons"),
+        ("0,5,-0,25\n0,1,0,2\n", "4 columns.* decimal commas use semicolons"),
         ("0,0.5,0.25\n1,0.1,0.2\n", "a header that names them"),
-        ("0.5,oops\n0.1,0.2\n", "line 1 .* 'oops'"),
-        ("I,Q\n0.5,0.1\nnan,0.2\n", "line 3 .* 'nan'"),
-        ("n/a,0.1\n0.1,0.2\n", "line 1 .* 'n/a'"),
-        ("0.5,0.1\n#DIV/0!,0.2\n", "line 2 .* '#DIV/0!'"),
+        ("0.5,oops\n0.1,0.2\n", "line 1: .* 'oops'"),
+        ("I,Q\n0.5,0.1\nnan,0.2\n", "line 3: .* 'nan'"),
+        ("n/a,0.1\n0.1,0.2\n", "line 1: .* 'n/a'"),
+        ("0.5,0.1\n#DIV/0!,0.2\n", "line 2: .* '#DIV/0!'"),
         ("0.5,0.1\n0.3\n0.1,0.2\n", "line 2"),
         ("0.5,0.1\noverflow\n0.1,0.2\n", "line 2"),
-        ("1,234;0.5\n2;1\n", "one decimal mark"),
+        ("1,234;0.5\n2;1\n", "line 1: .* decimals or thousands"),
         ("I,Q\n", "no samples"),
     ],
 )

@@ -9,9 +9,10 @@ import pytest
 from gnuradio import gnsslab
 from gnuradio.gnsslab import InputError
 from gnuradio.gnsslab.io.iq_text import read_iq_text
-from gnuradio.gnsslab.rdss.bursts import read_schedule
+from gnuradio.gnsslab.io.text import read_lines
 from gnuradio.gnsslab.rdss.code_file import read_codes
-from gnuradio.gnsslab.rdss.settings import BandSettings
+from gnuradio.gnsslab.rdss.schedule import read_schedule
+from gnuradio.gnsslab.rdss.settings import BandSettings, TrafficSettings
 
 from support.saving import as_people_save, damaged
 
@@ -103,6 +104,13 @@ def test_damage_gives_finite_values_or_an_input_error(tmp_path, kind):
         ("codes", "1,0,1.5", "only 0 and 1"),
         ("schedule", "time_s;payload\n1.500;aa", "line 2.*decimals or thousands"),
         ("schedule", "time_s,payload\n1,aa\n,bb", "line 3.*time is empty"),
+        ("schedule", "start,payload\n0.1,ff\n0.3,ee", '--columns "time_s=start"'),
+        ("schedule", "time,payload\n100,ff", '--columns "time_ms=time"'),
+        ("iq", "Magnitude,Phase\n1,90\n0.5,45", "line 1: 'Magnitude,Phase' is not I and Q"),
+        ("iq", "# abs angle(rad)\n1 0.5\n0.5 0.25", "line 1.* is not I and Q"),
+        ("iq", "Time (s);Volts\n0;0,5\n1;0,25", "line 1.* is not I and Q"),
+        ("iq", "Q,data\n1,2", "line 1.* is not I and Q"),
+        ("iq", 'time,I,Q\n0,24,-826\n1,"3,882","3,020"', "line 3.*decimals or thousands"),
         ("schedule", "time_s,cn0,payload\n1,50,aa", "nearest is 'cn0_dbhz'"),
         ("schedule", "time_s,sub_carier,payload\n1,1,aa", "nearest is 'subcarrier'"),
     ],
@@ -116,7 +124,36 @@ def test_what_could_be_misread_is_refused(tmp_path, kind, text, cause):
 def test_an_unknown_column_is_named_in_a_warning(tmp_path, caplog):
     (tmp_path / "t").write_text("time_s;Remarks;payload\n1.500;x;aa\n0.25;y;bb")
     assert [row.keys["time_s"] for row in read_schedule(tmp_path / "t", SETTINGS)] == [0.25, 1.5]
-    assert "ignored: remarks" in caplog.text
+    assert "ignored: Remarks" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("text", "columns"),
+    [
+        ("start,payload\n0.10,ff\n0.30,ee", "time_s=start"),
+        ("Time (ms),payload\n100,ff\n300,ee", None),
+        ("time,payload\nus,\n100000,ff\n300000,ee", None),
+        ("100,ff\n300,ee", {"time_ms": 1, "payload": 2}),
+        ("id,When,Data\n#1,100,ff\n#2,300,ee", "time_ms=when, payload=Data"),
+    ],
+)
+def test_a_schedule_has_the_times_that_its_header_or_its_user_states(tmp_path, text, columns):
+    (tmp_path / "t").write_text(text)
+    stated = TrafficSettings(schedule_columns=columns).schedule_columns
+    rows = read_schedule(tmp_path / "t", SETTINGS, columns=stated)
+    assert [row.burst[:2] for row in rows] == [(2_500_000, 0), (7_500_000, 0)]
+
+
+def test_stated_columns_of_iq_text_are_taken(tmp_path):
+    (tmp_path / "t").write_text("n,ch1,ch2\n0,0.5,-1\n1,2,3")
+    assert read_iq_text(tmp_path / "t", {"i": "ch2", "q": "2"}).tolist() == [-1 + 0.5j, 3 + 2j]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("text", ["é,1", "time (µs);Höhe [°]\n0;1,5", "1\N{EN DASH}1,2", "1,0"])
+def test_short_text_keeps_its_characters(tmp_path, text, encoding):
+    (tmp_path / "t").write_bytes(text.encode(encoding))
+    assert read_lines(tmp_path / "t", "file", 1 << 20) == text.split("\n")
 
 
 def test_the_traffic_block_refuses_a_schedule_without_bursts(tmp_path):

@@ -23,6 +23,9 @@ NOON = parse_time("", "2025-01-31T12:00:00")
 WRITERS = {
     "nmea": lambda: tracks.nmea(TIME_S, DRIVE, decimals=7),
     "gpx": lambda: tracks.gpx(TIME_S, DRIVE),
+    "kml": lambda: tracks.kml(TIME_S, DRIVE),
+    "android": lambda: tracks.gnss_logger(TIME_S, DRIVE),
+    "rtklib": lambda: tracks.rtklib(TIME_S, DRIVE),
     "dated": lambda: tracks.table(TIME_S, DRIVE, tracks.NOON),
     "seconds": lambda: tracks.table(TIME_S + 100, DRIVE),
     "headerless": lambda: tracks.headerless(TIME_S, DRIVE),
@@ -50,7 +53,7 @@ def assert_is_the_drive(motion, start=NOON, within_m=0.002):
 @pytest.mark.parametrize("kind", WRITERS)
 def test_each_kind_gives_the_same_drive_in_any_encoding(read, tmp_path, kind, caplog):
     text = "\n".join(WRITERS[kind]())
-    start = NOON if kind in ("nmea", "gpx", "dated") else None
+    start = None if kind in ("seconds", "headerless") else NOON
     for rng in map(random.Random, range(12)):
         spelled = rng.choice([str, str.lower])(rng.choice(["", "Test drive\n\n"]) + text)
         assert_is_the_drive(read(save_text(tmp_path / "t", spelled, rng)), start)
@@ -114,7 +117,7 @@ def test_a_damaged_file_gives_finite_motion_or_a_clear_error(read, tmp_path, kin
                 < 500
             )
         assert np.isfinite(motion.ecef(TIME_S)).all()
-    assert refused < 120
+    assert refused < 120 or kind == "kml"  # which is nearly all markup
 
 
 def test_a_rough_nmea_log_gives_the_drive(read, caplog):
@@ -192,19 +195,19 @@ def test_the_first_time_dates_the_motion(read, name, stamp, expected):
         (HEADER + "0,30,114,5\n2,30,114,5\n1,30,114,5", "line 4: time runs backwards"),
         (HEADER + "0,30,114,5\n,30,114,5", "line 3: the point has no time"),
         (HEADER + "0,30,114,5\n#REF!,30,114,5", "line 3: time is '#REF!'"),
-        (HEADER + "0,30,114,5\n1,0,0,5", "line 3: .* 20 km/s"),
+        (HEADER + "0,30,114,5\n1,1,1,5", "line 3: .* 20 km/s"),
         (HEADER + "0,114,30,5", "latitude from -90 to 90"),
         (HEADER + "0,30,5,114,3,50", "semicolons"),
         (HEADER + "0,30,114,5\n0,30.001,114,5", "the same time"),
         (HEADER + "0,30,114,5\n1e9,30,114,5", "366 days"),
-        ("time;lat;lon;h\n0;30,5;114,25;1.500", "h is 1.500, whose point may mark"),
+        ("time;lat;lon;h\n0;30,5;114,25;1.500", "h is 1.500, whose '.' may mark"),
         ("lat,lon,h\n30,114,5", "names no time"),
         ("t,lat,lon,alt,height\n0,30,114,5,6", "'alt' and 'height' both"),
         ("t,x,y,z\n0,1,2,3", "ECEF in metres"),
         ("t,east,north,up\n0,1,2,3", "nor a header"),
-        ("Dear reader", "not NMEA or GPX"),
-        (tracks.sentence("GPGGA,120000.00,,,,,0,00,,,M,,M,,"), "no GGA, .* with a fix"),
-        ('<gpx><trk><trkpt lat="1" lon="2"/></trk></gpx>', "no <time>"),
+        ("Dear reader", "no header"),
+        (tracks.sentence("GPGGA,120000.00,,,,,0,00,,,M,,M,,"), "no points with a fix"),
+        ('<gpx><trk><trkpt lat="1" lon="2"/></trk></gpx>', "whose points have times"),
         ("<gpx>\n<trk><trkseg>", "line 3: the XML is broken or cut off"),
         ('<?xml version="1.0"?><!DOCTYPE g [<!ENTITY a "b">]><gpx/>', "entities"),
     ],
@@ -253,5 +256,6 @@ def test_pynmeagps_reads_the_written_sentences(tmp_path):
     assert np.abs(tracks.ecef(place) - line.ecef(TIME_S)).max() < 0.001
     rmc = parsed[3]
     assert datetime.combine(rmc.date, rmc.time) == tracks.NOON + timedelta(seconds=0.5)
+    assert parsed[0].sep == pytest.approx(tracks.sea_level_m(place)[0], abs=0.05)
     assert (rmc.spd * 1852 / 3600, rmc.cog) == pytest.approx((30, 250), abs=0.01)
     assert max(map(len, lines)) <= 82

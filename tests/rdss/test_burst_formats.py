@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 from gnuradio.gnsslab import InputError
 from gnuradio.gnsslab.rdss.burst_format import read_burst_format
-from gnuradio.gnsslab.rdss.bursts import read_schedule
 from gnuradio.gnsslab.rdss.frames import Crc
+from gnuradio.gnsslab.rdss.schedule import read_schedule
 from gnuradio.gnsslab.rdss.settings import BandSettings
 
 from support.decode import crc24q_holds
@@ -105,7 +105,7 @@ def test_a_schedule_reads_the_same_however_it_was_saved(tmp_path, text):
         ("time_s,payload\n0,5,aa", "line 2.*no column"),
         ('sample,payload\n"1,250",aa', "line 2.*thousands"),
         ("time_s,sample,payload\n0,0,aa", "line 2.*both"),
-        ("time,payload\n0,aa", "line 1.*nearest is 'time_s'"),
+        ("time,payload\n0,aa", "'time' has no unit.*'time_s'"),
         ("0,aa", "no header"),
     ],
 )

@@ -1,14 +1,11 @@
 """BeiDou time (BDT) as exact seconds since 2006-01-01, and its relation to UTC and GPS time."""
 
 import math
-import re
-from datetime import datetime, timedelta, timezone
+from datetime import datetime, timedelta
 from fractions import Fraction
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from dateutil.parser import isoparse
-
-from .dates import Dates
+from .dates import EPOCH, parse_dates, parse_minute, split_seconds
 from .errors import InputError
 
 WEEK_S = 604_800
@@ -16,7 +13,6 @@ HOUR_S = 3600
 DAY_S = 86_400
 GPST_MINUS_BDT_S = 14
 
-_EPOCH = datetime(2006, 1, 1)
 # The UTC midnights that followed a leap second. BDT - UTC is the number passed.
 _LEAP_DATES = (
     datetime(2009, 1, 1),
@@ -28,11 +24,11 @@ _LEAP_DATES = (
 
 def calendar_seconds(moment: datetime) -> int:
     """Return the whole seconds since 2006 on the clock that shows `moment`."""
-    return (moment - _EPOCH) // timedelta(seconds=1)
+    return (moment - EPOCH) // timedelta(seconds=1)
 
 
 def calendar_time(seconds: int) -> datetime:
-    return _EPOCH + timedelta(seconds=seconds)
+    return EPOCH + timedelta(seconds=seconds)
 
 
 LEAP_MIDNIGHTS_S = tuple(calendar_seconds(date) for date in _LEAP_DATES)
@@ -43,51 +39,33 @@ def leap_seconds(bdt_s: Fraction | int) -> int:
     return sum(bdt_s >= midnight + count for count, midnight in enumerate(LEAP_MIDNIGHTS_S, 1))
 
 
-def parse_time(name: str, value: str | datetime) -> Fraction:
-    """Return BDT for a date and time, which is UTC unless BDT or GPST follows it."""
-    text, scale = str(value).strip().upper(), "UTC"
-    if suffix := re.search(r"\s*(UTC|BDT|GPST?)$", text):
-        text, scale = text[: suffix.start()], suffix[1]
-    fraction = Fraction(0)
-    if decimals := re.search(r"(?:(?<=:\d\d:\d\d)|(?<=T\d{6}))[.,](\d+)", text):
-        text, fraction = text.replace(decimals[0], "", 1), Fraction(f"0.{decimals[1]}")
-    if re.search(r"\d\d:\d\d:60", text):
+def to_bdt(calendar_s: Any, scale: str) -> Any:
+    """Convert seconds since 2006, or an array of them, from GPST, BDT or else UTC."""
+    if scale in ("GPST", "BDT"):
+        return calendar_s - GPST_MINUS_BDT_S * (scale == "GPST")
+    return calendar_s + sum(calendar_s >= midnight for midnight in LEAP_MIDNIGHTS_S)
+
+
+def parse_calendar(name: str, value: object) -> tuple[Fraction, str]:
+    """Return the seconds since 2006 on a time's own scale, and that scale if it names one."""
+    minute, second = split_seconds(str(value).strip())
+    if Fraction(second) >= 60:
         raise InputError(f"{name} '{value}' is inside a leap second; give that instant in BDT")
     try:
-        moment = isoparse(_in_iso_form(name, text))
-        if moment.tzinfo is not None:
-            if scale != "UTC":
-                raise InputError(f"{name} '{value}' has both a time zone and {scale}; give one")
-            moment = moment.astimezone(timezone.utc).replace(tzinfo=None)
-    except InputError:
-        raise
-    except (ValueError, OverflowError):
+        date, day_s, scale = parse_minute(minute)
+        return parse_dates([date])[date] + day_s + Fraction(second), scale
+    except InputError as error:
         raise InputError(
-            f"{name} '{value}' is not an ISO 8601 time; write it like 2023-03-12T02:10:00, "
-            "which is UTC unless ' BDT' or ' GPST' follows"
+            f"{name}: {error}, as ISO 8601 does. A time is UTC unless ' BDT' or ' GPST' follows"
         ) from None
 
-    seconds = calendar_seconds(moment)
-    if scale == "UTC":
-        seconds += sum(seconds >= midnight for midnight in LEAP_MIDNIGHTS_S)
-    elif scale != "BDT":
-        seconds -= GPST_MINUS_BDT_S
-    if not 0 <= seconds < 8192 * WEEK_S:
+
+def parse_time(name: str, value: str | datetime) -> Fraction:
+    """Return BDT for a date and time, which is UTC unless BDT or GPST follows it."""
+    bdt_s = to_bdt(*parse_calendar(name, value))
+    if not 0 <= bdt_s < 8192 * WEEK_S:
         raise InputError(f"{name} '{value}' is outside BeiDou's weeks; give one from 2006 to 2162")
-    return seconds + fraction
-
-
-def _in_iso_form(name: str, text: str) -> str:
-    parts = re.fullmatch(r"(.*?)(?:[T\s,_]+(\d\d?)(:[\d:]+)\s*(?:([AP])\.?M\.?)?\s*(.*))?", text)
-    if not parts or re.fullmatch(r"\d{4}-?\d\d-?\d\d[T ][\dZ+-]+", text):
-        return text
-    date, hour, minutes, half, zone = parts.groups("")
-    try:
-        day = Dates([date]).midnight(date).date()
-    except InputError as error:
-        raise InputError(f"{name}: {error}, as ISO 8601 does") from None
-    hours = int(hour) % 12 + 12 * (half == "P") if half and int(hour) <= 12 else int(hour or 0)
-    return f"{day}T{hours:02d}{minutes}{zone}"
+    return bdt_s
 
 
 def _calendar_text(seconds: Fraction | int) -> str:

@@ -23,6 +23,10 @@ class Motion(Protocol):
     duration_s: float  # inf if it never ends
     start: Fraction | None  # BDT of the first point, where a file gives dates
 
+    @property
+    def corrections(self) -> tuple[str, ...]:
+        """Name each way in which this differs from what made a recording of format 1."""
+
     def ecef(self, time_s: Floats) -> Floats:
         """Return [3, n] metres: smooth in time, and going on some seconds beyond both ends."""
 
@@ -54,6 +58,7 @@ def _local_vector(place: Place, heading_deg: float, climb_deg: float = 0) -> Flo
 class _Endless:
     duration_s: float = math.inf
     start: Fraction | None = None
+    corrections: tuple[str, ...] = ()
 
     def __init__(self, place: Place) -> None:
         self._origin: Floats = np.array(pymap3d.geodetic2ecef(*place), float)[:, None]

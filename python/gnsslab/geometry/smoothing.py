@@ -1,12 +1,16 @@
-"""Takes the rounding out of logged positions, and leaves the manoeuvres in."""
+"""Takes rounding and noise out of logged positions, and leaves the manoeuvres in."""
 
 import numpy as np
 from scipy.linalg import solveh_banded
+from scipy.ndimage import maximum_filter1d, uniform_filter1d
 
 from ..core.arrays import Floats
 
 _LONGEST_S = 2.0
+_LONGEST_NOISY_S = 4.0
 _MOST_POINTS = 48  # in one smoothing time: beyond it the equations are ill-conditioned
+_QUIET_M_S2 = 0.15  # RMS: noise is smoothed at least to this, unless a manoeuvre is beyond doubt
+_LIKELY, _BEYOND_DOUBT = 3.5, 9.0  # standard deviations
 
 
 def smooth(time_s: Floats, points: Floats, allowed_m: float) -> Floats:
@@ -28,6 +32,47 @@ def smooth(time_s: Floats, points: Floats, allowed_m: float) -> Floats:
         smoothed -= share[:, None] * shift
         share_left -= share
         smoothing_s /= 1.6
+    return smoothed
+
+
+def without_noise(time_s: Floats, points: Floats, noise_m: Floats) -> Floats:
+    """Return the smoothest points [n, axes] that white noise could have turned into those given.
+
+    A fit holds wherever it agrees with all that are less smooth, within the noise that is left in
+    each (Lepski's method), and moves the points by no more than the noise explains. Elsewhere it
+    fades into the next. The more noise that one would leave in, the plainer the misfit must be.
+    """
+    if not noise_m.any():
+        return points
+    jerk = _ThirdDifferences(time_s)
+    spacing_s = float(np.median(np.diff(time_s)))
+    widths = min(_LONGEST_NOISY_S / spacing_s, _MOST_POINTS) / 1.6 ** np.arange(12)  # in points
+    widths = widths[widths > 1 / 4]
+    shifts = np.array(
+        [*(jerk.shift(points - points[0], w * spacing_s) for w in widths), 0 * points]
+    )
+    push = np.gradient(np.gradient(points - shifts[:2][-1], time_s, axis=0), time_s, axis=0)
+    push_m_s2 = maximum_filter1d(np.linalg.norm(push, axis=1), round(widths[0]) + 1)
+
+    # Of white noise's power, a fit of width w keeps 5/(18 w), and more at the log's ends. In its
+    # acceleration it keeps 1/(18 w^5), which matters as it nears the motion's own.
+    finer = np.append(widths[1:], 1 / 4)[:, None]
+    from_end = np.minimum(time_s - time_s[0], time_s[-1] - time_s) / spacing_s
+    left_m = noise_m * np.sqrt(5 / 18 / finer * (1 + 6 * np.exp(-2 * from_end / finer))).clip(max=1)
+    shaking = noise_m / np.sqrt(18 * finer**5) / spacing_s**2 / (_QUIET_M_S2 + push_m_s2 / 2)
+    allowed_m = np.where(shaking < 1, _LIKELY, _BEYOND_DOUBT) * left_m
+
+    smoothed, share_left = points.copy(), np.ones(len(time_s))
+    for n, width in enumerate(widths):
+        strays = (np.linalg.norm(shifts[n + 1 :] - shifts[n], axis=2) > allowed_m[n:]).any(axis=0)
+        # By Stein's estimate of risk, a fit that moves points by more is worse than none.
+        harmless = 2 * min(points.shape[1], 2) * noise_m**2 * max(1 - 1 / (3 * width), 0.1)
+        moved = uniform_filter1d((shifts[n] ** 2).sum(axis=1), 7 + round(2 * width))
+        strays |= moved > harmless * np.maximum(shaking[n], 1) ** 2
+        scale_s = width * spacing_s
+        share = share_left * _away_from(time_s[strays] / scale_s, time_s / scale_s)
+        smoothed -= share[:, None] * shifts[n]
+        share_left -= share
     return smoothed
 
 

@@ -20,10 +20,13 @@ from .nvidia import OLDEST_CARD, Driver, find_driver, numpy_requirement
 
 # By module: its names at PyPI and conda-forge, and in Debian.
 _LIBRARIES = {
+    "charset_normalizer": ("charset-normalizer", "python3-charset-normalizer"),
     "dateutil": ("python-dateutil", "python3-dateutil"),
     "matplotlib": ("matplotlib", "python3-matplotlib"),
     "pymap3d": ("pymap3d", "python3-pymap3d"),
+    "pynmea2": ("pynmea2", "python3-nmea2"),
     "scipy": ("scipy", "python3-scipy"),
+    "soundfile": ("soundfile", "python3-soundfile"),
     "tqdm": ("tqdm", "python3-tqdm"),
 } | ({"tomli": ("tomli", "python3-tomli")} if sys.version_info < (3, 11) else {})
 # pyproject.toml's extras, spelled out: this package may not have come from pip.

@@ -15,6 +15,7 @@ import pymap3d
 from ..core.arrays import Floats
 from ..core.errors import writing_to
 from ..core.timescales import calendar_time, leap_seconds
+from ..geometry.geoid import undulation_m
 from ..geometry.motion import geodetic
 
 # Seconds after the start [n], ECEF position in m [3, n] and ECEF velocity in m/s [3, n].
@@ -40,20 +41,23 @@ def write_track_csv(path: Path, start: Fraction, pieces: Iterable[Piece]) -> Non
 
 
 def write_track_nmea(path: Path, start: Fraction, pieces: Iterable[Piece]) -> None:
-    """Write GGA and RMC for each point. With no geoid model, the stated separation is 0."""
+    """Write GGA and RMC for each point, with altitude above sea level, as a receiver does."""
 
     def sentences(time_s: Floats, ecef: Floats, velocity: Floats) -> Iterator[str]:
         place = geodetic(ecef)
         east, north, _ = pymap3d.ecef2enuv(*velocity, *place[:2])
-        table = np.vstack([time_s, *place, east, north]).T.tolist()
-        for after_s, latitude, longitude, height_m, east, north in table:
+        table = np.vstack(
+            [time_s, *place, undulation_m(*place[:2]).round(1), east, north]
+        ).T.tolist()
+        for after_s, latitude, longitude, height_m, separation_m, east, north in table:
             minute, seconds = _utc(start, after_s, 6)
             clock = f"{minute:%H%M}{seconds}"
             where = f"{_angle(latitude, 2, 'NS')},{_angle(longitude, 3, 'EW')}"
             knots = round(math.hypot(east, north) / _KNOT_M_S, 3)
             course = round(math.degrees(math.atan2(east, north)), 2) % 360 if knots else 0
+            heights = f"{height_m - separation_m:.3f},M,{separation_m:.1f},M"
             # Satellites and HDOP are nominal: some readers lose their place at an empty field.
-            yield _sentence(f"GNGGA,{clock},{where},1,12,1.0,{height_m:.4f},M,0.0,M,,")
+            yield _sentence(f"GNGGA,{clock},{where},1,12,1.0,{heights},,")
             yield _sentence(f"GNRMC,{clock},A,{where},{knots:.3f},{course:.2f},{minute:%d%m%y},,,A")
 
     _write(path, (line for piece in pieces for line in sentences(*piece)))

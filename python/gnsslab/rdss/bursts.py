@@ -2,19 +2,15 @@
 
 from collections.abc import Mapping
 from decimal import Decimal
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..core import values
 from ..core.errors import InputError
-from ..io.table import read_rows
-from .settings import DEFAULT_CN0_DBHZ, BandSettings, BurstKeys
+from .settings import BandSettings, BurstKeys
 
 _KEYS = BurstKeys.described()
 _DEFAULTS = vars(BurstKeys())
 _DECIMAL_KEYS = {name: key.limits for name, key in _KEYS.items() if key.unit}
-_TIME_KEYS = {"time_s", "sample"}
-_WORDS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
 
 class Burst(NamedTuple):
@@ -78,48 +74,3 @@ def make_burst(
         payload=payload,
         symbol_count=len(payload) if raw else burst_format.symbol_count(len(payload)),
     )
-
-
-class Scheduled(NamedTuple):
-    burst: Burst
-    line_number: int
-    keys: dict[str, Any]  # as a PDU would carry them
-
-
-def read_schedule(
-    path: Path, band: BandSettings, cn0_dbhz: float = DEFAULT_CN0_DBHZ
-) -> list[Scheduled]:
-    """Return a schedule's bursts in order of time. Without a column of times, all start at 0."""
-    schedule = []
-    rows = read_rows(path, "schedule", "payload", (*_KEYS, "payload"), _DECIMAL_KEYS)
-    for line_number, cells in rows:
-        try:
-            payload = _payload(cells.pop("payload", ""))
-            keys: dict[str, Any] = {name: _cell(name, text) for name, text in cells.items() if text}
-            if not keys.keys() & _TIME_KEYS:
-                if cells.keys() & _TIME_KEYS:
-                    raise InputError("its time is empty; give one, or 0 for the start")
-                keys["sample"] = 0
-            burst = make_burst(band, payload, keys, cn0_dbhz)
-            schedule.append(Scheduled(burst, line_number, keys))
-        except InputError as error:
-            raise InputError(f"line {line_number} of schedule '{path}': {error}") from None
-    if not schedule:
-        raise InputError(f"schedule '{path}' has no bursts; add a row under its header")
-    return sorted(schedule)
-
-
-def _cell(name: str, text: str) -> Any:
-    if name == "raw_symbols":
-        return _WORDS.get(text.lower(), text)
-    return text if name == "id" else values.number(name, text)
-
-
-def _payload(text: str) -> bytes:
-    try:
-        return bytes.fromhex(text.lower().removeprefix("0x"))
-    except ValueError:
-        raise InputError(
-            f"the payload '{text[:40]}' is not hex with two digits a byte; in a spreadsheet, "
-            "format that column as text"
-        ) from None

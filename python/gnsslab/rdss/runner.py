@@ -10,17 +10,17 @@ from ..io.formats import FORMATS
 from ..io.playback import Recording
 from ..io.recorder import CHUNK_SAMPLES, RecordingSummary, record
 from ..io.recording import RecordingWriter
-from .bursts import read_schedule
 from .engine import Engine
 from .metadata import annotate
 from .on_air import RINGING_SAMPLES
 from .receiver import DecodedBurst, Receiver
+from .schedule import read_schedule
 from .settings import ReceiverSettings, RecordingSettings
 
 
 def record_schedule(schedule: Path, output: str, settings: RecordingSettings) -> RecordingSummary:
     writer, engine = RecordingWriter(output, FORMATS[settings.format]), Engine(settings)
-    rows = deque(read_schedule(schedule, settings, settings.cn0_dbhz))
+    rows = deque(read_schedule(schedule, settings, settings.cn0_dbhz, settings.schedule_columns))
     last = max(rows, key=lambda row: engine.on_air.end_sample(row.burst))
     needed = engine.on_air.end_sample(last.burst)
     total = engine.sample_count or needed

@@ -1,7 +1,7 @@
 """The settings of the burst source, of a burst, of traffic and of the receiver."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -25,6 +25,7 @@ from ..core.settings import (
     number,
     whole,
 )
+from ..io.columns import TIME_UNITS, Quantity, Stated, Vocabulary
 from ..io.formats import FORMATS, STREAM_TYPES
 from .burst_format import read_burst_format
 from .frames import BurstFormat
@@ -83,10 +84,6 @@ class SimulatorSettings(BandSettings, RenderSettings):
             self._resolve(noise_dbfs=round(_TOTAL_DBFS - 10 * math.log10(usual), 2))
 
 
-class RecordingSettings(SimulatorSettings):
-    format: Choice = choice("cf32", "Of the samples.", FORMATS)
-
-
 class SourceSettings(SimulatorSettings, LatencySettings):
     output_type: Choice = choice("complex", "The stream's items.", STREAM_TYPES)
     gated: Flag = flag(False, "Put out only the transmissions, tagged for a UHD sink.")
@@ -113,6 +110,38 @@ class BurstSettings(BurstKeys, kw_only=False):
     payload: Setting[bytes | bytearray, Any] = Setting(REQUIRED, "What it carries.", as_given)
 
 
+def _column(key: str) -> Quantity:
+    """A column has its key's name, however that is spaced. A row of units may repeat its unit."""
+    letters, unit = " ?".join(key.replace("_", "")), key.split("_")[-1]
+    return Quantity(f"{letters}( {unit})?$", None)
+
+
+SCHEDULE_COLUMNS = Vocabulary(
+    {key: _column(key) for key in BurstSettings.described()}
+    | {"time_s": Quantity("time", "", TIME_UNITS)},
+    [{"payload"}],
+    "schedule_columns",
+    "time_ms=1,payload=2",
+    text_roles=("id", "payload"),
+)
+
+
+class ScheduleSettings(Settings):
+    schedule_columns: Setting[str | Mapping[str, str | int] | None, Stated | None] = Setting(
+        None,
+        "What a schedule's columns hold, like time_ms=start,payload=3.",
+        SCHEDULE_COLUMNS.check,
+        unset="as its header says",
+        option="--columns",
+        metavar="LIST",
+        store=None,
+    )
+
+
+class RecordingSettings(ScheduleSettings, SimulatorSettings):
+    format: Choice = choice("cf32", "Of the samples.", FORMATS)
+
+
 def _range(name: str, value: Any) -> tuple[float, float]:
     ends = [values.number(name, end) for end in values.items(value)]
     if len(ends) not in (1, 2):
@@ -120,7 +149,7 @@ def _range(name: str, value: Any) -> tuple[float, float]:
     return min(ends), max(ends)
 
 
-class TrafficSettings(BandSettings):
+class TrafficSettings(ScheduleSettings, BandSettings):
     schedule: OptionalFile = file(None, "Bursts to send, in CSV.", unset="Poisson traffic")
     duration_s: OptionalNumber = number(None, "No burst starts later.", "s", 0, 1e9, unset="no end")
     bursts_per_s: Number = number(20, "The mean rate of Poisson traffic.", "1/s", 1e-3, 1e5)

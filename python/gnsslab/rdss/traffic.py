@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..core.values import whole_number
-from .bursts import read_schedule
+from .schedule import read_schedule
 from .settings import TrafficSettings
 
 _BATCH = 256  # a call to the generator costs as much as many draws
@@ -24,7 +24,7 @@ class Request(NamedTuple):
 def requested_bursts(settings: TrafficSettings) -> Iterator[Request]:
     """Return the bursts that start within the duration, in order. Bad input is refused at once."""
     if settings.schedule:
-        rows = read_schedule(settings.schedule, settings)
+        rows = read_schedule(settings.schedule, settings, columns=settings.schedule_columns)
         requests = iter([Request(b.sample / settings.samp_rate, b.payload, k) for b, _, k in rows])
     else:
         longest = settings.air_interface.most_payload_bytes

@@ -28,7 +28,7 @@ class Scenario:
         self.settings = settings
         self.samp_rate = Fraction(settings.samp_rate)
         self._epoch_samples = self.samp_rate / Fraction(settings.truth_rate_hz)
-        self.motion = parse_motion(settings.trajectory, settings.position)
+        self.motion = parse_motion(settings.trajectory, settings.position, settings.layout)
         self.first_sample = self.sample_at(settings.offset_s)
         self.duration_s = self._duration_s()
         self.sample_count = None if self.duration_s is None else self.sample_at(self.duration_s)

@@ -13,7 +13,7 @@ from ..io.formats import FORMATS
 from ..io.provenance import check_unchanged
 from ..io.sigmf import read_metadata
 from ..io.toml_file import read_toml
-from .route import resolved_trajectory
+from .route import LayoutSettings, resolved_trajectory
 from .stored import stored_settings
 
 FORMAT_VERSION = 1
@@ -49,6 +49,8 @@ def with_scenario(
         and isinstance(keys.get("trajectory"), str)
     ):
         log.warning("the scenario's trajectory file still places the antenna, not the position")
+    if "trajectory" in given and "trajectory" in keys:  # these describe the one that it replaces
+        cleared |= LayoutSettings.described().keys()
     return {key: value for key, value in keys.items() if key in {*wanted} - cleared} | given
 
 

@@ -34,7 +34,7 @@ from ..signals.signal import CN0_RANGE_DBHZ, Signal
 from ..systems import SIGNALS, SystemSettings
 from . import conditions
 from .conditions import CENTURY_S, Satellites, Signals, Tables, satellite_list, signal_list, tables
-from .route import Trajectory, resolved_trajectory
+from .route import LayoutSettings, Trajectory, resolved_trajectory
 from .scenario_file import with_scenario
 
 S = TypeVar("S", bound="SimulatorSettings")
@@ -61,7 +61,7 @@ def _parse_position(name: str, position: Any) -> Place:
     )
 
 
-class ScenarioSettings(SystemSettings):
+class ScenarioSettings(LayoutSettings, SystemSettings):
     """What decides the samples, and so is stored with them."""
 
     samp_rate: Number = number(75e6, "Sample rate.", "Hz", 1e6, 1e9, option="--rate")
@@ -110,7 +110,7 @@ class ScenarioSettings(SystemSettings):
     )
     trajectory: Setting[Trajectory, str | dict[str, Any] | None] = Setting(
         None,
-        "NMEA, GPX or CSV; or, from the position, a shape like circle,speed_m_s=30,radius_m=500.",
+        "A log or a table; or, from the position, a shape like circle,speed_m_s=30,radius_m=500.",
         lambda name, value: resolved_trajectory(value),
         unset="standing still",
         metavar="FILE|SHAPE",

@@ -1,150 +1,89 @@
-"""Reads trajectories: NMEA, GPX, or a table of times and positions."""
+"""Reads a log of positions, of any kind, into dated points, and those into smooth motion."""
 
 import re
-from fractions import Fraction
+from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
 from pathlib import Path
+from typing import Any, TextIO
 
 import numpy as np
-import pymap3d
-from numpy.typing import NDArray
 
-from ...core.arrays import Floats
 from ...core.errors import InputError, log
-from ...core.timescales import DAY_S, WEEK_S
-from ...geometry.logged_motion import LoggedMotion, gaps
+from ...geometry.logged_motion import LoggedMotion
 from ...geometry.motion import Motion, Place, Standing, geodetic
+from ...geometry.rounding import resolution
+from ..table import Table, read_table
 from ..text import open_text
-from .gpx import read_gpx
-from .nmea import SENTENCE, read_nmea
-from .points import Points, bad_line
-from .rounding import evened_times, resolution
-from .table import read_table
+from .layout import POINT_COLUMNS, Layout
+from .logs import ANDROID_HEADER, RTKLIB_HEADER, android_table, rtklib_table
+from .markup import markup_table
+from .points import Points, check_points
+from .table import PointTable
+
+Source = Path | Mapping[str, Sequence[Any]]  # a file, or a table's columns by name
 
 MOST_BYTES = 2 << 30
-_HEAD_CHARACTERS = 1 << 18
-_MOST_DAYS = 366
-_HEIGHTS_M = (-1000, 1e8)
-_FASTEST_M_S = 20_000
+AS_IT_SAYS = Layout()
 
 
-def read_trajectory(path: Path, default_height_m: float) -> Motion:
-    """Return the motion in a file of any kind, which its content tells. Time 0 is its first fix."""
-    what = f"trajectory '{path}'"
-    with open_text(path, "trajectory", MOST_BYTES) as file, np.errstate(all="ignore"):
-        head = file.read(_HEAD_CHARACTERS)
-        file.seek(0)
+def read_points(source: Source, layout: Layout, role: str, with_speed: bool = False) -> Points:
+    """Return the fixes as they were logged. `role` names the log in errors and warnings."""
+    what = _named(source, role)
+    opened: Any = open_text(source, role, MOST_BYTES) if isinstance(source, Path) else nullcontext()
+    with opened as file, np.errstate(all="ignore"):
         try:
-            if re.search(r"<(\?xml|(\w+:)?gpx)\b", head[:10_000], re.IGNORECASE):
-                points = read_gpx(file, what)
-            elif SENTENCE.search(head):
-                points = read_nmea(file, what)
+            if isinstance(source, Mapping):
+                rows = enumerate(zip(*(map(str, v) for v in source.values()), strict=True), 1)
+                table = Table(list(source), rows, POINT_COLUMNS, layout.columns or {})
+                points = PointTable(table, layout, what, with_speed).points()
             else:
-                points = read_table(file, head, what)
-            return _motion(points, what, default_height_m)
+                points = _file_points(file, layout, what, with_speed)
+            check_points(points, what)
         except InputError as error:
             raise InputError(f"{what}: {error}") from None
+    return points
 
 
-def _motion(points: Points, what: str, default_height_m: float) -> Motion:
-    if not len(points.line):
-        raise InputError("none of its rows has a position")
-    time_s = _rising_times(points, what)
-    steps = resolution(points)
-    ecef = _ecef(points, time_s, what, default_height_m)
-    velocity = np.diff(ecef) / np.diff(time_s)
-    _refuse(
-        points.line[1:],
-        np.linalg.norm(velocity, axis=0) > _FASTEST_M_S,
-        f"this point needs over {_FASTEST_M_S // 1000} km/s; delete it, or check that times are "
-        "in seconds, not a spreadsheet's days",
-    )
+def read_trajectory(source: Source, default_height_m: float, layout: Layout = AS_IT_SAYS) -> Motion:
+    """Return smooth motion through a log's points. Time 0 is its first fix."""
+    points, what = read_points(source, layout, "trajectory"), _named(source, "trajectory")
+    time_s, ecef = points.time_s, points.ecef(default_height_m)
+    if not (has_height := ~np.isnan(points.coordinates[2])).any():
+        log.warning("%s has no heights, so that of position, %g m, is used", what, default_height_m)
+    if (points.is_above_sea & has_height).any():
+        points.corrections.add("heights above sea level are raised by the geoid")
+    for n in np.flatnonzero(np.linalg.norm(np.diff(ecef), axis=0) > 20_000 * np.diff(time_s))[:1]:
+        problem = "this point needs over 20 km/s; delete it, or check the unit of time"
+        raise InputError(f"{what}: line {points.line[n + 1]:.0f}: {problem}")
     if len(time_s) == 1:
         log.warning("%s has a single point, so the antenna stands there", what)
         standing = Standing(Place(*geodetic(ecef)[:, 0].tolist()))
-        standing.start = _start(points, what)
+        standing.start, standing.corrections = points.start, tuple(sorted(points.corrections))
         return standing
-    if len(after := gaps(time_s)):
-        longest = after[np.argmax(np.diff(time_s)[after])]
-        log.warning(
-            "%s: %d gaps are crossed in a straight line, the longest of %g s before line %d",
-            *(what, len(after), time_s[longest + 1] - time_s[longest], points.line[longest + 1]),
-        )
-    if len(jumps := _jumps(time_s, velocity, max(steps.position_m, steps.height_m or 0))):
-        log.warning("%s: the position jumps near line %d", what, points.line[jumps[0] + 1])
-    return LoggedMotion(evened_times(time_s, ecef), ecef, steps, _start(points, what))
+    steps = resolution(points.coordinates, points.is_ecef)
+    motion = LoggedMotion(time_s, ecef, steps, points.start, points.corrections)
+    for remark, index in motion.remarks:
+        log.warning("%s: %s", what, remark.format(line=int(points.line[index])))
+    return motion
 
 
-def _jumps(time_s: Floats, velocity: Floats, step_m: float) -> NDArray[np.intp]:
-    """Find jolts of over 10 g that neither rounding nor the motion around them explains."""
-    span_s = (time_s[2:] - time_s[:-2]) / 2
-    push = np.linalg.norm(np.diff(velocity), axis=0) / span_s
-    around = np.pad(push, 4)
-    usual = np.maximum(around[:-8], around[8:])
-    return np.flatnonzero((push > 100 + 10 * usual + 4 * step_m / span_s**2) & (len(push) > 8))
+def _named(source: Source, role: str) -> str:
+    return f"{role} '{source}'" if isinstance(source, Path) else f"the {role}"
 
 
-def _refuse(lines: NDArray[np.int64], wrong: NDArray[np.bool_], problem: str) -> None:
-    if wrong.any():
-        raise bad_line(lines[np.argmax(wrong)], problem)
+def _file_points(file: TextIO, layout: Layout, what: str, with_speed: bool) -> Points:
+    head, stated = file.read(1 << 18), layout.columns or {}
+    file.seek(0)
+    if ANDROID_HEADER.search(head):
+        table = read_table(android_table(file), POINT_COLUMNS, stated)
+    elif header := RTKLIB_HEADER.search(head):
+        table = read_table(rtklib_table(file, head, header), POINT_COLUMNS, stated)
+    elif re.search(r"(?i)<(\?xml|(\w+:)?(gpx|kml))\b", head[:10_000]):
+        table = markup_table(file, head, stated, what)
+    elif re.search(r"(?i)\$[A-Z]{5},", head) and not stated:
+        from .nmea import nmea_points  # only this format needs its library
 
-
-def _rising_times(points: Points, what: str) -> Floats:
-    """Return seconds since the first point, after dropping points that repeat a time."""
-    time_s = (points.whole_s - points.whole_s[0] + (points.second - points.second[0])).round(9)
-    _refuse(points.line, ~np.isfinite(time_s), "the point has no time; add one or delete the row")
-    step_s = np.diff(time_s, prepend=-1)
-    _refuse(points.line, step_s < 0, "time runs backwards; sort the points, or divide the file")
-    _refuse(
-        points.line,
-        time_s > _MOST_DAYS * DAY_S,
-        f"the point is over {_MOST_DAYS} days after the first; check its time, or divide the file",
-    )
-    if (repeats := step_s < 1e-7).any():
-        if (moved := repeats[1:] & (np.abs(np.diff(points.coordinates)) > 0).any(axis=0)).any():
-            if repeats[1:].all():
-                raise InputError("all its points have the same time; give each its own")
-            log.warning(
-                "%s: %d points that repeat the time before them are skipped, the first on line %d",
-                *(what, moved.sum(), points.line[1:][moved][0]),
-            )
-        points.keep(~repeats)
-    return time_s[~repeats]
-
-
-def _ecef(points: Points, time_s: Floats, what: str, default_height_m: float) -> Floats:
-    low_m, high_m = _HEIGHTS_M
-    if points.is_ecef:
-        ecef = points.coordinates
-        radius_m = np.linalg.norm(ecef, axis=0)
-        height_m = radius_m - 6_378_137 + 21_385 * (ecef[2] / radius_m) ** 2  # within 30 m
-        _refuse(
-            points.line,
-            ~((height_m > low_m - 30) & (height_m < high_m)),
-            "x, y and z are not a place on or above the Earth; give ECEF in metres",
-        )
-        return ecef
-
-    latitude, longitude, height_m = points.coordinates
-    _refuse(points.line, ~(np.abs(latitude) <= 90), "give a latitude from -90 to 90 degrees")
-    _refuse(points.line, ~(np.abs(longitude) <= 360), "give a longitude from -180 to 360 degrees")
-    _refuse(
-        points.line,
-        (height_m < low_m) | (height_m > high_m),
-        f"give a height from {low_m} m to {high_m / 1000:,.0f} km",
-    )
-    if not (known := ~np.isnan(height_m)).any():
-        log.warning("%s has no heights, so that of position, %g m, is used", what, default_height_m)
-        height_m = np.full_like(time_s, default_height_m)
-    elif not known.all():
-        height_m = np.interp(time_s, time_s[known], height_m[known])
-    return np.array(pymap3d.geodetic2ecef(latitude, longitude, height_m)).reshape(3, -1)
-
-
-def _start(points: Points, what: str) -> Fraction | None:
-    if not points.is_dated:
-        return None
-    start = int(points.whole_s[0]) + Fraction(round(points.second[0] * 1e9), 10**9)
-    if 0 <= start < 8192 * WEEK_S:
-        return start
-    log.warning("%s is dated outside 2006 to 2162, so only the intervals of its times count", what)
-    return None
+        return nmea_points(file, layout, what, with_speed)
+    else:
+        table = read_table(file, POINT_COLUMNS, stated)
+    return PointTable(table, layout, what, with_speed).points()

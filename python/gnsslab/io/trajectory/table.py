@@ -1,185 +1,155 @@
-"""Reads a trajectory from a table of times and positions."""
+"""Reads points from a table of times and positions."""
 
-import csv
-import math
 import re
-from collections.abc import Iterator, Sequence
-from datetime import datetime
-from itertools import islice
-from typing import TextIO
+from collections.abc import Iterator
+from functools import partial
+from itertools import compress
 
 import numpy as np
 
 from ...core.arrays import Floats
 from ...core.errors import InputError, log
-from ...core.timescales import calendar_seconds
-from ..decimals import DecimalMark
-from ..text import DAMAGED_CELL
-from .header import Column, Header, find_header, split
-from .points import CHUNK_POINTS, Columns, Points, bad_line
-from .stamps import Stamps, utc_to_bdt
+from ..columns import Column, words
+from ..table import Table, bad_line
+from .layout import ELLIPSOID, POINT_COLUMNS, SEA_LEVEL, Layout
+from .points import Points, joined
+from .times import TimeColumns
 
-_UNIX_EPOCH_S = calendar_seconds(datetime(1970, 1, 1))
-_COMMENT = re.compile(rf"\s*((?!{DAMAGED_CELL})#|%|//)", re.IGNORECASE)
-_Cells = Sequence[Sequence[str]]  # by column
-
-
-def read_table(file: TextIO, head: str, what: str) -> Points:
-    header = find_header(head.split("\n"))
-    reader: _Reader | None = None
-    for lines, cells in _chunks(file, header):
-        reader = reader or _Reader(header, [column[0] for column in cells], what)
-        reader.add(lines, cells)
-    if not reader:
-        raise InputError("it has a header but no points")
-    return reader.points()
+_SIDES = {"latitude": ("n", "s", "north", "south"), "longitude": ("e", "w", "east", "west")}
+_HEADING = re.compile("(?i)heading|course|bearing|wind")
+_ABOVE_SEA = f"{SEA_LEVEL}|ele|elev|elevation"
+_PART = r"(?:[^\w.]+([0-5]?\d(?:\.\d*)?|60\.0*))?"  # minutes or seconds
+_ANGLE = re.compile(rf"([nsew]?)\s*(-?)(\d+\.?\d*){_PART}{_PART}[^\w.-]*([nsew]?)")
+_NO_FIX = {"none", "no fix", "no_fix", "invalid", "v"}
 
 
-def _chunks(file: TextIO, header: Header) -> Iterator[tuple[list[int], _Cells]]:
-    """Yield the line numbers and cells of the rows that hold points."""
-    names = [(found[0].place, found[0].name) for found in header.columns.values()]
-    probe, name = max(names)
-    width, before = header.width, header.lines_before
-    rows = split(islice(file, before, None), header.delimiter)
-    lines: list[int] = []
-    kept: list[list[str]] = []
-    try:
-        for row in rows:
-            is_plain = len(row) == width and row[0][:1].isdigit() and row[probe] != name
-            if not is_plain:
-                row += [""] * (width - len(row))
-                if (
-                    not "".join(row).strip()
-                    or _COMMENT.match(";".join(row))
-                    or row[probe].strip() == name
-                ):
-                    continue
-                if not (lines or any(re.search(r"\d", cell) for cell in row)):
-                    continue  # units, under the header
-                if "".join(row[width:]).strip():
-                    raise csv.Error(
-                        f"it has more than {width} values; with decimal commas, divide the "
-                        "columns with semicolons"
-                    )
-            lines.append(before + rows.line_num)
-            kept.append(row)
-            if len(kept) == CHUNK_POINTS:
-                yield lines[-CHUNK_POINTS:], list(zip(*kept, strict=False))
-                lines, kept = lines[-1:], []
-    except csv.Error as error:
-        raise bad_line(before + rows.line_num, error) from None
-    if kept:
-        yield lines[-len(kept) :], list(zip(*kept, strict=False))
+class PointTable:
+    """Chooses its columns from the first chunk."""
 
-
-def _counted(name: str, second: Floats) -> tuple[Floats, Floats, bool]:
-    """Split a count of seconds. It is Unix time only if so named, or in ms or less."""
-    is_unix = bool(re.search(r"unix|epoch|stamp|[\W_][mun]s\b", name.lower()))
-    while 1e11 < second[0] < 1e20:
-        second, is_unix = second / 1000, True
-    if not second[0] > 1e7:
-        return 0 * second, second, False
-    whole: Floats = np.floor(second)
-    fraction = (second - whole).round(6)  # all that a float holds of such a time
-    if is_unix and second[0] > 1e9:
-        return utc_to_bdt(whole + _UNIX_EPOCH_S), fraction, True
-    return whole, fraction, False
-
-
-class _Reader:
-    def __init__(self, header: Header, first_row: list[str], what: str) -> None:
-        self._what = what
-        self._mark = DecimalMark(header.delimiter)
-        self._columns = Columns(6)
-        self._roles = {role: found[0] for role, found in header.columns.items()}
-        self._is_ecef = set("xyz") <= self._roles.keys() and (
-            "latitude" not in self._roles or self._is_far(first_row)
-        )
-        times = header.columns.get("time", []) + header.columns.get("date", [])
-        clocks = [column for column in times if ":" in first_row[column.place]]
-        clocks += [c for c in times if re.match(r"\s*\d{8}T\d{4}", first_row[c.place])]
-        counts = [column for column in header.columns.get("time", []) if column not in clocks]
-        date = self._roles.get("date")
-        self._stamp_columns = ([date] if date and date not in clocks else []) + clocks[:1]
-        if counts and not clocks:
-            self._stamp_columns = []
-        # Seconds are finer than a spreadsheet's dates, which then only date the first point.
-        self._count = counts[0] if counts else None
-        names = " ".join(column.name for column in self._stamp_columns).upper()
-        scale = re.search("GPS|BDT", names)
-        self._stamps = Stamps(scale[0] if scale else "UTC")
-        self._start: tuple[float, float] | None = None
-
-    def _is_far(self, row: list[str]) -> bool:
-        """Tell ECEF from local axes, where a file has latitude and longitude as well."""
-        try:
-            axes = [self._roles[axis] for axis in "xyz"]
-            return math.hypot(*(self._numbers(c, [row[c.place]], [0])[0] for c in axes)) > 6e6
-        except InputError:
-            return False
-
-    def add(self, lines: list[int], cells: _Cells) -> None:
-        roles = list("xyz") if self._is_ecef else ["latitude", "longitude", "height", "geoid"]
-        used = [self._roles[role] for role in roles if role in self._roles]
-        if not self._columns:
-            self._mark.learn(cell for c in [*used, self._count] if c for cell in cells[c.place])
-        numbers = {c: self._numbers(c, cells[c.place], lines) for c in used}
-        first, second, *height = numbers.values()
-        third = sum(height) if self._is_ecef or "height" in self._roles else np.nan * first
-
-        if self._count:
-            seconds = self._numbers(self._count, cells[self._count.place], lines)
-            times = [np.zeros(len(lines)), seconds]
-            if self._stamp_columns and not self._columns:
-                keys, (start_s,) = self._stamps.read(self._stamp_texts(cells)[:1], lines)
-                whole_s, is_dated = self._stamps.whole_s(np.array(keys), np.array(lines))
-                self._start = (whole_s[0], start_s - seconds[0]) if is_dated else None
-        else:
-            times = [np.array(part) for part in self._stamps.read(self._stamp_texts(cells), lines)]
-        self._columns.extend(lines, *times, first, second, np.asarray(third))
-
-    def _stamp_texts(self, cells: _Cells) -> Sequence[str]:
-        parts = [cells[column.place] for column in self._stamp_columns]
-        return parts[0] if len(parts) == 1 else list(map(" ".join, zip(*parts, strict=True)))
-
-    def _numbers(self, column: Column, cells: Sequence[str], lines: list[int]) -> Floats:
-        """Return a column's values, with NaN for empty cells."""
-        text = "\n".join(cells)
-        marks = [mark for mark in ".," if mark in text]
-        if all(map(self._mark.is_decimal, marks)) and "_" not in text:
-            try:
-                plain = text.replace(",", ".").split("\n") if "," in marks else cells
-                return column.factor * np.fromiter(map(float, plain), float).reshape(len(cells))
-            except ValueError:
-                pass
-        values = []
-        for cell, line in zip(cells, lines, strict=True):
-            try:
-                values.append(
-                    float(self._mark.with_point(column.name, cell).replace("_", "?") or "nan")
-                )
-            except InputError as error:
-                raise bad_line(line, error) from None
-            except ValueError:
-                raise bad_line(line, f"{column.name} is '{cell[:40]}'; give a number") from None
-        return column.factor * np.array(values)
+    def __init__(self, table: Table, layout: Layout, what: str, with_speed: bool) -> None:
+        self._table, self._layout, self._what, self._with_speed = table, layout, what, with_speed
+        self._corrections: set[str] = set()
+        self._times: TimeColumns | None = None
+        self._lost: list[int] = []
 
     def points(self) -> Points:
-        line, whole_s, second, *coordinates = self._columns.arrays()
-        is_dated = self._start is not None
-        if not self._count:
-            whole_s, is_dated = self._stamps.whole_s(whole_s, line)
-        elif self._start:
-            whole_s, second = whole_s + self._start[0], second + self._start[1]
-        else:
-            whole_s, second, is_dated = _counted(self._count.name, second)
-
-        place = np.array(coordinates)
-        points = Points(line.astype(int), whole_s, second, place, is_dated, self._is_ecef)
-        if (lost := np.isnan(place[:2]).all(axis=0)).any():
-            log.warning(
-                "%s: %d rows without a position are skipped, the first on line %d",
-                *(self._what, lost.sum(), line[lost][0]),
-            )
-            points.keep(~lost)
+        line, first, second, speed_m_s, is_above_sea, *place = joined(self._chunks())
+        assert self._times
+        if self._lost:
+            lost = len(self._lost), self._lost[0]
+            log.warning("%s: points without a fix are skipped: %d, from line %d", self._what, *lost)
+        way = np.linalg.norm(np.diff(place[: 2 + self._is_ecef]), axis=0).sum()
+        times = self._times.resolved(line, first, second, way if self._is_ecef else 111e3 * way)
+        points = Points(line, np.array(place), is_above_sea > 0, speed_m_s, *times, self._is_ecef)
+        points.corrections = self._corrections
         return points
+
+    def _chunks(self) -> Iterator[list[Floats]]:
+        table = self._table
+        for n, _ in enumerate(table.chunks()):
+            if n == 0:
+                self._choose_columns()
+            place = self._place()
+            has_fix = ~np.isnan(place[1:3]).all(axis=0)
+            for column in table.columns.get("fix", []):
+                has_fix &= [c.strip().lower() not in _NO_FIX for c in table.cells[column.place]]
+            if not has_fix.all():
+                self._lost += compress(table.lines, ~has_fix)
+                table.lines = tuple(compress(table.lines, has_fix))
+                table.cells = [list(compress(cells, has_fix)) for cells in table.cells]
+            if table.lines:
+                self._times = self._times or TimeColumns(table, self._layout)
+                times, lines = self._times.read(), np.array(table.lines)
+                yield [lines, *times, self._speed(), *place[:, has_fix]]
+
+    def _choose_columns(self) -> None:
+        table = self._table
+        if not POINT_COLUMNS.is_header(table.columns):
+            _name_four_columns(table)
+        self._angles = {role: column for role in _SIDES if (column := table.one(role))}
+        self._axes = [axis for axis in map(table.one, "xyz") if axis]
+        self._is_ecef = len(self._angles) < 2 or (  # beside angles, x, y and z may be local
+            len(self._axes) == 3
+            and not self._angles["latitude"].is_stated
+            and np.nanmax(np.abs([*map(table.numbers, self._axes)])) > 3e6
+        )
+        heights = [] if self._is_ecef else table.columns.get("height", [])
+        best = [c for c in heights if c.says(ELLIPSOID)]
+        best = best or [c for c in heights if c.says(SEA_LEVEL)]
+        self._height = height = table.one("height", best) if heights else None
+        self._geoid = table.one("geoid") if height and not height.says(ELLIPSOID) else None
+        if len(heights) > 1 or table.has_units_row:
+            self._corrections.add("the header's units and kinds of height are heeded")
+        if height and height.says("alt|altitude") and not (best or self._geoid or height.is_stated):
+            taken = f"'{height.name}' is taken as above the ellipsoid"
+            hint = f"if it is above sea level, {POINT_COLUMNS.hint(f'msl_m={height.name}')}"
+            log.warning("%s: %s; %s", self._what, taken, hint)
+
+    def _place(self) -> Floats:
+        """Return whether each height is above sea level, and the three coordinates."""
+        table, height, unknown = self._table, self._height, np.full(len(self._table.lines), np.nan)
+        if self._is_ecef:
+            return np.array([unknown, *map(table.numbers, self._axes)])
+        height_m, separation_m = (table.numbers(c) if c else unknown for c in (height, self._geoid))
+        says_sea = height and height.says(_ABOVE_SEA) and not height.says(ELLIPSOID)
+        is_above_sea = np.isnan(separation_m) & bool(says_sea or self._geoid)
+        height_m = height_m + np.nan_to_num(separation_m)
+        return np.array([is_above_sea, *map(self._degrees, _SIDES), height_m])
+
+    def _degrees(self, role: str) -> Floats:
+        table, column, sides = self._table, self._angles[role], _SIDES[role]
+        degrees = table.numbers(column, partial(_angle, sides[:2]))
+        degrees = from_degrees_and_minutes(degrees) if column.says("ddmm|dddmm") else degrees
+        expected = [c.place for c in table.columns.get("hemisphere", [])]
+        if self._angles["longitude"].place == self._angles["latitude"].place + 2:  # as in NMEA
+            expected.append(column.place + 1)
+        for place, (name, cells) in enumerate(zip(table.names, table.cells, strict=False)):
+            if next(filter(None, cells), "").strip().lower() not in sides:
+                continue
+            letters = np.array([cell.strip().lower()[:1] for cell in cells])
+            if place in expected:
+                for n in np.flatnonzero(~np.isin(letters, sides) & (degrees > 0))[:1]:
+                    raise bad_line(table.lines[n], f"the {role} has no hemisphere; add it")
+                if (is_negative := (letters == sides[1]) & (degrees > 0)).any():
+                    self._corrections.add("the hemisphere is heeded")
+                return np.where(is_negative, -degrees, degrees)
+            if sides[1] in letters and not (column.is_stated or _HEADING.search(name)):
+                hint = POINT_COLUMNS.hint(f"hemisphere_{role}={name}", f"{role}={column.name}")
+                raise InputError(f"'{name}' may give the {role}'s hemisphere; {hint}")
+        return degrees
+
+    def _speed(self) -> Floats:
+        for roles in (["speed"], ["ve", "vn"]) if self._with_speed else ():
+            parts = [c for role in roles for c in self._table.columns.get(role, [])[:1] if c.factor]
+            if len(parts) == len(roles):
+                return np.linalg.norm([*map(self._table.numbers, parts)], axis=0)
+        return np.full(len(self._table.lines), np.nan)
+
+
+def _angle(sides: tuple[str, ...], cell: str) -> float:
+    """Read a number, or the likes of 33.45S, S33 27.0 and -33°27'0.1"."""
+    try:
+        return float(cell)
+    except ValueError:
+        match = _ANGLE.fullmatch(cell.lower().replace(",", ".").strip())
+        if not match or (side := match[1] + match[6]) not in ("", *sides):
+            raise
+    degrees = sum(float(part) / 60**n for n, part in enumerate(match.groups("0")[2:5]))
+    return -degrees if match[2] or side == sides[1] else degrees
+
+
+def from_degrees_and_minutes(ddmm: Floats) -> Floats:
+    degrees, minutes = np.divmod(np.abs(ddmm), 100)
+    return np.copysign(degrees + np.where(minutes > 60, np.inf, minutes) / 60, ddmm)
+
+
+def _name_four_columns(table: Table) -> None:
+    """With no header, a table is time and ECEF, or time, latitude, longitude and height."""
+    (line, title), hint = table.title, POINT_COLUMNS.hint()
+    if re.search(r"[,;\t|]", title) or POINT_COLUMNS.find(words(title), {}):
+        raise bad_line(line, f"'{title}' is no point, nor a header that names a position; {hint}")
+    if len(table.names) != 4 or table.columns:
+        problem = f"no header names its {len(table.names)} columns"
+        raise InputError(f"{problem}; with decimal commas use semicolons, or else {hint}")
+    is_ecef = any((abs(table.numbers(Column(n, table.names[n]))) > 500).any() for n in (1, 2))
+    table.columns = POINT_COLUMNS.find(["time_s", *("xyz" if is_ecef else ("lat", "lon", "h"))], {})

@@ -1,20 +1,27 @@
 """Finds the steps to which a file's numbers were rounded, from the numbers themselves."""
 
+from typing import NamedTuple
+
 import numpy as np
 
-from ...core.arrays import Floats
-from ...geometry.logged_motion import Resolution
-from .points import Points
+from ..core.arrays import Floats
 
 _DEGREE_M = 111_320.0
 _EXAMINED = 20_000
 
 
-def resolution(points: Points) -> Resolution:
+class Resolution(NamedTuple):
+    """The steps to which the points were rounded."""
+
+    position_m: float
+    height_m: float | None  # where heights were written apart from the rest
+
+
+def resolution(coordinates: Floats, is_ecef: bool) -> Resolution:
     """Digits on the page would mislead: spreadsheets drop zeros, and converters add them."""
-    if points.is_ecef:
-        return Resolution(_decimal_step(points.coordinates.ravel("F"), range(7)), None)
-    angles, height_m = _some(points.coordinates[:2].ravel()), points.coordinates[2]
+    if is_ecef:
+        return Resolution(_decimal_step(coordinates.ravel("F"), range(7)), None)
+    angles, height_m = _some(coordinates[:2].ravel()), coordinates[2]
     step_deg = _decimal_step(angles, range(12))
     # Minutes of arc, as NMEA has them, may since have been written as degrees.
     for digits in range(9):

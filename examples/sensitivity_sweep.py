@@ -16,7 +16,7 @@ def search(cn0_dbhz: float, dwell_s: float, trials: int, seed: int) -> list[dict
         **signal, satellites=SENT, cn0_dbhz=cn0_dbhz, duration_s=trials * dwell_s, seed=seed
     )
     sink = gnsslab.acquisition_sink(
-        **signal, satellites=[SENT, ABSENT], dwell_s=dwell_s, interval_s=0, live=False
+        **signal, satellites=[SENT, ABSENT], dwell_s=dwell_s, interval_s=0
     )
     graph, store = gr.top_block(), blocks.message_debug()
     graph.connect(source, sink)

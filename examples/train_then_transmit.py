@@ -44,7 +44,6 @@ def transmit(path: str, duration_s: float, name: str) -> None:
     source = gnsslab.b1_source(**SIGNAL, duration_s=duration_s)
     recording = gnsslab.recording_sink(path=name, format="ci16")
     graph.connect(source, gnsslab.aph_dpd(coefficients=path), gnsslab.pa_model(), recording)
-    graph.msg_connect(source, "truth", recording, "truth")
     gnsslab.run_flowgraph(graph)
 
 

@@ -261,3 +261,16 @@ def test_windows_are_skipped_only_for_a_radio(overflowing, name, skips):
     results = run_chain(source, between, sink, port="results")
     assert (len({row["sample"] for row in results}) < 20) == skips
     assert (results[-1]["skipped_samples"] > 0) == skips
+
+
+@pytest.mark.parametrize("kind", SINKS)
+def test_a_sink_leaves_a_source_its_latency(kind, tmp_path):
+    source = gnsslab.b1_source(
+        **{**ONE_SATELLITE, "samp_rate": 8e6}, duration_s=0.01, latency_s=0.002
+    )
+    room, process = [], source._process
+    source._process = lambda inputs, outputs: room.append(len(outputs[0])) or process(
+        inputs, outputs
+    )
+    run_chain(source, SINKS[kind](tmp_path))
+    assert max(room) <= 0.002 * 8e6

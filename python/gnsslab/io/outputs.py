@@ -107,7 +107,7 @@ class RecordingName:
         for end in suffixes:
             self.path(end).rename(stem + end)
         log.warning(
-            "'%s' may not be one that can be made again, so it is now '%s'%s",
+            "'%s' is not a simulation, so it is kept as '%s'%s",
             *(self.path(suffixes[0]), stem + suffixes[0]),
             ", with the files beside it" * (len(suffixes) > 1),
         )

@@ -143,11 +143,11 @@ def open_start(name: FileName, length_s: float, given: PlaybackSettings) -> Reco
 
 
 def _open(name: FileName, length_s: float | None, given: PlaybackSettings) -> Recording:
-    path = Path(name).expanduser()
+    path, is_input = Path(name).expanduser(), os.fspath(name) == STANDARD_STREAM
     try:
-        if name != STANDARD_STREAM and not _is_pipe(path):
+        if not is_input and not _is_pipe(path):
             return _selected(_open_file(path, given), given)
-        spool = _spooled(None if name == STANDARD_STREAM else path, length_s, given)
+        spool = _spooled(None if is_input else path, length_s, given)
     except OSError as error:
         raise InputError(f"'{path}' cannot be read: {error.strerror}") from None
     alias = f"/proc/self/fd/{spool.fileno()}"

@@ -151,6 +151,11 @@ class Block(gr.basic_block):
         self._input_buffer = buffer
         self.set_output_multiple(buffer // 2)
 
+    def _keep_input_buffer(self) -> None:
+        if self._input_buffer:
+            self._input_buffer = 0
+            self.set_output_multiple(1)
+
     def _follow(
         self,
         samp_rate: float | None = None,

@@ -65,6 +65,7 @@ class ReportingSink(gr.hier_block2):
         collector = _Collector(name, item, windows, analysis, samp_rate, center_freq, live)
         reporter = _Reporter(name, windows, port, analysis)
         self.message_port_register_hier_out(port)
+        self._keep_input_buffer = collector._keep_input_buffer
         self.connect(self, collector)
         self.msg_connect(collector, "windows", reporter, "windows")
         self.msg_connect(reporter, port, self, port)

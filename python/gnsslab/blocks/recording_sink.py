@@ -158,8 +158,10 @@ class recording_sink(Block):
     def _end(self) -> None:
         writer = self._writer
         try:
-            if not (writer.samples_written or self._failed or self._supervisor.is_cancelled()):
-                writer.open()  # an empty stream, too, replaces an earlier one
+            # A run that is stopped before its first sample leaves an earlier recording alone.
+            spares_earlier = self._supervisor.is_cancelled() and writer.meta_path.exists()
+            if not (writer.is_open or writer.samples_written or self._failed or spares_earlier):
+                writer.open()
             self._add_sent_epochs(writer.segments[-1].position_of(writer.samples_written))
         finally:
             writer.global_fields["gnsslab:clipped_samples"] = self._clipped

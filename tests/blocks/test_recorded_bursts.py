@@ -5,8 +5,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 from gnuradio import blocks, filter, gnsslab, gr
-from gnuradio.gnsslab.rdss.runner import record_schedule
-from gnuradio.gnsslab.rdss.settings import RecordingSettings
+from gnuradio.gnsslab.io.playback import open_recording
+from gnuradio.gnsslab.rdss.runner import decode_recording, record_schedule
+from gnuradio.gnsslab.rdss.settings import ReceiverSettings, RecordingSettings
 
 from support.commands import metadata
 from support.flowgraphs import wait_for
@@ -59,7 +60,8 @@ def test_a_gated_stream_is_recorded_and_decoded_at_its_true_times(caplog):
     from_block = [
         keys for keys, _ in run_chain(player, gnsslab.rdss_receiver(**NARROW), port="bursts")
     ]
-    for bursts in (from_block,):
+    from_file = decode_recording(open_recording("gated"), ReceiverSettings(samp_rate=8e6, **NARROW))
+    for bursts in (from_block, from_file):
         assert [burst["time_s"] for burst in bursts] == pytest.approx(TIMES_S, abs=5e-8)
         assert [burst["crc_ok"] for burst in bursts] == [True] * 3
 

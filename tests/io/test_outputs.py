@@ -11,8 +11,11 @@ import pytest
 from gnuradio import gnsslab, gr
 from gnuradio.gnsslab.core.files import check_output
 from gnuradio.gnsslab.io.formats import FORMATS
+from gnuradio.gnsslab.io.playback import open_start
 from gnuradio.gnsslab.io.recording import RecordingWriter
 from gnuradio.gnsslab.io.segments import Segment
+from gnuradio.gnsslab.rdss.runner import record_schedule
+from gnuradio.gnsslab.rdss.settings import RecordingSettings
 
 from support.commands import GNSSLAB, forked_python, metadata
 from support.flowgraphs import ONE_SATELLITE, script
@@ -170,13 +173,30 @@ def test_piped_samples_are_the_files():
     assert len(contents()) == 3
 
 
-def test_an_endless_pipe_is_searched_and_ends_when_its_reader_leaves():
+def test_piped_bursts_are_the_files_and_decode():
+    Path("s.csv").write_text("time_s,payload\n0.001,ff\n")
+    record_schedule(Path("s.csv"), "a", RecordingSettings(samp_rate=8e6, backend="cpu"))
+    band = ["--rate", "8M", "--backend", "cpu"]
+    out, _ = started("rdss", "simulate", "s.csv", "-o", "-", *band).communicate()
+    assert out == Path("a.sigmf-data").read_bytes()
+    narrow = ["--format", "cf32", "--codes", "0", "--frequency-max", "50", "--json"]
+    reader = started("rdss", "decode", "-", *band, *narrow, stdin=subprocess.PIPE)
+    assert [burst["payload"] for burst in json.loads(reader.communicate(out)[0])] == ["ff"]
+
+
+def test_a_schedule_is_never_replaced():
+    Path("b.truth.csv").write_text("time_s,payload\n0,ff\n")
+    with pytest.raises(gnsslab.InputError, match="this run's input"):
+        record_schedule(Path("b.truth.csv"), "b", RecordingSettings(backend="cpu"))
+
+
+def test_an_endless_pipe_is_read_as_far_as_needed_and_ends_when_its_reader_leaves():
     with started("simulate", "-o", "-", *OPTIONS) as sender:
-        search = ["--format", "cf32", "--center", "1561.098M", "--dwell", "0.01", "--json"]
-        reader = started("acquire", "-", *search, *OPTIONS, stdin=sender.stdout)
+        start = open_start(f"/dev/fd/{sender.stdout.fileno()}", 0.002, format="cf32", samp_rate=4e6)
         sender.stdout.close()
-        assert [row["detected"] for row in json.loads(reader.communicate(timeout=120)[0])] == [True]
         assert (sender.wait(120), sender.stderr.read()) == (128 + signal.SIGPIPE, b"")
+    with start.spool:
+        assert np.array_equal(start.read(0, 8000), gnsslab.B1Simulator(**SHORT).render(0, 8000))
 
 
 @pytest.mark.parametrize("has_idle_reader", [False, True])

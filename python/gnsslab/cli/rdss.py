@@ -17,7 +17,9 @@ def rdss() -> None:
 
 @rdss.command()
 @click.argument("schedule")
-@click.option("-o", "--output", required=True, metavar="NAME", help="The recording's name.")
+@click.option(
+    "-o", "--output", required=True, metavar="NAME", help="The recording's name, or - for a pipe."
+)
 @options.of(RecordingSettings)
 def simulate(schedule: str, output: str, **given: Any) -> None:
     """Write the bursts of SCHEDULE, a CSV file, to a SigMF recording that annotates each."""
@@ -33,7 +35,7 @@ def simulate(schedule: str, output: str, **given: Any) -> None:
 @options.of(ReceiverSettings, "samp_rate")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 def decode(file: str, as_json: bool, **given: Any) -> None:
-    """Find and decode the bursts in FILE: a SigMF recording, or raw samples."""
+    """Find and decode the bursts in FILE: a recording, raw samples, or - for standard input."""
     from ..io.playback import PlaybackSettings, open_recording
     from ..rdss.runner import decode_recording
 

@@ -1,5 +1,6 @@
 """Opens a recording of any kind: a container, or raw samples that options describe."""
 
+import errno
 import os
 import re
 import shutil
@@ -149,6 +150,10 @@ def _open(name: FileName, length_s: float | None, given: PlaybackSettings) -> Re
             return _selected(_open_file(path, given), given)
         spool = _spooled(None if is_input else path, length_s, given)
     except OSError as error:
+        if error.errno == errno.ENOSPC:
+            raise InputError(
+                "the pipe has filled the temporary folder; send less, or set TMPDIR"
+            ) from None
         raise InputError(f"'{path}' cannot be read: {error.strerror}") from None
     alias = f"/proc/self/fd/{spool.fileno()}"
     try:

@@ -4,12 +4,11 @@ from collections import deque
 from pathlib import Path
 from typing import Any
 
-from ..core.errors import InputError
+from ..core.errors import InputError, log
 from ..core.progress import progress_bar
 from ..io.formats import FORMATS
 from ..io.playback import Recording
-from ..io.recorder import CHUNK_SAMPLES, RecordingSummary, record
-from ..io.recording import RecordingWriter
+from ..io.recorder import CHUNK_SAMPLES, RecordingSummary, open_writer, record
 from .engine import Engine
 from .metadata import annotate
 from .on_air import RINGING_SAMPLES
@@ -19,7 +18,7 @@ from .settings import ReceiverSettings, RecordingSettings
 
 
 def record_schedule(schedule: Path, output: str, settings: RecordingSettings) -> RecordingSummary:
-    writer, engine = RecordingWriter(output, FORMATS[settings.format]), Engine(settings)
+    writer, engine = open_writer(output, FORMATS[settings.format], [schedule]), Engine(settings)
     rows = deque(read_schedule(schedule, settings, settings.cn0_dbhz, settings.schedule_columns))
     last = max(rows, key=lambda row: engine.on_air.end_sample(row.burst))
     needed = engine.on_air.end_sample(last.burst)
@@ -45,10 +44,19 @@ def record_schedule(schedule: Path, output: str, settings: RecordingSettings) ->
 def decode_recording(recording: Recording, settings: ReceiverSettings) -> list[DecodedBurst]:
     if recording.is_real:
         raise InputError(f"'{recording.path}' holds real samples; mix them down to complex first")
-    receiver, bursts = Receiver(settings), []
+    bursts: list[DecodedBurst] = []
     with progress_bar(recording.sample_count) as progress:
-        for first in range(0, recording.sample_count, CHUNK_SAMPLES):
-            samples = recording.read(first, CHUNK_SAMPLES)
-            bursts += receiver.feed(samples)
-            progress.update(len(samples))
-    return bursts + receiver.finish()
+        for piece in recording.pieces():
+            receiver, found = Receiver(settings), []
+            for first in range(0, piece.sample_count, CHUNK_SAMPLES):
+                samples = piece.read(first, CHUNK_SAMPLES)
+                found += receiver.feed(samples)
+                progress.update(len(samples))
+            for burst in found + receiver.finish():
+                burst["time_s"] += piece.position / settings.samp_rate
+                bursts.append(burst)
+    if breaks := sum(not segment.is_transmission for segment in recording.segments[1:]):
+        log.warning(
+            "'%s' has %d gaps or retunes, which cut any burst there", recording.path, breaks
+        )
+    return bursts

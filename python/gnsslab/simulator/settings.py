@@ -184,7 +184,7 @@ class SourceSettings(SimulatorSettings, LatencySettings):
 class RecordingSettings(SimulatorSettings):
     output: Setting[FileName | None, FileName | None] = Setting(
         None,
-        "The recording's name.",
+        "The recording's name, or - for the samples alone, on standard output.",
         as_given,
         option="-o --output",
         metavar="NAME",

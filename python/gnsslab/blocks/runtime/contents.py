@@ -62,7 +62,8 @@ class Contents:
             # A hierarchical block hides the block whose end counts, so we add one that we can see.
             is_hidden = gr.cast_to_block_sptr(ends[0]) is None
             relay = blocks.copy(gr.sizeof_gr_complex) if is_hidden else None
-        feeder, target = self._parts.get(ends[0].unique_id()), self._parts.get(key)
+        feeder = self._parts.get(ends[0].unique_id())
+        target: Any = self._parts.get(key)
         if isinstance(feeder, gr.basic_block) and hasattr(target, "_keep_input_buffer"):
             target._keep_input_buffer()  # our own blocks size their outputs, by `latency_s`
         for edge in _through(relay, ends):

@@ -142,7 +142,6 @@ ANGLES = [
     ("LatitudeDegrees,LongitudeDegrees", lambda *both: both),
     ("latDeg,lngDeg", lambda *both: both),
     ("lat (rad),lon (rad)", lambda *both: np.radians(both).tolist()),
-    ("lat_e7,lon_e7", lambda *both: [value * 1e7 for value in both]),
     ("LATITUDE,N/S,LONGITUDE,E/W", lettered("{0:.9f},{side}")),
     ("lat,a,lon,b", lettered("{0:.9f},{side}")),
     ("lat_ddmm,lat_dir,lon_ddmm,lon_dir", lettered("{4:.8f},{side}")),
@@ -189,6 +188,12 @@ def moving(header, *times):
         (moving("time", 0, 100, 200), "time_ms=time"),
         ("time,lat,lon\n0,30,114\n10,30,114.000002", "time_ms=time"),
         ("t,lat,lon,direction\n0,30,114,W", "may give the longitude's hemisphere"),
+        (moving("time", 20240501112059, 20240501112100), "not seconds"),
+        (moving("time", 1_500_000_000_000, 1_501_000_000_000), "not seconds"),
+        (moving("time", "00:00", "00:01"), "hours or minutes"),
+        (moving("time,lat_sign", "0,-"), "part of an angle"),
+        ("t,lat_deg,lat_min,lon_deg,lon_min\n0,30,27,114,3", "'lat_min' is part of an angle"),
+        ("t,lat_e7,lon_e7,alt\n0,300000000,1140000000,50000", "height_mm=alt"),
         (moving("time", 112058, 112059, 112100), "time_hhmmss=time"),
         (moving("time", 58, 59, 100, 101), "time_hhmmss=time"),
         (moving("DATE,TIME", "240501,112001", "240501,112002"), "time_hhmmss=TIME"),
@@ -234,6 +239,11 @@ def test_a_statement_that_does_not_fit_is_refused(read, stated, cause):
 
 def height_m(motion):
     return geodetic(motion.ecef(np.zeros(1)))[2, 0]
+
+
+def test_a_standing_antenna_may_have_sparse_unix_times(read):
+    lines = "timestamp,lat_e7,lon_e7,h_mm\n1738324800,3e8,114e7,5000\n1738324860,3e8,114e7,5000"
+    assert_is(read(lines), np.array([0.0, 60]), np.array([[30], [114], [5.0]]), tracks.NOON)
 
 
 def test_a_row_of_units_counts(read):

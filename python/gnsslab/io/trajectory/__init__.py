@@ -49,7 +49,8 @@ def read_trajectory(source: Source, default_height_m: float, layout: Layout = AS
     points, what = read_points(source, layout, "trajectory"), _named(source, "trajectory")
     time_s, ecef = points.time_s, points.ecef(default_height_m)
     if not (has_height := ~np.isnan(points.coordinates[2])).any():
-        log.warning("%s has no heights, so that of position, %g m, is used", what, default_height_m)
+        used = f"that of position, {default_height_m:g} m, is used"
+        log.warning("%s has no heights that we know by name, so %s", what, used)
     if (points.is_above_sea & has_height).any():
         points.corrections.add("heights above sea level are raised by the geoid")
     for n in np.flatnonzero(np.linalg.norm(np.diff(ecef), axis=0) > 20_000 * np.diff(time_s))[:1]:

@@ -82,7 +82,7 @@ def check_points(points: Points, what: str) -> None:
         wrong = ~((height_m > -1030) & (height_m < 1e8))
         points.refuse(wrong, "x, y and z are no place on or above the Earth; give ECEF in metres")
     else:
-        hint = POINT_COLUMNS.hint("lat_ddmm=NAME,lon_ddmm=NAME", "lat_e7=NAME,lon_e7=NAME")
+        hint = POINT_COLUMNS.hint("lat_ddmm=2,lon_ddmm=3", "lat_e7=2,lon_e7=3,height_mm=4")
         points.refuse(~(abs(a) <= 90), f"give a latitude from -90 to 90 degrees, or {hint}")
         points.refuse(~(abs(b) <= 360), "give a longitude from -180 to 360 degrees")
         points.refuse((c < -1000) | (c > 1e8), "give a height from -1000 m to 100,000 km")

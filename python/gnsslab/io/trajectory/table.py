@@ -80,6 +80,9 @@ class PointTable:
         self._geoid = table.one("geoid") if height and not height.says(ELLIPSOID) else None
         if len(heights) > 1 or table.has_units_row:
             self._corrections.add("the header's units and kinds of height are heeded")
+        if height and not height.factor and self._angles["latitude"].says("e7"):
+            hint = POINT_COLUMNS.hint(f"height_mm={height.name}")
+            raise InputError(f"'{height.name}' may be in millimetres; {hint}")
         if height and height.says("alt|altitude") and not (best or self._geoid or height.is_stated):
             taken = f"'{height.name}' is taken as above the ellipsoid"
             hint = f"if it is above sea level, {POINT_COLUMNS.hint(f'msl_m={height.name}')}"
@@ -100,7 +103,10 @@ class PointTable:
         table, column, sides = self._table, self._angles[role], _SIDES[role]
         degrees = table.numbers(column, partial(_angle, sides[:2]))
         degrees = from_degrees_and_minutes(degrees) if column.says("ddmm|dddmm") else degrees
-        expected = [c.place for c in table.columns.get("hemisphere", [])]
+        named = table.columns.get("hemisphere", [])
+        for part in (c for c in named if c.says("sign|min|minutes") and not column.is_stated):
+            raise InputError(f"'{part.name}' is part of an angle; give each angle in one column")
+        expected = [c.place for c in named]
         if self._angles["longitude"].place == self._angles["latitude"].place + 2:  # as in NMEA
             expected.append(column.place + 1)
         for place, (name, cells) in enumerate(zip(table.names, table.cells, strict=False)):

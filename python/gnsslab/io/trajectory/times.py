@@ -53,6 +53,10 @@ class TimeColumns:
         is_in_parts = "hour" in table.columns and not (self._count and self._count.is_stated)
         if not self._clock and (is_in_parts or not self._count):
             raise InputError(f"it names no time in one column; {POINT_COLUMNS.hint('time_s=NAME')}")
+        if self._clock and not self._date and re.fullmatch(r"\s*0?0:\d\d\s*", first[self._clock]):
+            raise InputError(
+                f"'{self._clock.name}' may be hours or minutes; write it like 00:01:30"
+            )
         is_in_week = self._count and self._count.says(f"{IN_WEEK}|week|{SCALES}")
         self._week = table.one("week") if is_in_week else None
 
@@ -88,9 +92,7 @@ class TimeColumns:
         """Take what `read` gave for the whole table, and the length of its path."""
         if not self._count:
             return self._calendar(lines, first.astype(int), second)
-        if not (self._count.factor or self._week or self._count.says("gms|itow")):
-            _refuse_doubtful_unit(self._count, second, way_m, bool(self._date))
-        whole_s, second, is_dated = self._counted(self._count, first, second)
+        whole_s, second, is_dated = self._counted(self._count, first, second, way_m)
         if is_dated or not self._clock:
             return whole_s, second, is_dated
         minute_s, clock_s, is_dated = self._calendar(lines, *self._clock_times)
@@ -116,11 +118,13 @@ class TimeColumns:
         whole_s = whole_s if midnights else whole_s + DAY_S * days_passed(whole_s)
         return dated(whole_s, second, CALENDAR if midnights else "", scale, self._layout)
 
-    def _counted(self, column: Column, week: Floats, count: Floats) -> Times:
+    def _counted(self, column: Column, week: Floats, count: Floats, way_m: float) -> Times:
         scale, epoch = _scale([column, self._week or column]), ""
         is_unix = column.says("unix|epoch|stamp|utc") or (column.factor or 1) < 1
-        while not column.factor and 1e11 < count[0] < 1e20:
-            count, is_unix = count / 1000, True
+        if not (column.factor or self._week or column.says("gms|itow")):
+            per_s = next((n for n in (1e3, 1e6, 1e9) if 1e9 < count[0] / n < 4e9), 1)
+            count, is_unix = count / per_s, is_unix or per_s > 1
+            _refuse_doubtful_unit(column, count, way_m, bool(self._date))
         if self._week or (column.says("epoch") and scale == "GPST"):
             epoch = f"{CALENDAR} BDT" if "BDT" in (scale, self._layout.time_scale) else "gps"
         elif is_unix and count[0] > 1e9 and scale in ("", "UTC"):
@@ -149,13 +153,14 @@ def _refuse_doubtful_unit(column: Column, count: Floats, way_m: float, has_date:
     is_clock = ((count % 100 < 60) & (count % 10_000 < 6000) & (count < 240_000)).all()
     is_new_minute = (np.diff(count // 100) > 0) & ((count[0] >= 10_000) | (steps == step + 40))
     is_creeping = way_m < 0.5 * np.ptp(count) and (way_m > 0 or column.says("stamp"))
+    is_creeping &= not (count % 1).any()
     if is_clock and (is_new_minute.any() or (has_date and count.max() >= 100)):
         unit = "hhmmss"
     elif 0 < step < (0.009 if 36_526 < count[0] < 73_050 else 0.0009):  # days from 2000 to 2099
         unit = "days"
-    elif step >= 4 and is_creeping and not (count % 1).any() and count[0] < 1e11:
+    elif count[0] > 4e9 or (is_creeping and step >= (5000 if count[0] > 1e9 else 4)):
         unit = "us" if step >= 5000 else "ms"
     else:
         return
     hint = POINT_COLUMNS.hint(f"time_{unit}={column.name}", f"time_s={column.name}")
-    raise InputError(f"'{column.name}' may be in {unit} rather than seconds; {hint}")
+    raise InputError(f"'{column.name}' may be in {unit} or another unit, not seconds; {hint}")

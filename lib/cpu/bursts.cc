@@ -77,9 +77,13 @@ void integrate_chips(const Complex* running, float edge, float chip_samples, int
     for (int chip = 0; chip <= count; ++chip) {
         const float position = edge + chip * chip_samples;
         const int n = static_cast<int>(position);
-        const Complex a = running[n], b = running[n + 1];
-        re[chip] = a.re + (position - n) * (b.re - a.re);
-        im[chip] = a.im + (position - n) * (b.im - a.im);
+        // A cubic, since at two samples a chip a line would shift the correlation by 0.07 chip.
+        const float t = position - n, bend = t * (t - 1) / 6;
+        const float before = bend * (2 - t), after = bend * (1 + t);
+        const float left = 1 - t - 2 * before + after, right = t + before - 2 * after;
+        const Complex* at = running + n;
+        re[chip] = before * at[-1].re + left * at[0].re + right * at[1].re + after * at[2].re;
+        im[chip] = before * at[-1].im + left * at[0].im + right * at[1].im + after * at[2].im;
     }
     for (int chip = 0; chip < count; ++chip) {
         re[chip] = re[chip + 1] - re[chip];
@@ -130,8 +134,8 @@ i64 search_head(const HeadSearch& search, const float* band, const float* replic
 float despread(const Despreading& job, const Symbol& symbol, Complex* sums) {
     const int margin = (job.reach + 3) / 4, chips = job.symbol_chips + 2 * margin;
     const double edge = symbol.start + 0.5 - margin * job.chip_samples;
-    const i64 first = static_cast<i64>(floor(edge));
-    const int count = static_cast<int>((chips + 1) * job.chip_samples) + 3;
+    const i64 first = static_cast<i64>(floor(edge)) - 1;
+    const int count = static_cast<int>((chips + 1) * job.chip_samples) + 5;
     thread_local Scratch samples, integrals;
     auto* running = reinterpret_cast<Complex*>(samples.reserve(count / lanes + 1));
     float* re = reinterpret_cast<float*>(integrals.reserve(chips / lanes + 1));

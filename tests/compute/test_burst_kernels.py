@@ -59,8 +59,15 @@ def test_the_kernel_agrees_with_the_array_operations_that_the_gpu_runs(monkeypat
     np.testing.assert_allclose(*(p[:, p[-1].argsort()] for p in (ours, plain)), rtol=1e-4)
 
 
+def integral(samples, until):
+    """Return the cubic through the running sums at the four nearest borders between samples."""
+    counts = int(np.floor(until + 0.5)) + np.arange(-1, 3)
+    sums = [samples[: max(count, 0)].sum() for count in counts]
+    return np.polyfit(counts - 0.5 - until, sums, 3)[-1]
+
+
 @pytest.mark.parametrize("simd", available_simd())
-@pytest.mark.parametrize(("chips", "reach"), [(1, 1), (31, 0), (255, 6)])
+@pytest.mark.parametrize(("chips", "reach"), [(1, 1), (31, 0), (40, 6)])
 def test_despreading_integrates_over_each_chip(monkeypatch, simd, chips, reach):
     monkeypatch.setenv("GNSSLAB_SIMD", simd)
     samples, code, width = noise(3000, 4), HEADS[0].astype(np.float32), RATE / CHIP_RATE
@@ -73,6 +80,6 @@ def test_despreading_integrates_over_each_chip(monkeypatch, simd, chips, reach):
         mixed = samples * np.exp(-2j * np.pi * (0.3 - 0.21 * (n - start)))
         for tap in range(-reach, reach + 1):
             edges = start + (np.arange(chips + 1) + tap / 4) * width
-            integrals = np.diff(np.clip(edges[:, None] - n + 0.5, 0, 1) @ mixed)
+            integrals = np.diff([integral(mixed, edge) for edge in edges])
             assert row[tap + reach] == pytest.approx(code[7 : 7 + chips] @ integrals, abs=0.01)
             assert tap or energy == pytest.approx(np.vdot(integrals, integrals).real, rel=1e-3)

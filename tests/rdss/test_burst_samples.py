@@ -53,12 +53,13 @@ def test_overlapping_bursts_match_the_reference(backend, count, rate, seed, reco
     assert error < -60
 
 
-def test_a_long_burst_keeps_its_code_and_drift_to_the_end(backend):
+@pytest.mark.parametrize("ppm", [0, -50])
+def test_a_long_burst_keeps_its_code_clock_and_drift_to_the_end(backend, ppm):
     (_, keys), symbols = (
         random_bursts(2)[1],
         bytes(np.random.default_rng(2).integers(2, size=1500).tolist()),
     )
-    requests = [(symbols, keys | {"subcarrier": 0})]
+    requests = [(symbols, keys | {"subcarrier": 0, "clock_error_ppm": ppm})]
     samples = simulator(requests, samp_rate=10e6, backend=backend).render(960_000)
     assert error_db(samples, bursts.reference(requests, 960_000, 10e6)) < -60
 

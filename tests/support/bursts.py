@@ -7,7 +7,7 @@ from gnuradio import blocks, gnsslab, gr
 from .stores import stored
 from .waveforms import filtered, output_filter, unit_noise
 
-CHIP_RATE, SYMBOL_CHIPS = 4.08e6, 255
+CENTRE, CHIP_RATE, SYMBOL_CHIPS = 1615.68e6, 4.08e6, 255
 
 
 def register(stages, count):
@@ -39,13 +39,15 @@ def reference(bursts, count, rate=25e6, noise_dbfs=-20, seed=None):
         levels = np.pad(chip_levels(symbols, keys["code"]), 50)
         t = np.arange(count) / rate - keys["time_s"]
         near = np.flatnonzero((t * CHIP_RATE > -20) & (t * CHIP_RATE < len(levels) - 80))
-        t = t[near]
-        hertz = keys["subcarrier"] * 4.08e6 + keys["frequency_offset_hz"]
+        t, clock = t[near], 1 + keys.get("clock_error_ppm", 0) / 1e6
+        hertz = (
+            (CENTRE + keys["subcarrier"] * 4.08e6) * clock - CENTRE + keys["frequency_offset_hz"]
+        )
         phase = keys["phase_rad"] + 2 * np.pi * (
             hertz * t + keys["frequency_drift_hz_s"] * t**2 / 2
         )
         amplitude = np.sqrt(noise_power / rate * 10 ** (keys["cn0_dbhz"] / 10))
-        shaped = filtered(levels, t * CHIP_RATE + 50, *filters[keys["subcarrier"]])
+        shaped = filtered(levels, t * CHIP_RATE * clock + 50, *filters[keys["subcarrier"]])
         out[near] += amplitude * np.exp(1j * phase) * shaped
     return out
 

@@ -27,6 +27,7 @@ class Burst(NamedTuple):
     raw_symbols: bool
     payload: bytes
     symbol_count: int
+    clock_error_ppm: float
 
 
 def make_burst(
@@ -73,4 +74,5 @@ def make_burst(
         raw_symbols=raw,
         payload=payload,
         symbol_count=len(payload) if raw else burst_format.symbol_count(len(payload)),
+        clock_error_ppm=given["clock_error_ppm"],
     )

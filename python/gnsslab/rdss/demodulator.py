@@ -182,8 +182,6 @@ class Demodulator:
 
 
 def _received_share(chip_samples: float, carrier: float) -> float:
-    """Return the share of a burst's power that despreading gathers from the sampled band."""
+    """Return the share of a burst's power that lies in a radio's flat band."""
     cycles = np.linspace(-0.45, 0.45, round(16 * chip_samples) + 32) - carrier  # in a sample
-    chip, sample = np.sinc(cycles * chip_samples) ** 2, np.sinc(cycles)
-    step = chip_samples * (cycles[1] - cycles[0])
-    return float((chip @ sample) ** 2 / (chip @ sample**2) * step)
+    return float(np.mean(np.sinc(cycles * chip_samples) ** 2) * 0.9 * chip_samples)

@@ -47,7 +47,10 @@ class OnAir:
 
     def length(self, burst: Burst) -> float:
         """Return a burst's length in samples, from its first chip to its last."""
-        return burst.symbol_count * self._format.symbol_chips / self._chip_step
+        return burst.symbol_count * self._format.symbol_chips / self._own_chip_step(burst)
+
+    def _own_chip_step(self, burst: Burst) -> float:
+        return self._chip_step * (1 + burst.clock_error_ppm * 1e-6)
 
     def end_sample(self, burst: Burst) -> int:
         return burst.sample + math.ceil(burst.fraction + self.length(burst)) + RINGING_SAMPLES
@@ -64,13 +67,16 @@ class OnAir:
     def _channel(self, burst: Burst) -> tuple[Any, ...]:
         settings = self._settings
         rate, early = settings.samp_rate, RINGING_SAMPLES + burst.fraction
-        hertz = burst.subcarrier * self._format.subcarrier_spacing_hz + burst.frequency_offset_hz
+        subcarrier_hz = burst.subcarrier * self._format.subcarrier_spacing_hz
+        clock_hz = (settings.center_freq + subcarrier_hz) * burst.clock_error_ppm * 1e-6
+        hertz = subcarrier_hz + burst.frequency_offset_hz + clock_hz
+        chip_step = self._own_chip_step(burst)
         step, curve = hertz / rate, burst.frequency_drift_hz_s / rate**2 / 2
         cycles = burst.phase_rad / math.tau - early * (step - curve * early)
         return (
             burst.sample - RINGING_SAMPLES,
             self.end_sample(burst),
-            (self._silent_chips - early * self._chip_step, self._chip_step, 0, 0),
+            (self._silent_chips - early * chip_step, chip_step, 0, 0),
             (cycles, step - 2 * curve * early, curve, 0),
             math.sqrt(10 ** ((settings.noise_dbfs + burst.cn0_dbhz) / 10) / rate),
             settings.fitting_subcarriers.index(burst.subcarrier),
@@ -91,7 +97,7 @@ class OnAir:
 
         def symbol_at(sample: int, margin_chips: int) -> NDArray[Any]:
             elapsed = sample - channels["first_sample"]
-            chips = channels["code_chips"][:, 0] + elapsed * self._chip_step
+            chips = channels["code_chips"][:, 0] + elapsed * channels["code_chips"][:, 1]
             return np.maximum((chips + margin_chips) // self._format.symbol_chips, 0).astype(int)
 
         lows, highs = symbol_at(begin, -MARGIN_CHIPS), symbol_at(end, MARGIN_CHIPS) + 1

@@ -65,7 +65,7 @@ class BandSettings(Settings):
 
 class SimulatorSettings(BandSettings, RenderSettings):
     center_freq: Number = number(
-        1615.68e6, "Subcarrier 0. It only labels recordings.", "Hz", 0, option="--center"
+        1615.68e6, "Subcarrier 0, which lies at 0 Hz.", "Hz", 0, option="--center"
     )
     duration_s: OptionalNumber = number(None, "Length.", "s", 0, 1e9, unset="to the last burst")
     cn0_dbhz: Number = number(DEFAULT_CN0_DBHZ, "Unless a burst has its own.", "dB-Hz", *_CN0_DBHZ)
@@ -99,6 +99,9 @@ class BurstKeys(Settings):
     sample: OptionalNumber = number(None, "Its start, in place of time_s.", "samples", 0, 2**53)
     frequency_offset_hz: Number = number(0.0, "Of the carrier, at the start.", "Hz", -1e5, 1e5)
     frequency_drift_hz_s: Number = number(0.0, "Of the carrier.", "Hz/s", -1e4, 1e4)
+    clock_error_ppm: Number = number(
+        0.0, "It moves chips and carrier.", "ppm", -MOST_CLOCK_ERROR_PPM, MOST_CLOCK_ERROR_PPM
+    )
     phase_rad: Number = number(0.0, "Of the carrier, at the start.", "rad", -1e6, 1e6)
     cn0_dbhz: OptionalNumber = number(None, "C/N0.", "dB-Hz", *_CN0_DBHZ, unset="the source's")
     subcarrier: Whole = whole(0, "Times the format's spacing.", -1, 1)

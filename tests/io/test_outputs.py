@@ -121,6 +121,16 @@ def test_the_files_cover_the_samples_whenever_the_writer_is_killed():
     assert metadata("a")["annotations"][-2:] == [writer.annotations[78], cut]
 
 
+def test_on_a_full_disk_the_metadata_is_finished_in_place(monkeypatch):
+    writer = RecordingWriter("a", FORMATS["cf32"])
+    writer.annotations = [{"core:sample_start": 5, "core:sample_count": 50}]
+    writer.open()
+    writer.write(np.ones(20, np.complex64))
+    monkeypatch.setattr(Path, "write_text", lambda *_: Path("/dev/full").write_bytes(b"0"))
+    writer.close()
+    assert metadata("a")["annotations"][0]["core:sample_count"] == 15
+
+
 def test_a_writer_can_keep_all_but_the_samples():
     gnsslab.simulate(output="a", **SHORT)
     writer = RecordingWriter("a", FORMATS["ci8"], keeps_samples=False)

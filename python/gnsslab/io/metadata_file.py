@@ -60,7 +60,13 @@ class MetadataFile:
         self, fields: Entry, captures: Sequence[Entry], annotations: Sequence[Entry]
     ) -> None:
         whole = {"global": fields, "captures": captures, "annotations": annotations}
-        replace_text(self._path, json.dumps(whole, indent=2) + "\n")
+        try:
+            replace_text(self._path, json.dumps(whole, indent=2) + "\n")
+        except OSError:  # a full disk has no room for a second copy, but the first has some
+            text = json.dumps(whole) + "\n"
+            if len(text) > (size := self._path.stat().st_size):
+                raise
+            self._write_at(0, text.ljust(size))
 
     def _write_at(self, offset: int, text: str) -> None:
         with self._path.open("r+b") as file:

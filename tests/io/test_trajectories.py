@@ -256,6 +256,6 @@ def test_pynmeagps_reads_the_written_sentences(tmp_path):
     assert np.abs(tracks.ecef(place) - line.ecef(TIME_S)).max() < 0.001
     rmc = parsed[3]
     assert datetime.combine(rmc.date, rmc.time) == tracks.NOON + timedelta(seconds=0.5)
-    assert parsed[0].sep == pytest.approx(tracks.sea_level_m(place)[0], abs=0.05)
+    assert parsed[0].sep == pytest.approx(tracks.sea_level_m(place)[0], abs=0.005)
     assert (rmc.spd * 1852 / 3600, rmc.cog) == pytest.approx((30, 250), abs=0.01)
     assert max(map(len, lines)) <= 82

@@ -47,7 +47,7 @@ def write_track_nmea(path: Path, start: Fraction, pieces: Iterable[Piece]) -> No
         place = geodetic(ecef)
         east, north, _ = pymap3d.ecef2enuv(*velocity, *place[:2])
         table = np.vstack(
-            [time_s, *place, undulation_m(*place[:2]).round(1), east, north]
+            [time_s, *place, undulation_m(*place[:2]).round(2), east, north]
         ).T.tolist()
         for after_s, latitude, longitude, height_m, separation_m, east, north in table:
             minute, seconds = _utc(start, after_s, 6)
@@ -55,7 +55,7 @@ def write_track_nmea(path: Path, start: Fraction, pieces: Iterable[Piece]) -> No
             where = f"{_angle(latitude, 2, 'NS')},{_angle(longitude, 3, 'EW')}"
             knots = round(math.hypot(east, north) / _KNOT_M_S, 3)
             course = round(math.degrees(math.atan2(east, north)), 2) % 360 if knots else 0
-            heights = f"{height_m - separation_m:.3f},M,{separation_m:.1f},M"
+            heights = f"{height_m - separation_m:.3f},M,{separation_m:.2f},M"
             # Satellites and HDOP are nominal: some readers lose their place at an empty field.
             yield _sentence(f"GNGGA,{clock},{where},1,12,1.0,{heights},,")
             yield _sentence(f"GNRMC,{clock},A,{where},{knots:.3f},{course:.2f},{minute:%d%m%y},,,A")

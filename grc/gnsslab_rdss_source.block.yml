@@ -72,7 +72,7 @@ templates:
 documentation: |-
     Sends a spread-spectrum burst for each PDU. The real RDSS air interface is not public: this one is a stand-in, set by a TOML file. For files and cabled or shielded set-ups.
 
-    bursts: a PDU of payload bytes, with any of id, time_s or sample, subcarrier (-1, 0, 1), frequency_offset_hz, frequency_drift_hz_s, phase_rad, cn0_dbhz, code and raw_symbols. Without a time it goes out as soon as it can.
+    bursts: a PDU of payload bytes, with any of id, time_s or sample, subcarrier (-1, 0, 1), frequency_offset_hz, frequency_drift_hz_s, clock_error_ppm, phase_rad, cn0_dbhz, code and raw_symbols. Without a time it goes out as soon as it can.
     status: an answer for each, with event (sent, late or rejected), id, and time_s, sample and duration_s, or reason.
 
     Gated output holds only the transmissions, tagged tx_sob, tx_time and tx_eob.

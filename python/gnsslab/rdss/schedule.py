@@ -81,7 +81,7 @@ def _bursts(table: Table, band: BandSettings, cn0_dbhz: float) -> Iterator[Sched
         for n, line in enumerate(table.lines):
             cells = {key: table.cells[column.place][n].strip() for key, column in columns.items()}
             try:
-                payload = _payload(cells.pop("payload"))
+                payload = parse_payload(cells.pop("payload"))
                 keys = {
                     key: _value(key, columns[key], text, table.decimal_mark)
                     for key, text in cells.items()
@@ -106,7 +106,7 @@ def _value(key: str, column: Column, text: str, decimal_mark: str) -> Any:
     return float(Decimal(repr(number)) * Decimal(repr(column.factor or 1)))
 
 
-def _payload(text: str) -> bytes:
+def parse_payload(text: str) -> bytes:
     try:
         return bytes.fromhex(text.lower().removeprefix("0x"))
     except ValueError:

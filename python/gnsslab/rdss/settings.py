@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -15,6 +16,7 @@ from ..core.settings import (
     Number,
     OptionalFile,
     OptionalNumber,
+    OptionalWhole,
     Setting,
     Settings,
     Whole,
@@ -36,6 +38,7 @@ DEFAULT_CN0_DBHZ = 55.0
 MOST_CLOCK_ERROR_PPM = 50
 _CN0_DBHZ = (-20, 150)
 _TOTAL_DBFS = -15.0
+_SPARE_DB = 2  # above that total, noise still clips one sample in a billion
 _USUAL_BURSTS = 20
 
 
@@ -80,8 +83,11 @@ class SimulatorSettings(BandSettings, RenderSettings):
         super().__post_init__()
         values.optional_number("duration_s", self.duration_s, 1 / self.samp_rate, 1e9)
         if self.noise_dbfs is None:
-            usual = 1 + _USUAL_BURSTS * 10 ** (self.cn0_dbhz / 10) / self.samp_rate
-            self._resolve(noise_dbfs=round(_TOTAL_DBFS - 10 * math.log10(usual), 2))
+            self._resolve(noise_dbfs=self._noise_for(_USUAL_BURSTS * 10 ** (self.cn0_dbhz / 10)))
+
+    def _noise_for(self, cn0_hz: float) -> float:
+        """Return the noise level that leaves room for bursts whose C/N0 add up to that."""
+        return round(_TOTAL_DBFS - 10 * math.log10(1 + cn0_hz / self.samp_rate), 2)
 
 
 class SourceSettings(SimulatorSettings, LatencySettings):
@@ -143,6 +149,20 @@ class ScheduleSettings(Settings):
 
 class RecordingSettings(ScheduleSettings, SimulatorSettings):
     format: Choice = choice("cf32", "Of the samples.", FORMATS)
+    noise_dbfs: Number = number(
+        None, "Noise power.", "dBFS", -200, 40, unset="room for the bursts", option="--noise-dbfs"
+    )
+
+    def __post_init__(self) -> None:
+        self._resolve(_has_own_noise=self.noise_dbfs is not None)
+        super().__post_init__()
+
+    def with_room_for(self, cn0_hz: float) -> "RecordingSettings":
+        """Return these settings, with less noise if bursts of that total C/N0 would clip."""
+        noise_dbfs = self._noise_for(cn0_hz)
+        if vars(self)["_has_own_noise"] or noise_dbfs > self.noise_dbfs - _SPARE_DB:
+            return self
+        return replace(self, noise_dbfs=noise_dbfs)
 
 
 def _range(name: str, value: Any) -> tuple[float, float]:
@@ -155,17 +175,30 @@ def _range(name: str, value: Any) -> tuple[float, float]:
 class TrafficSettings(ScheduleSettings, BandSettings):
     schedule: OptionalFile = file(None, "Bursts to send, in CSV.", unset="Poisson traffic")
     duration_s: OptionalNumber = number(None, "No burst starts later.", "s", 0, 1e9, unset="no end")
-    bursts_per_s: Number = number(20, "The mean rate of Poisson traffic.", "1/s", 1e-3, 1e5)
+    bursts_per_s: Number = number(
+        20, "The mean rate of Poisson traffic.", "1/s", 1e-3, 1e5, option="--bursts-per-s"
+    )
     terminals: Whole = whole(100, "How many share the traffic.", 1, 1_000_000)
-    payload_bytes: Range = Setting((20, 100), "The shortest and longest payload.", _range)
-    cn0_dbhz: Range = Setting((52, 55), "The lowest and highest C/N0.", _range, unit="dB-Hz")
+    payload_bytes: Range = Setting(
+        (20, 100), "The shortest and longest payload.", _range, metavar="LOW,HIGH"
+    )
+    cn0_dbhz: Range = Setting(
+        (52, 55), "The lowest and highest C/N0.", _range, unit="dB-Hz", metavar="LOW,HIGH"
+    )
     frequency_max_hz: Number = number(2000, "The largest frequency offset.", "Hz", 0, 1e5)
+    clock_error_max_ppm: Number = number(
+        0, "The largest error of a terminal's clock.", "ppm", 0, MOST_CLOCK_ERROR_PPM
+    )
     seed: Whole = whole(0, "Of the traffic.", 0, 2**64 - 1)
 
     def __post_init__(self) -> None:
         super().__post_init__()
         for level in self.cn0_dbhz:
             values.number("cn0_dbhz", level, *_CN0_DBHZ)
+
+
+class RandomScheduleSettings(TrafficSettings):
+    duration_s: OptionalNumber = number(1, "No burst starts later.", "s", 0, 1e9)
 
 
 class ReceiverSettings(BandSettings, ComputeSettings):
@@ -187,6 +220,38 @@ class ReceiverSettings(BandSettings, ComputeSettings):
 
 class DecodingSettings(ReceiverSettings, kw_only=False):
     samples: Setting[Any, Any] = Setting(REQUIRED, "One row of I + jQ, at any scale.", as_given)
+
+
+LOG_COLUMNS = Vocabulary(
+    {
+        "payload": Quantity("payload", "hex"),
+        "time_s": Quantity("time", "start|arrival", TIME_UNITS),
+        "subcarrier": _column("subcarrier"),
+        "code": _column("code"),
+        "crc_ok": Quantity("crc", "ok"),
+    },
+    [{"payload"}],
+    "log_columns",
+    "time_ms=1,payload=2",
+    text_roles=("payload", "crc_ok"),
+)
+
+
+class ScoreSettings(Settings):
+    log_columns: Setting[str | Mapping[str, str | int] | None, Stated | None] = Setting(
+        None,
+        "What the log's columns hold, like time_ms=toa,payload=3.",
+        LOG_COLUMNS.check,
+        unset="as its header says",
+        option="--columns",
+        metavar="LIST",
+    )
+    own_clock: Flag = flag(False, "The log's times have an origin of their own: take that off.")
+    max_loss: OptionalNumber = number(None, "The share of bursts that may be lost.", "", 0, 1)
+    max_false: OptionalWhole = whole(None, "Reports of bursts that were not sent.", 0, 10**9)
+    max_duplicates: OptionalWhole = whole(None, "Further reports of one burst.", 0, 10**9)
+    max_timing_error_s: OptionalNumber = number(None, "At the 95th percentile.", "s", 0)
+    plot: OptionalFile = file(None, "Draw loss and timing in a PNG, PDF or SVG file.")
 
 
 def _chosen(name: str, named: Any, options: Sequence[int]) -> tuple[int, ...]:

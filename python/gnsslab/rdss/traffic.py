@@ -3,14 +3,18 @@
 import itertools
 import math
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..core.errors import InputError, writing_to
+from ..core.files import check_output, replace_text
 from ..core.values import whole_number
 from .schedule import read_schedule
-from .settings import TrafficSettings
+from .settings import RandomScheduleSettings, TrafficSettings
 
+_MOST_ROWS = 1_000_000
 _BATCH = 256  # a call to the generator costs as much as many draws
 _KEYS = ("id", "time_s", "subcarrier", "code", "frequency_offset_hz", "phase_rad", "cn0_dbhz")
 
@@ -34,12 +38,33 @@ def requested_bursts(settings: TrafficSettings) -> Iterator[Request]:
     return itertools.takewhile(lambda request: request.time_s < end_s, requests)
 
 
+def write_random_schedule(path: Path, settings: RandomScheduleSettings) -> int:
+    """Write Poisson traffic as a schedule, and return how many bursts it has."""
+    check_output(path, [settings.burst_format])
+    if (expected := settings.bursts_per_s * (settings.duration_s or 0)) > _MOST_ROWS:
+        raise InputError(f"that is some {expected:,.0f} bursts; ask for {_MOST_ROWS:,} at most")
+    lines: list[str] = []
+    for _, payload, keys in requested_bursts(settings):
+        lines = lines or [",".join([*keys, "payload"])]
+        # With 0x, a spreadsheet does not take a payload for a number.
+        lines.append(",".join([*map(repr, keys.values()), f"0x{payload.hex()}"]))
+    if not lines:
+        raise InputError("no burst falls within the duration; lengthen it, or raise bursts_per_s")
+    with writing_to(path):
+        replace_text(path, "\n".join(lines) + "\n")
+    return len(lines) - 1
+
+
 def _poisson_traffic(settings: TrafficSettings, fewest: int, most: int) -> Iterator[Request]:
     """A terminal keeps its code, subcarrier, frequency offset and level."""
     generator, count = np.random.default_rng(settings.seed), settings.terminals
     subcarriers = generator.choice(settings.fitting_subcarriers, count)
     offsets_hz = generator.uniform(-settings.frequency_max_hz, settings.frequency_max_hz, count)
     levels = generator.uniform(*settings.cn0_dbhz, count)
+    # From a generator of their own, so that they change nothing else.
+    most_ppm = settings.clock_error_max_ppm
+    clocks = np.random.default_rng([settings.seed, 1]).uniform(-most_ppm, most_ppm, count)
+    names = (*_KEYS, "clock_error_ppm") if most_ppm else _KEYS
     time_s, numbers = 0.0, itertools.count()
     while True:
         senders = generator.integers(count, size=_BATCH)
@@ -52,9 +77,10 @@ def _poisson_traffic(settings: TrafficSettings, fewest: int, most: int) -> Itera
             offsets_hz[senders],
             generator.uniform(0, math.tau, _BATCH),
             levels[senders],
+            clocks[senders],
             sizes,
         )
         for gap_s, *row, size in zip(*(column.tolist() for column in columns), strict=True):
             time_s, end = time_s + gap_s, end + size
-            keys = dict(zip(_KEYS, (next(numbers), time_s, *row), strict=True))
+            keys = dict(zip(names, (next(numbers), time_s, *row), strict=False))
             yield Request(time_s, data[end - size : end], keys)

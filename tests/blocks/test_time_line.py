@@ -149,6 +149,16 @@ def test_a_sink_never_guesses_a_rate(kind, tmp_path):
     assert list(tmp_path.iterdir()) == []
 
 
+def test_a_sum_of_two_frequencies_is_recorded_only_at_a_stated_one(tmp_path):
+    tags = radio_tags(0, 0, RATE, L1) + radio_tags(0, 0, RATE, RETUNED)
+    with pytest.raises(gnsslab.FlowgraphError, match="give center_freq"):
+        run_chain(blocks.vector_source_c(ONES, False, 1, tags), SINKS["recording"](tmp_path))
+    run_chain(
+        blocks.vector_source_c(ONES, False, 1, tags), SINKS["recording"](tmp_path, center_freq=1e9)
+    )
+    assert places(tmp_path / "a") == [(0, 0, 1e9)]
+
+
 def test_acquisition_takes_rate_and_frequency_from_the_stream(backend):
     source = gnsslab.b1_source(**{**ONE_SATELLITE, "samp_rate": 5e6}, duration_s=0.02)
     sink = gnsslab.acquisition_sink(satellites="C22,C23", dwell_s=0.01, backend=backend)

@@ -35,8 +35,10 @@ def contents():
     return {path.name: path.read_bytes() for path in Path().iterdir()}
 
 
-@pytest.mark.parametrize("kind", ["foreign", "ours", "bare"])
+@pytest.mark.parametrize("kind", ["foreign", "ours", "bare", "over a simulation"])
 def test_a_capture_is_moved_aside_and_a_simulation_is_replaced(kind, caplog):
+    if kind == "over a simulation":
+        gnsslab.simulate(output="roof", **SHORT)
     if kind == "ours":
         run_chain(radio(4e6, [(0, 1e9, np.ones(99))]), gnsslab.recording_sink(path="roof"))
     else:
@@ -51,6 +53,12 @@ def test_a_capture_is_moved_aside_and_a_simulation_is_replaced(kind, caplog):
     assert kept == before
     assert caplog.text.count("roof.kept1.sigmf-data") == 1
     assert Path("roof.sigmf-data").stat().st_size == 8000 * 8
+
+
+def test_a_timed_simulation_is_no_capture():
+    for _ in range(2):
+        run_chain(gnsslab.b1_source(**SHORT, tx_time_s=3), gnsslab.recording_sink(path="a"))
+    assert sorted(contents()) == ["a.sigmf-data", "a.sigmf-meta", "a.truth.csv"]
 
 
 def test_no_file_of_an_earlier_run_stays():

@@ -69,7 +69,7 @@ class recording_sink(Block):
         if settings.samp_rate:
             self._writer.global_fields["core:sample_rate"] = settings.samp_rate
         self._clipped = self._breaks = 0
-        self._has_tagged_truth = False
+        self._is_centred, self._has_tagged_truth = settings.center_freq is not None, False
         self._sent_epochs: deque[list[dict[str, Any]]] = deque()  # by way of the port
         self._start_s: float | None = None  # the truth's time at position 0
         self._enlarge_input()
@@ -86,6 +86,8 @@ class recording_sink(Block):
         if span.begins:
             self._begin_segment(span.segment)
         if not writer.is_open:
+            if self._line.has_two_frequencies and not self._is_centred:
+                raise InputError("the stream sums two centre frequencies; give center_freq")
             writer.open()
         self._add_truth(span.length, span.position)
         self._add_annotations(span.length)

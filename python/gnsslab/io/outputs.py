@@ -19,6 +19,7 @@ from ..core.files import POLL_S, SIGMF_SUFFIXES, check_writable, refuse_overwrit
 from .provenance import COMPUTED_KEYS
 from .segments import RX_TIME_KEY
 
+SIZE_KEY = "gnsslab:data_bytes"
 # Every other file of ours that describes the recording of its name.
 SIDE_SUFFIXES = (
     *(".truth.csv", ".truth.obs", ".truth.nav", ".track.csv", ".track.nmea"),
@@ -55,7 +56,11 @@ class RecordingName:
         try:
             metadata = json.loads(self.meta_path.read_bytes())
             is_received = any(RX_TIME_KEY in capture for capture in metadata["captures"])
-            return any(key in metadata["global"] for key in COMPUTED_KEYS) and not is_received
+            is_computed = any(key in metadata["global"] for key in COMPUTED_KEYS)
+            size = self.data_path.stat().st_size if self.data_path.is_file() else 0
+            # Another program may have recorded over the samples, and left the metadata.
+            is_intact = size in (0, metadata["global"].get(SIZE_KEY, size))
+            return is_computed and is_intact and not is_received
         except (KeyError, OSError, RecursionError, TypeError, ValueError):
             return False
 
@@ -81,6 +86,7 @@ class RecordingName:
         if self._held:
             if self._is_placeholder:
                 self.data_path.unlink(missing_ok=True)
+            _lock(self._held, fcntl.LOCK_UN)  # a forked child may share the descriptor
             self._held.close()
             self._held = None
 
@@ -122,6 +128,9 @@ def _locked(path: Path) -> FileIO:
         with file:
             use = "played" if _lock(file, fcntl.LOCK_SH) else "written by another run or block"
         raise InputError(f"'{path}' is being {use}; record under another name")
+    if not (path.exists() and os.path.samestat(path.stat(), os.fstat(file.fileno()))):
+        file.close()  # the last holder moved it away meanwhile
+        return _locked(path)
     return file
 
 

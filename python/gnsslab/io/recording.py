@@ -19,7 +19,7 @@ from ..core.values import whole_number
 from ..version import VERSION
 from .formats import SampleFormat
 from .metadata_file import MetadataFile
-from .outputs import RecordingName
+from .outputs import SIZE_KEY, RecordingName
 from .provenance import COMPUTED_KEYS, files_in, to_relative, with_checksums
 from .provenance import SCENARIO_KEY as SCENARIO_KEY
 from .segments import Segment, to_capture
@@ -207,7 +207,8 @@ class RecordingWriter:
             self._truth.close(end)
             captures = [one for one in self._captures if one["core:sample_start"] < max(end, 1)]
             notes = [one for one in self._begun_annotations if one["core:sample_start"] < end]
-            self._metadata.finish(self._fields(), captures, list(map(self._as_recorded, notes)))
+            fields = self._fields() | {SIZE_KEY: end * self.format.item.itemsize}
+            self._metadata.finish(fields, captures, list(map(self._as_recorded, notes)))
         is_integer = self._keeps_samples and self.format.item.kind != "c"
         if end and is_integer and self._largest_integer <= _FEW_STEPS:
             log.warning(

@@ -21,7 +21,7 @@ class Segment(NamedTuple):
     center_freq: float | None = None
     radio_time_s: Fraction | None = None
     follows_unknown_gap: bool = False  # and so `position` counts none of it
-    is_transmission: bool = False  # of a gated stream, whose gaps are meant
+    is_transmission: bool = False  # timed or gated for sending, so a gap before it is meant
 
     def position_of(self, sample: int) -> int:
         return self.position + sample - self.start

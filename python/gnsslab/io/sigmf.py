@@ -72,7 +72,12 @@ def open_dataset(
     starts = [stated(capture, "core:sample_start") for capture in captures]
     offset = stated(fields, "core:offset")
     offset *= starts[0] >= offset
-    starts = [0, *(start - offset for start in starts[1:])]
+    starts = [start - offset for start in starts]
+    if starts[0]:  # samples that no capture describes
+        starts, captures = (
+            [0, *starts],
+            [{"core:frequency": captures[0].get("core:frequency")}, *captures],
+        )
     if starts != sorted(starts):
         raise InputError(f"the captures in '{metadata.path}' are out of order; sort them")
 

@@ -5,9 +5,10 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from ..core.errors import InputError
+from ..core.errors import InputError, log
 from .stored_samples import StoredSamples
 
+_MOST_OTHER_BYTES = 1 << 20  # a plain WAV cannot state a length over 4 GiB
 _PARTS = {
     **{"PCM_U8": "u1", "PCM_S8": "i1", "PCM_16": "i2", "PCM_24": "i4", "PCM_32": "i4"},
     **{"FLOAT": "f4", "DOUBLE": "f8"},
@@ -27,6 +28,16 @@ def open_wav(path: Path) -> StoredSamples:
         raise InputError(f"'{path}' is not a usable WAV file ({error}); save it again") from None
     if info.subtype not in _PARTS:
         raise InputError(f"'{path}' is compressed as {info.subtype}; save it as PCM or float")
+
+    sample_bytes = 3 if info.subtype == "PCM_24" else np.dtype(_PARTS[info.subtype]).itemsize
+    if not info.frames and path.stat().st_size > 4096:
+        raise InputError(
+            f"the header of '{path}' was never finished; mend it with sox --ignore-length"
+        )
+    if (
+        unread := path.stat().st_size - info.frames * info.channels * sample_bytes
+    ) > _MOST_OTHER_BYTES:
+        log.warning("the header of '%s' leaves out its last %.0f MB; mend it", path, unread / 1e6)
 
     def read(first: int, count: int) -> NDArray[np.float32]:
         try:

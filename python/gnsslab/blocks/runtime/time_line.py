@@ -45,6 +45,7 @@ class TimeLine:
         needs_rate: bool,
     ) -> None:
         self.samp_rate, self.center_freq = samp_rate, center_freq
+        self.has_two_frequencies = False  # on one sample; the first is taken
         self.ratio = Fraction(1)  # samples here for each one where the stream was tagged
         self._name, self._read_tags, self._is_resampled = name, read_tags, is_resampled
         self._needs_rate = needs_rate
@@ -82,7 +83,8 @@ class TimeLine:
             if (key := str(tag.key)) in _KEYS and (value := _value(key, tag.value)) is not None:
                 if not self._ahead or self._ahead[-1][0] != tag.offset:
                     self._ahead.append((tag.offset, {}))
-                self._ahead[-1][1].setdefault(key, value)  # of a sum of streams, the first counts
+                first = self._ahead[-1][1].setdefault(key, value)  # a sum of streams has several
+                self.has_two_frequencies |= key == "rx_freq" and first != value
         self._scanned = end
 
     def _apply(self, tags: dict[str, Any]) -> None:
@@ -112,7 +114,7 @@ class TimeLine:
             self.center_freq,
             radio_time_s,
             is_unknown and last is not None,
-            "tx_sob" in tags,
+            "tx_sob" in tags or "tx_time" in tags,
         )
         if last and last.center_freq is None:  # a filter's delay can make the first tags late
             last = last._replace(center_freq=self.center_freq)

@@ -40,7 +40,7 @@ templates:
 documentation: |-
     A reference receiver for the RDSS Burst Source's stand-in air interface. It does not receive the real service.
 
-    Input: I + jQ at any scale, with subcarrier 0 at 0 Hz. Left empty, the sample rate comes from the stream's tags.
+    Input: I + jQ at any scale, with subcarrier 0 at 0 Hz. Left empty, the sample rate and the burst format come from the stream's tags.
     bursts: a PDU of the payload, with time_s, subcarrier, code, frequency_offset_hz, frequency_drift_hz_s, chip_rate_error_ppm, cn0_dbhz and crc_ok.
 
     It misses nothing, so it holds a fast stream back. Codes and subcarriers are lists such as 0,1,2; empty means all, and fewer are faster. So is a narrower frequency range: the default allows for a transmitter's clock that is 20 ppm off.

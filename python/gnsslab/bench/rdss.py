@@ -9,6 +9,7 @@ from ..rdss.engine import Engine
 from ..rdss.settings import SimulatorSettings, TrafficSettings
 from ..rdss.traffic import requested_bursts
 from .figures import REAL_TIME, Figure, Figures, Options, WrongResultError
+from .rdss_receiver import receiver_speed
 from .reference import CHECKED_SAMPLES, rendering_error_db
 from .timing import flowgraph, null_sink, render_kernel, run_timed
 
@@ -109,4 +110,4 @@ def _message_port(options: Options) -> Figures:
     yield Figure(name, speed, REAL_TIME, note, error_db)
 
 
-STEPS = (_kernel, _message_port)
+STEPS = (_kernel, _message_port, receiver_speed)

@@ -1,11 +1,13 @@
 """The RDSS reference receiver block."""
 
+import json
 from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
 
 from ..core.settings import OptionalNumber, number, takes
+from ..rdss.metadata import recorded_format
 from ..rdss.receiver import DecodedBurst, Receiver
 from ..rdss.settings import ReceiverSettings
 from .runtime.messages import to_pdu
@@ -47,8 +49,10 @@ class _Decoding:
         any_rate = min(_RATE_IN_CHIPS * settings.air_interface.chip_rate_hz, 1e9)
         Receiver(self._at(settings.samp_rate or any_rate))
 
-    def _at(self, samp_rate: float) -> ReceiverSettings:
-        return self._settings.settled(ReceiverSettings, samp_rate=samp_rate)
+    def _at(self, samp_rate: float, metadata: str | None = None) -> ReceiverSettings:
+        fields = json.loads(metadata)["global"] if metadata else {}
+        name = self._settings.burst_format or recorded_format(fields)
+        return self._settings.settled(ReceiverSettings, samp_rate=samp_rate, burst_format=name)
 
     def plan(self, tuning: Tuning) -> WindowPlan:
         length = round(_WINDOW_S * tuning.samp_rate)
@@ -58,7 +62,7 @@ class _Decoding:
         for window in windows:
             if window.follows_gap or self._receiver is None:
                 yield from self._finish()
-                self._receiver = Receiver(self._at(window.tuning.samp_rate))
+                self._receiver = Receiver(self._at(window.tuning.samp_rate, window.tuning.metadata))
                 self._start_s = window.position / window.tuning.samp_rate
             yield from map(self._to_pdu, self._receiver.feed(window.samples))
         yield from self._finish()

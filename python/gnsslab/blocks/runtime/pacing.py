@@ -6,8 +6,6 @@ from collections.abc import Callable
 
 from .topology import Topology
 
-# Blocks go by GNU Radio's names. A radio's FIFO can be so deep that it behaves as a file does.
-_CLOCKED = re.compile(r"usrp|uhd|soapy|radio|^sink\d|fmcomms|hackrf|bladerf|lime|throttle", re.I)
 _UNCLOCKED = re.compile(r"(file|file_meta|null|vector|recording|acquisition)_sink|rdss_receiver")
 _UNKNOWN_SINK_LEAD_S = 0.25
 _FASTEST_CLOCK = 0.02  # how far a sink's clock may run ahead of the computer's
@@ -15,13 +13,11 @@ _STEADY_S = 0.2
 
 
 def sink_lead_s(topology: Topology, source: str) -> float | None:
-    """Return how far ahead of the clock that source's sinks may need it, or None for any way."""
-    fed = {source}
-    while more := {edge.target for edge in topology.streams if edge.source in fed} - fed:
-        fed |= more
-    if any(map(_CLOCKED.search, fed - {source})):
+    """Return how far ahead of the clock that source's sinks may need it, or None for no limit."""
+    # A radio's FIFO can be so deep that it behaves as a file does, so radios go by name.
+    if topology.shares_stream_with_radio(source) or topology.feeds(source, "throttle"):
         return None
-    sinks = fed - {edge.source for edge in topology.streams}
+    sinks = topology.sink_kinds(source)
     return 0.0 if all(map(_UNCLOCKED.match, sinks)) else _UNKNOWN_SINK_LEAD_S
 
 

@@ -9,7 +9,7 @@ import pmt
 from gnuradio import gr
 
 from ...core.settings import Settings
-from .base import WORK_DONE, Block
+from .base import METADATA_TAG, WORK_DONE, Block
 from .windows import StreamWindow, Tuning, WindowPlan, WindowQueue
 
 S = TypeVar("S", bound=Settings)
@@ -93,6 +93,7 @@ class _Collector(Block):
         super().__init__(name, [item], None)
         self._windows, self._analysis, self._live = windows, analysis, live
         self._line = self._follow(samp_rate, center_freq)
+        self._metadata: str | None = None
         self._enlarge_input()
         self.message_port_register_out(pmt.intern("windows"))
 
@@ -105,7 +106,8 @@ class _Collector(Block):
         span = self._line.span(len(inputs[0]))
         if span.begins or self.nitems_read(0) == 0:
             assert self._line.samp_rate is not None
-            tuning = Tuning(self._line.samp_rate, self._line.center_freq)
+            self._metadata = self._first_tags(METADATA_TAG).get(METADATA_TAG, self._metadata)
+            tuning = Tuning(self._line.samp_rate, self._line.center_freq, self._metadata)
             self._windows.begin_segment(span.position, tuning, self._analysis.plan(tuning))
         self._windows.feed(inputs[0][: span.length])
         return WORK_DONE if self._windows.abandoned else span.length

@@ -48,6 +48,11 @@ class Topology:
             self._kind(one).startswith(kind) for one in _reached({name}, self.streams)
         )
 
+    def sink_kinds(self, name: str) -> set[str]:
+        """Return the kinds of the blocks in which that block's streams end."""
+        ends = _reached({name}, self.streams) - {edge.source for edge in self.streams}
+        return set(map(self._kind, ends))
+
     def shares_stream_with_radio(self, name: str) -> bool:
         """Tell whether holding a block's input back would also hold a radio back."""
         both_ways = self.streams + _reversed(self.streams)

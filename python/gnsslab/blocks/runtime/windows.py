@@ -20,6 +20,7 @@ class WindowPlan(NamedTuple):
 class Tuning(NamedTuple):
     samp_rate: float
     center_freq: float | None
+    metadata: str | None = None  # SigMF's, as JSON, from one of our sources
 
 
 class StreamWindow(NamedTuple):

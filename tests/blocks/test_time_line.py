@@ -185,6 +185,15 @@ def test_behind_a_resampler_every_epoch_is_there_once_at_the_recordings_rate(tmp
     assert metadata(tmp_path / "half")["global"]["core:sample_rate"] == 4e6
 
 
+def test_the_truth_follows_a_filters_declared_delay(tmp_path, caplog):
+    source = gnsslab.b1_source(**ONE_SATELLITE, duration_s=0.02, truth_rate_hz=100)
+    delaying = filter.fir_filter_ccf(1, [0, 0, 0, 1])
+    delaying.declare_sample_delay(3)
+    run_chain(source, delaying, gnsslab.recording_sink(path=tmp_path / "a"))
+    assert [row["sample"] for row in read_csv(tmp_path / "a.truth.csv")] == ["3", "40003"]
+    assert places(tmp_path / "a") == [(0, 0, 1561.098e6)] and not caplog.text
+
+
 def test_the_port_brings_the_truth_where_tags_are_lost(tmp_path):
     source = gnsslab.b1_source(**ONE_SATELLITE, duration_s=0.03, truth_rate_hz=100)
     graph, sink = gr.top_block(), gnsslab.recording_sink(path=tmp_path / "a", samp_rate=2e6)

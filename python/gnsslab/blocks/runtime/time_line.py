@@ -67,6 +67,10 @@ class TimeLine:
     def span(self, available: int) -> Span:
         """Describe the next of the `available` samples. Take no more than its length."""
         self._scan(self._offset + available)
+        if self._segment is None:  # a filter that declares its delay makes the first tags late
+            for key in ("rx_rate", "rx_freq"):
+                if values := [tags[key] for _, tags in self._ahead if key in tags]:
+                    self._ahead[0][1][key] = values[0]
         while self._ahead and self._ahead[0][0] <= self._offset:
             self._apply(self._ahead.popleft()[1])
         assert self._segment is not None
@@ -116,7 +120,7 @@ class TimeLine:
             is_unknown and last is not None,
             "tx_sob" in tags or "tx_time" in tags,
         )
-        if last and last.center_freq is None:  # a filter's delay can make the first tags late
+        if last and last.center_freq is None:  # learning it late is no retune
             last = last._replace(center_freq=self.center_freq)
         self._segment = (
             last if last and last.is_continued_by(segment) and not has_new_rate else segment

@@ -63,6 +63,13 @@ def passes(folder, printed):
     assert (folder / "sky.verify.md").exists() and (folder / "sky.verify.png").exists()
 
 
+def transmits(folder, printed):
+    assert (
+        re.findall(r"Sent (\S+) s, with 0 samples clipped and 0 underruns", printed) == ["0.2"] * 2
+    )
+    assert read_csv(folder / "run1.truth.csv") and re.search(r"(?m)^400000 0$", printed)
+
+
 RESULTS = {
     "README.md": acquires_the_sky,
     "docs/acquisition.md": acquires_the_sky,
@@ -71,6 +78,7 @@ RESULTS = {
     "docs/gps.md": records_both_systems,
     "docs/motion.md": follows_the_log,
     "docs/predistortion.md": linearises,
+    "docs/radios.md": transmits,
     "docs/rdss.md": decodes_the_schedule,
     "docs/scenarios.md": records_the_echo,
     "docs/verify.md": passes,
@@ -78,8 +86,8 @@ RESULTS = {
 
 
 @pytest.mark.parametrize("page", sorted({*PAGES, *RESULTS}))
-def test_what_a_page_shows_runs(page, tmp_path, program):
-    printed = run_page(ROOT / page, ROOT / "examples", tmp_path, program)
+def test_what_a_page_shows_runs(page, tmp_path, program, radio):
+    printed = run_page(ROOT / page, ROOT / "examples", tmp_path, program, radio)
     if page in RESULTS:
         RESULTS[page](tmp_path, printed)
 

@@ -7,6 +7,7 @@ from .blocks.b1_source import b1_source as b1_source
 from .blocks.dpd_trainer import dpd_trainer as dpd_trainer
 from .blocks.live_view import live_view as live_view
 from .blocks.pa_model import pa_model as pa_model
+from .blocks.radio_sink import radio_sink as radio_sink
 from .blocks.rdss_receiver import rdss_receiver as rdss_receiver
 from .blocks.rdss_source import rdss_source as rdss_source
 from .blocks.rdss_traffic import rdss_traffic as rdss_traffic

@@ -143,6 +143,7 @@ def test_a_bad_value_turns_each_block_red(tmp_path):
         "dpd_trainer": {"orders": "(4, 3)"},
         "live_view": {"cn0_min_dbhz": "60"},
         "pa_model": {"iq_gain": "0"},
+        "radio_sink": {"latency_s": "0"},
         "rdss_receiver": {"samp_rate": "25"},
         "rdss_source": {"duration_s": "-1"},
         "rdss_traffic": {"terminals": "0"},

@@ -112,16 +112,17 @@ def test_a_radio_is_searched(compiled, tmp_path, radio):
 
 
 def transmitted(usrp, script, *arguments, dtype=np.complex64):
-    result = usrp.python(script, *arguments)
+    usrp.options["lockstep"] = 1
+    result = usrp.python(script, "-r", usrp.address, *arguments)
     assert result.returncode == 0, result.stderr
-    assert {one["gain"] for one in usrp.events("burst")} == {0}
+    assert {one["gain"] for one in usrp.events("burst")} == {-10}
     return usrp.sent(dtype)
 
 
 def test_b1_reaches_a_radio_at_its_lowest_gain(compiled, radio):
     sent = transmitted(radio("uhd"), compiled / "b1_uhd.py", "-d", 0.01, dtype=np.int16)
     expected = gnsslab.B1Simulator(samp_rate=25e6, center_freq=1568.26e6).render(0, 250_000, "ci16")
-    assert np.array_equal(sent, expected.ravel())
+    assert np.array_equal(sent, [*expected.ravel(), 0, 0])
 
 
 def test_predistorted_b1c_reaches_a_radio_at_its_lowest_gain(compiled, tmp_path, radio):
@@ -129,19 +130,22 @@ def test_predistorted_b1c_reaches_a_radio_at_its_lowest_gain(compiled, tmp_path,
     (tmp_path / "dpd.json").write_text(json.dumps(model))
     sent = transmitted(radio("uhd"), compiled / "dpd_b1_uhd.py", "-c", "dpd.json", "-d", 0.01)
     b1c = gnsslab.B1Simulator(samp_rate=25e6, signals="B1C").render(0, 250_000)
-    assert np.array_equal(sent, gnsslab.Predistorter(model).process(b1c))
+    assert np.array_equal(sent, [*gnsslab.Predistorter(model).process(b1c), 0])
 
 
 def test_gated_bursts_reach_a_radio_at_its_lowest_gain(compiled, radio):
-    samples = transmitted(radio("uhd"), compiled / "rdss_gated_uhd.py", "-d", 0.3)
+    usrp = radio("uhd")
+    samples = transmitted(usrp, compiled / "rdss_gated_uhd.py", "-d", 0.3)
     assert len(samples) > 750_000
     assert 0.05 < np.abs(samples).max() < 1
+    assert usrp.events("burst")[-1]["frequency"] == 1615.68e6
 
 
-@pytest.mark.parametrize("name", sorted(path.stem for path in EXAMPLES.glob("*_uhd.grc")))
-def test_a_rate_that_the_radio_does_not_grant_stops_the_example(compiled, radio, name):
-    result = radio("uhd", master_clock_hz=30.72e6).python(compiled / f"{name}.py")
-    assert result.returncode == 1 and re.search("runs at (30.72|3.84) MS/s", result.stderr)
+def test_a_rate_that_the_radio_does_not_grant_stops_the_example(compiled, radio):
+    usrp = radio("uhd", master_clock_hz=30.72e6)
+    for name, *arguments in (["acquire_from_uhd.py"], ["b1_uhd.py", "-r", usrp.address]):
+        result = usrp.python(compiled / name, *arguments)
+        assert result.returncode == 1 and re.search("runs at (30.72|3.84) MS/s", result.stderr)
 
 
 def table(text):

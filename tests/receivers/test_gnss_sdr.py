@@ -61,15 +61,29 @@ def configuration(folder, decimation):
     return common + "".join(f"{key}={value}\n" for key, value in keys.items())
 
 
+def transmit(radio, options, path):
+    """Store what the radio was given, as 8-bit samples."""
+    result = radio.gnsslab("transmit", "--radio", radio.address, *options)
+    assert result.returncode == 0 and not radio.events("underrun"), result.stderr
+    with (radio.folder / "radio.out0").open("rb") as sent, path.open("wb") as file:
+        while len(parts := np.fromfile(sent, np.float32, 1 << 22)):
+            np.rint(127 * parts).astype(np.int8).tofile(file)
+    (radio.folder / "radio.out0").unlink()
+
+
 @pytest.fixture
 def receive(gnss_sdr, tmp_path):
-    def receive(*options, decimation=1):
+    def receive(*options, decimation=1, through=None):
         """Return each fix's UTC, position and local velocity, and the last one's ranges."""
-        succeed(
-            *("simulate", "-o", tmp_path / "samples", "--format", "ci8", "--cn0", 48, *options),
+        options = (
+            *("-o", tmp_path / "samples", "--cn0", 48, *options),
             *("--ionosphere", "off", "--troposphere", "off"),
             *("--position", ",".join(map(str, POSITION))),
         )
+        if through:
+            transmit(through, options, tmp_path / "samples.sigmf-data")
+        else:
+            succeed("simulate", "--format", "ci8", *options)
         (tmp_path / "run.conf").write_text(configuration(tmp_path, decimation))
         command = [gnss_sdr, "--config_file=run.conf", "--log_dir=."]
         output = run(command, cwd=tmp_path, stdin=subprocess.DEVNULL).stdout
@@ -128,6 +142,15 @@ def test_gnss_sdr_fixes_on_gps(assert_stands, request, sky):
     if sky == "real":
         choice = ("--nav", request.getfixturevalue("merged_nav"), "--offset", 18)
     assert_stands("--duration", 46, "--signals", "L1CA", "--rate", "2.6M", "--mask", 12, *choice)
+
+
+@pytest.mark.slow
+def test_gnss_sdr_fixes_on_what_a_radio_was_sent(assert_stands, radio):
+    assert_stands(
+        *("--duration", 46, "--signals", "L1CA", "--rate", "4M", "--mask", 12),
+        *("--start", "2025-01-01T00:10:18 GPST"),
+        through=radio("uhd", lockstep=1),
+    )
 
 
 @pytest.mark.slow

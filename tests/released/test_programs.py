@@ -87,6 +87,20 @@ def test_an_example_flowgraph_keeps_its_fields(compiled, name):
         assert (compiled / f"{name}.py").exists()
 
 
+@pytest.mark.parametrize(
+    ("name", "seconds", "sample_bytes", "least_samples"),
+    [("b1_uhd", 0.01, 4, 250_000), ("dpd_b1_uhd", 0.01, 8, 250_000), ("rdss_gated_uhd", 0.1, 8, 1)],
+)
+def test_an_example_still_reaches_a_radio(
+    compiled, radio, name, seconds, sample_bytes, least_samples
+):
+    usrp = radio("uhd", lockstep=1)
+    result = usrp.python(compiled / f"{name}.py", "-d", seconds)
+    assert result.returncode == 0, result.stderr
+    assert len(usrp.sent(f"V{sample_bytes}")) >= least_samples and usrp.sent("u1").any()
+    assert {(one["rate"], one["gain"]) for one in usrp.events("burst")} == {(25e6, 0)}
+
+
 @pytest.mark.parametrize("name", sorted(path.name for path in EXAMPLES.glob("scenarios/*.toml")))
 def test_an_example_scenario_opens(name):
     assert gnsslab.B1Simulator(scenario=EXAMPLES / "scenarios" / name, backend="cpu").truth(0, 1)
@@ -101,10 +115,10 @@ def test_an_example_script_runs(tmp_path, name):
 
 
 @pytest.mark.parametrize("name", sorted(path.name for path in (RELEASED / "manual").iterdir()))
-def test_what_the_manual_showed_runs(tmp_path, program, name):
+def test_what_the_manual_showed_runs(tmp_path, program, radio, name):
     page = RELEASED / "manual" / name
     today = ROOT / name if name == "README.md" else ROOT / "docs" / name
     shown = list(code_blocks(today)) if today.exists() else []
     if not [block for block in code_blocks(page) if block not in shown]:
         pytest.skip("today's manual shows the same")
-    run_page(page, EXAMPLES, tmp_path, program)
+    run_page(page, EXAMPLES, tmp_path, program, radio)

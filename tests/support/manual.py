@@ -11,10 +11,11 @@ from gnuradio.gnsslab.cli import gnsslab
 from markdown_it import MarkdownIt
 
 from .commands import forked_python, run
-from .companion import offscreen, run_script
+from .companion import isolated_python, offscreen, run_script
 
 OUTSIDE_PROGRAMS = ("gnss-sdr", "rnx2rtkp")
 CHANGES_THE_MACHINE = r"(?m)^\s*(sudo|apt|conda|cmake|make|git|\./run)\b|\bpip (un)?install"
+RADIO_ADDRESS = re.compile(r"\b(uhd|soapy):\w+=[\w.,=]+")
 # The commands run as written, but for their length and the breadth of a search.
 SHELL = """
 set -e
@@ -59,12 +60,15 @@ def check_options(code):
         command.make_context("gnsslab", words)
 
 
-def run_page(page, examples, folder, program):
+def run_page(page, examples, folder, program, radio):
     """Run a page's blocks in turn, in that folder, and return what they print."""
     shutil.copytree(examples, folder / "examples")
     printed = ""
     for language, code, marks in code_blocks(page):
-        result = None
+        result = bench = None
+        if "needs" not in marks and (named := RADIO_ADDRESS.search(code)):
+            bench = radio(named[1], fifo_s=100)
+            code = RADIO_ADDRESS.sub(bench.address, code)
         if "file" in marks:
             (folder / marks["file"]).write_text(code, "utf-8")
         elif language == "json":
@@ -73,20 +77,22 @@ def run_page(page, examples, folder, program):
             (ast.parse if language == "python" else check_options)(code)
         elif language == "python":
             (folder / "shown").write_text(code, "utf-8")
-            result = run_script(folder / "shown", folder)
+            result = bench.python("shown") if bench else run_script(folder / "shown", folder)
         elif language in ("sh", "bash"):
-            result = _run_commands(code, folder, program)
+            result = _run_commands(code, folder, program, bench)
         if result:
             assert result.returncode == 0, f"{code}\n{result.stdout}\n{result.stderr}"
             printed += result.stdout
     return printed
 
 
-def _run_commands(code, folder, program):
+def _run_commands(code, folder, program, bench):
     assert not re.search(CHANGES_THE_MACHINE, code), f"mark this `needs`:\n{code}"
     commands = {name: [program(name)] for name in OUTSIDE_PROGRAMS if name in code.split()}
+    python = isolated_python() if bench else forked_python()
     functions = "".join(
         f'{name}() {{ {shlex.join(words)} "$@"; }}\n'
-        for name, words in (commands | {"python": forked_python()}).items()
+        for name, words in (commands | {"python": python}).items()
     )
-    return run(["bash", "-c", functions + SHELL + code], cwd=folder, env=offscreen(folder))
+    environment = bench.environment() if bench else offscreen(folder)
+    return run(["bash", "-c", functions + SHELL + code], cwd=folder, env=environment)

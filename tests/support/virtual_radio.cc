@@ -11,6 +11,7 @@
 #include <cstdlib>
 #include <deque>
 #include <fstream>
+#include <future>
 #include <mutex>
 #include <random>
 #include <sstream>
@@ -63,6 +64,43 @@ struct Side {
 struct Packet {
     Tick start, end;
     std::map<size_t, std::vector<Sample>> looped; // by channel
+};
+
+// Writes a file on a thread of its own, so that a slow disk makes no underrun.
+class Spool {
+  public:
+    explicit Spool(const std::string& name) : file_(name, std::ios::binary) {
+        waiting_.reserve(1 << 26);
+        sending_.reserve(1 << 26);
+    }
+
+    void write(const void* bytes, size_t size) {
+        waiting_.append(static_cast<const char*>(bytes), size);
+        if (waiting_.size() >= 1 << 20 && (!job_.valid() || is_done()))
+            send();
+    }
+
+    void flush() {
+        send();
+        job_.wait();
+    }
+
+  private:
+    bool is_done() const {
+        return job_.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
+    }
+
+    void send() {
+        if (job_.valid())
+            job_.wait();
+        sending_.clear();
+        sending_.swap(waiting_);
+        job_ = std::async(std::launch::async, [this] { file_ << sending_ << std::flush; });
+    }
+
+    std::ofstream file_;
+    std::string waiting_, sending_;
+    std::future<void> job_;
 };
 
 class Radio : public Device {
@@ -207,8 +245,8 @@ class Radio : public Device {
         side.channels = channels.empty() ? std::vector<size_t>{0} : channels;
         side.is_float = format == "CF32";
         for (size_t n : side.channels) {
-            if (&side == &tx_ && !files_.count(n))
-                files_[n].open("radio.out" + std::to_string(n), std::ios::binary);
+            if (&side == &tx_)
+                files_.try_emplace(n, "radio.out" + std::to_string(n));
         }
         return reinterpret_cast<Stream*>(&side);
     }
@@ -229,6 +267,8 @@ class Radio : public Device {
     int deactivateStream(Stream* stream, int, long long) override {
         Lock lock(mutex_);
         reinterpret_cast<Side*>(stream)->is_active = false;
+        for (auto& [channel, file] : files_)
+            file.flush();
         return 0;
     }
 
@@ -258,8 +298,7 @@ class Radio : public Device {
         Packet packet{tx_.next, tx_.next + count, {}};
         for (size_t index = 0; index < tx_.channels.size(); ++index) {
             const size_t channel = tx_.channels[index];
-            const auto bytes = static_cast<const char*>(buffers[index]);
-            files_[channel].write(bytes, count * (tx_.is_float ? 8 : 4)).flush();
+            files_.at(channel).write(buffers[index], count * (tx_.is_float ? 8 : 4));
             if (is_looped_)
                 packet.looped[channel] = amplify(buffers[index], count);
         }
@@ -474,7 +513,7 @@ class Radio : public Device {
     bool has_failed_ = false;
     std::minstd_rand random_;
     std::normal_distribution<float> normal_;
-    std::map<size_t, std::ofstream> files_;
+    std::map<size_t, Spool> files_;
     std::ofstream log_{"radio.log"};
     std::mutex mutex_;
     std::condition_variable changed_;

@@ -1,0 +1,282 @@
+"""Stands before the driver's sink: tunes it, keeps it supplied, and watches it."""
+
+import time
+from collections import deque
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+import pmt
+from gnuradio import blocks, gr
+
+from ...core.errors import InputError, log
+from ...io.formats import FORMATS, convert, count_clipped
+from ..runtime.base import STREAM_ITEMS, WORK_DONE, Block
+from ..runtime.messages import to_time
+from .drivers import Radio
+from .pace import Pace
+from .settings import SinkSettings
+
+_CALLED_PRODUCE = -2
+_BUFFER = 1 << 23  # half of it can be held: 0.17 s at 25 MS/s
+_INPUT_BUFFER = 1 << 18
+_POLL_S = 0.004
+_FEW_SAMPLES = 1 << 16
+_STALL_S = 2.0
+_LEAD_S = 0.25  # from the start to time zero of timed bursts
+_LAST_REPORT_S = 0.2  # UHD's may lag by 0.1 s
+_CLOCK_ERROR = 1e-4
+_LONG_WAIT_S = 60
+_SOB, _EOB, _TIME = map(pmt.intern, ("tx_sob", "tx_eob", "tx_time"))
+
+
+class Feeder(Block):
+    """Gathers samples in its output buffer, and releases them once there are enough to start on.
+
+    It is called whether or not there is input, and never fills that buffer, so that it always has
+    its turn to look at the radio. A call that gives no output would be held up until the sink is
+    between two of its own calls, so each gives one byte to a second output.
+
+    Its times are those of `time.monotonic`.
+    """
+
+    def __init__(self, radio: Radio, settings: SinkSettings) -> None:
+        items = STREAM_ITEMS[settings.input_type], STREAM_ITEMS[radio.stream_type]
+        super().__init__("radio_sink", items[:1], [items[1], np.uint8])
+        self._radio, self._settings, self.gain_db = radio, settings, settings.gain_db
+        self._line = self._follow(settings.samp_rate, settings.center_freq)
+        self.tuning: tuple[float, float] | None = None
+        self.underruns = self.late_bursts = self.clipped_samples = self._sent = self._released = 0
+        # Whatever is upstream, this gives a large input buffer, and an end that can be seen.
+        self.relay = blocks.copy(self.input_signature().sizeof_stream_item(0))
+        self.relay.set_min_output_buffer(0, _INPUT_BUFFER)
+        for port in range(2):
+            self.set_min_output_buffer(port, _BUFFER)
+        self.set_tag_propagation_policy(gr.TPP_DONT)
+        self._listen("reports", self._take_report)
+        self.message_port_register_out(pmt.intern("status"))
+        if settings.samp_rate and settings.center_freq:  # some drivers calibrate as they start
+            self._tune(settings.samp_rate, settings.center_freq)
+
+    def forecast(self, noutput_items: int, ninputs: int) -> list[int]:
+        return [0]
+
+    @property
+    def sent_samples(self) -> int:
+        if self._released:
+            taken = self._radio.sink.nitems_read(0)
+            self._sent = max(self._sent, self._sent_before + min(taken, self._signal_end or taken))
+        return self._sent
+
+    def _tune(self, samp_rate: float, center_freq: float) -> None:
+        self._radio.tune(samp_rate, center_freq)
+        self.granted_gain_db = self._radio.set_gain(self.gain_db)
+        self.tuning = samp_rate, center_freq
+
+    def _begin(self) -> None:
+        self._held = self._released = self._taken = self._zeros = 0
+        self._held_time: Fraction | None = None  # of the burst that is held
+        self._position: int | None = None  # of the next sample on the stream's time line
+        self._signal_end: int | None = None  # among those released, once the input has ended
+        self._is_flowing = self._closes = self._has_input_ended = False
+        self._time_zero: Fraction | None = None  # on the radio's clock
+        self._pace, self._first_at = Pace(), 0.0
+        self._began_at = self._looked_at = self._reported_at = self._played_at = time.monotonic()
+        self._due: deque[tuple[int, float]] = deque()  # by when so many samples have left
+        self._stalled_s, self._least_ready_s = 0.0, self._settings.latency_s
+        self._sent_before = self._sent
+
+    def _process(self, inputs: list[Any], outputs: list[Any]) -> int:
+        samples, out = inputs[0], outputs[0]
+        self.gateway.produce(1, 1)
+        if self._released:
+            self._watch()
+        if self._signal_end is None and self._has_input_ended and not len(samples):
+            if self._position is None:
+                return WORK_DONE
+            self._append_tail()
+        # This call's input may be older than the end, but the next call's is not.
+        self._has_input_ended = self._supervisor.topology.input_has_ended(self.alias())
+        if self._signal_end is not None and self._has_played_out():
+            return WORK_DONE
+
+        length = self._follow_time_line(len(samples)) if len(samples) else 0
+        count = 0 if self._position is None else self._gather(samples[:length], out)
+        has_more = count >= _FEW_SAMPLES or self._closes or 0 < count == length < len(samples)
+        self._release(len(out))
+        if not has_more:
+            time.sleep(_POLL_S)
+        return _CALLED_PRODUCE
+
+    @property
+    def _rate(self) -> float:
+        assert self.tuning
+        return self.tuning[0]
+
+    def _follow_time_line(self, available: int) -> int:
+        """Obey the next sample's tags, and return how many samples follow with no more to obey."""
+        line, read = self._line, self.nitems_read(0)
+        span = line.span(available)
+        if line.center_freq is None:
+            raise InputError("the stream has no rx_freq tag to say its frequency; give center_freq")
+        assert line.samp_rate
+        if self._position is None:
+            if self.tuning != (line.samp_rate, line.center_freq):
+                self._tune(line.samp_rate, line.center_freq)
+            self._position = span.position
+            tuning = {"samp_rate": line.samp_rate, "center_freq": line.center_freq}
+            self._status("tuned", **tuning, gain_db=self.granted_gain_db)
+        elif self.tuning != (line.samp_rate, line.center_freq):
+            raise InputError("the stream changes its rate or frequency; send each part by itself")
+
+        if not self._is_flowing and not self._held:
+            self._open_burst(read)
+        else:  # silence keeps the samples after a gap at their times
+            self._zeros += max(span.position - self._position, 0)
+        if span.begins and span.segment.follows_unknown_gap:
+            self._warn_once("radio_sink's stream has a gap of unknown length, and runs on over it")
+        self._position = span.position
+        return span.length
+
+    def _open_burst(self, read: int) -> None:
+        opens, times = (self.get_tags_in_range(0, read, read + 1, key) for key in (_SOB, _TIME))
+        if (opens or times) and not self._radio.has_status:
+            raise InputError(
+                "Soapy cannot time or gate a stream; send a continuous one (gated=False, and no "
+                "tx_time_s), or use UHD"
+            )
+        parts = pmt.to_python(times[0].value) if times else None
+        self._held_time = parts and Fraction(parts[0]) + Fraction(parts[1])
+
+    def _room(self, window: int) -> int:
+        most = min(max(round(self._settings.latency_s * self._rate), 1), _BUFFER // 2)
+        return min(most - (self._released - self._taken), window) - self._held
+
+    def _gather(self, samples: Any, out: Any) -> int:
+        count = max(min(self._zeros or len(samples), self._room(len(out))), 0)
+        if self._zeros:
+            out[self._held : self._held + count] = 0
+            self._zeros -= count
+        elif count:
+            read = self.nitems_read(0)
+            if ends := self.get_tags_in_range(0, read, read + count, _EOB):
+                count, self._closes = min(tag.offset for tag in ends) + 1 - read, True
+            self._copy(samples[:count], out[self._held : self._held + count])
+            self.gateway.consume_each(count)
+            self._line.advance(count)
+            self._position = (self._position or 0) + count
+        self._held += count
+        return count
+
+    def _copy(self, samples: Any, out: Any) -> None:
+        out[:] = samples if samples.dtype == out.dtype else convert(samples, FORMATS["cf32"])
+        clipped = count_clipped(samples)
+        self.clipped_samples += clipped
+        if clipped and out.dtype.kind == "c":  # some Soapy drivers would wrap round
+            parts = out.view(np.float32)
+            np.nan_to_num(np.clip(parts, -1, 1, out=parts), copy=False)
+
+    def _append_tail(self) -> None:
+        """End the burst; or push the signal through a FIFO that would be emptied on closing."""
+        self._signal_end = self._released + self._held
+        self._ends_at = max(self._played_at, time.monotonic()) + self._held / self._rate
+        if not self._radio.has_status:
+            tail_s = self._ends_at + 2 * self._margin_s() - time.monotonic()
+            self._zeros = round(tail_s * self._rate)
+        elif self._is_flowing or self._held:
+            self._zeros = 1
+
+    def _release(self, window: int) -> None:
+        is_last = self._signal_end is not None
+        is_ready = self._is_flowing or self._closes or is_last or self._room(window) <= 0
+        if not (self._held and is_ready):
+            return
+        now = time.monotonic()
+        self._first_at = self._first_at or now
+        self._played_at = max(self._played_at, now)
+        if not self._is_flowing:
+            self._tag_next({"tx_sob": True, "tx_time": self._schedule(now)})
+        if self._closes or (is_last and not self._zeros):
+            self._tag_next({"tx_eob": True}, after=self._held - 1)
+        self._is_flowing, self._closes = not self._closes, False
+        self._released += self._held
+        self._played_at += self._held / self._rate
+        self._due.append((self._released, self._played_at))
+        self.gateway.produce(0, self._held)
+        self._held = 0
+
+    def _schedule(self, now: float) -> Any:
+        """Return the tx_time of the burst that begins, if it has one."""
+        if self._held_time is None:
+            return None
+        radio_s = Fraction(self._radio.time_s())
+        if self._time_zero is None:
+            # Time zero is the start, or later if that would make the first burst late.
+            passed_s = min(Fraction(now - self._began_at), self._held_time)
+            lead_s = Fraction(_LEAD_S) - passed_s
+            self._time_zero = Fraction() if self._settings.radio_time else radio_s + lead_s
+            if (wait_s := self._time_zero + self._held_time - radio_s) > _LONG_WAIT_S:
+                log.warning("radio_sink waits %.0f s for the first tx_time", wait_s)
+        due = self._time_zero + self._held_time
+        self._played_at = max(self._played_at, now + float(due - radio_s))
+        return to_time(due)
+
+    def _margin_s(self) -> float:
+        return _LAST_REPORT_S + _CLOCK_ERROR * (self._played_at - self._began_at)
+
+    def _has_played_out(self) -> bool:
+        if self._held or self._zeros or self._taken < self._released:
+            return False
+        ends_at = self._played_at if self._radio.has_status else self._ends_at
+        return time.monotonic() > ends_at + self._margin_s()
+
+    def _watch(self) -> None:
+        now, taken = time.monotonic(), self._radio.sink.nitems_read(0)
+        while self._due and self._due[0][0] <= taken:
+            self._due.popleft()
+        is_overdue = self._due and taken == self._taken and now > self._due[0][1]
+        # Time for which this process was stopped is not held against the radio.
+        self._stalled_s = self._stalled_s + min(now - self._looked_at, 0.2) if is_overdue else 0
+        if self._stalled_s > _STALL_S:
+            raise InputError(f"{self._radio.name} takes no more samples; check its connection")
+        self._taken, self._looked_at = taken, now
+
+        is_starved = taken == self._released
+        is_judged = not self._radio.has_status and not (is_starved and self._signal_end)
+        taken_s = taken / self._rate
+        if is_judged and self._pace.has_underrun(now - self._first_at, taken_s, is_starved):
+            self._note_underrun()
+        if self._is_flowing and self._signal_end is None:
+            self._least_ready_s = min(self._least_ready_s, (self._released - taken) / self._rate)
+        if now - self._reported_at > 1:
+            self._status("progress", ready_s=self._least_ready_s)
+            self._reported_at, self._least_ready_s = now, self._settings.latency_s
+
+    def _take_report(self, message: Any) -> None:
+        codes = pmt.dict_ref(pmt.cdr(message), pmt.intern("event_code"), pmt.PMT_NIL)
+        names = {str(pmt.nth(n, codes)) for n in range(pmt.length(codes))}
+        if "time_error" in names:
+            self.late_bursts += 1
+            self._status("late")
+            self._warn_once(f"a burst reached {self._radio.name} too late for its time")
+        elif names - {"burst_ack"}:  # a packet lost on the way leaves the same hole
+            self._note_underrun()
+
+    def _note_underrun(self) -> None:
+        self.underruns += 1
+        self._status("underrun")
+        self._warn_once(
+            f"{self._radio.name} ran out of samples, so a receiver will lose lock; lower the rate "
+            "or the load"
+        )
+
+    def _status(self, event: str, **details: Any) -> None:
+        counts = ("sent_samples", "clipped_samples", "underruns", "late_bursts")
+        super()._status(event, **{name: getattr(self, name) for name in counts}, **details)
+
+    def _end(self) -> None:
+        self._sent = self.sent_samples  # the sink's own count restarts with the flowgraph
+        for block, port in ((self, 0), (self, 1), (self.relay, 0)):
+            block.set_max_output_buffer(port, -1)  # or GNU Radio 3.10.5 shrinks it on restart
+        if self.clipped_samples:
+            log.warning("%s samples were clipped at the radio", f"{self.clipped_samples:,}")

@@ -1,0 +1,166 @@
+"""The flowgraph of `gnsslab transmit`: a scenario or a recording, to a radio."""
+
+import math
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pmt
+from gnuradio import gr
+
+from ..core.errors import InputError
+from ..core.settings import OptionalFile, file
+from ..io.formats import FORMATS
+from ..io.playback import PlaybackSettings
+from ..io.recording import RecordingWriter
+from ..simulator.exports import Exports
+from ..simulator.settings import RecordingSettings
+from .aph_dpd import aph_dpd
+from .b1_source import b1_source
+from .radio_sink import radio_sink
+from .radio_sink.settings import RadioSettings
+from .recording_source import recording_source
+from .runtime.base import Block
+from .runtime.lifecycle import run_flowgraph
+
+
+class TransmitSettings(RadioSettings):
+    recording: OptionalFile = file(None, "Send this in place of a scenario.")
+    predistort: OptionalFile = file(None, "A predistorter's coefficients.", metavar="COEFFS")
+
+
+@dataclass
+class Progress:
+    samp_rate: float
+    center_freq: float
+    gain_db: float = math.nan
+    sent_samples: int = 0
+    clipped_samples: int = 0
+    underruns: int = 0
+    ready_s: float = 0.0  # the least signal that waited for the radio, in the last second
+    real_time_factor: float | None = None  # of the slowest block
+
+
+class Transmission:
+    """Checks the signal, then opens and tunes the radio. Nothing is sent before `run`."""
+
+    def __init__(self, settings: TransmitSettings, signal: Mapping[str, Any]) -> None:
+        """`signal` holds the settings of `simulate`, or those that describe the recording."""
+        given = {name: value for name, value in signal.items() if value is not None}
+        self._truth: _TruthKeeper | None = None
+        if settings.recording:
+            _refuse(given.keys() - PlaybackSettings.described(), "a scenario, and not --recording")
+            source: Any = recording_source(path=settings.recording, **given)
+            samp_rate, center_freq = source.samp_rate, source.center_freq
+            if not (samp_rate and center_freq):
+                raise InputError(f"'{settings.recording}' needs --rate and --center")
+        else:
+            _refuse(
+                given.keys() - (RecordingSettings.described().keys() - {"format"}), "--recording"
+            )
+            output, export = given.pop("output", None), given.pop("export", None)
+            source = b1_source(**given)
+            engine = source._engine
+            samp_rate, center_freq = engine.settings.samp_rate, engine.settings.center_freq
+            if output:
+                self._truth = _TruthKeeper(output, export, engine, settings)
+            elif export:
+                raise InputError("exports go beside the truth; give -o NAME")
+        chain = [source]
+        if settings.predistort:
+            chain.append(aph_dpd(coefficients=settings.predistort, samp_rate=samp_rate))
+        radio = {name: getattr(settings, name) for name in RadioSettings.described()}
+        self._sink = radio_sink(**radio, samp_rate=samp_rate, center_freq=center_freq)
+        self._chain, self.progress = chain, Progress(samp_rate, center_freq)
+
+    def run(self, show: Callable[[str, Progress], None]) -> None:
+        """Send until the signal ends. `show` gets the radio's events, on another thread."""
+        graph, monitor = gr.top_block(), _Monitor(self.progress, self._truth, show)
+        graph.connect(*self._chain, self._sink)
+        graph.msg_connect(self._sink, "status", monitor, "radio")
+        for block in self._chain:
+            if not isinstance(block, recording_source):
+                graph.msg_connect(block, "status", monitor, "margin")
+        if self._truth:
+            graph.msg_connect(self._chain[0], "truth", monitor, "truth")
+            self._truth.open()
+        try:
+            run_flowgraph(graph)
+        finally:
+            for name in ("sent_samples", "clipped_samples", "underruns"):
+                setattr(self.progress, name, getattr(self._sink, name))
+            if self._truth:
+                monitor.take_waiting_truth()
+                self._truth.close(self.progress)
+
+
+def _refuse(names: set[str], owner: str) -> None:
+    if names:
+        raise InputError(f"{min(names)} is a setting for {owner}; leave it out")
+
+
+class _TruthKeeper:
+    """Writes all of a recording but its samples, as far as the radio has taken those."""
+
+    def __init__(self, name: str, export: Any, engine: Any, settings: TransmitSettings) -> None:
+        inputs = [engine.settings.scenario, settings.predistort]
+        self._writer = RecordingWriter(name, FORMATS["cf32"], inputs, keeps_samples=False)
+        self._writer.describe(engine.metadata())
+        self._writer.global_fields["core:hw"] = f"sent to {settings.radio}"
+        kinds = RecordingSettings.described()["export"].check("export", export)
+        self._exports = Exports(kinds, engine.scenario, self._writer)
+        self.open = self._writer.open
+
+    def add(self, sample: int, rows: list[Any]) -> None:
+        self._writer.add_truth(rows)
+        self._exports.add(sample, rows)
+
+    def follow(self, progress: Progress) -> None:
+        count = progress.sent_samples - self._writer.samples_written
+        self._writer.write(np.broadcast_to(np.complex64(), count))  # which only counts them
+
+    def close(self, progress: Progress) -> None:
+        with ExitStack() as files:
+            files.callback(self._exports.close)
+            files.callback(self._writer.close)
+            self.follow(progress)
+            counts = ("sent_samples", "clipped_samples", "underruns")
+            self._writer.global_fields |= {f"gnsslab:{n}": getattr(progress, n) for n in counts}
+
+
+class _Monitor(Block):
+    def __init__(
+        self, progress: Progress, truth: _TruthKeeper | None, show: Callable[[str, Progress], None]
+    ) -> None:
+        super().__init__("transmit", None, None)
+        self._progress, self._truth, self._show = progress, truth, show
+        self._factors: list[float] = []
+        self._listen("radio", self._take_radio)
+        self._listen("margin", self._take_margin)
+        self._listen("truth", self._take_truth)
+
+    def _take_radio(self, message: Any) -> None:
+        keys, progress = pmt.to_python(message), self._progress
+        vars(progress).update({key: keys[key] for key in keys.keys() & vars(progress)})
+        if keys["event"] == "progress" and self._factors:
+            progress.real_time_factor, self._factors = min(self._factors), []
+        if self._truth:
+            self._truth.follow(progress)
+        self._show(keys["event"], progress)
+
+    def _take_margin(self, message: Any) -> None:
+        if factor := pmt.to_python(message).get("real_time_factor"):
+            self._factors.append(factor)
+
+    def _take_truth(self, message: Any) -> None:
+        assert self._truth
+        epoch = pmt.to_python(message)
+        self._truth.add(epoch["sample"], list(epoch["signals"] or ()))
+
+    def take_waiting_truth(self) -> None:
+        """This block ends with the source, perhaps before it has read all that was sent."""
+        port = pmt.intern("truth")
+        while not self.empty_p(port):
+            self._take_truth(self.delete_head_nowait(port))

@@ -52,38 +52,65 @@ float total(Floats values) {
     return sum;
 }
 
+typedef float Pair __attribute__((vector_size(sizeof(Complex))));
+constexpr int piece = 64; // whose arithmetic is done in vectors, ahead of what cannot be
+
 // Leaves in running[n] the sum of the first n samples from `first` on, with the carrier taken off.
-void integrate(const Despreading& job, const Symbol& symbol, i64 first, int count,
-               Complex* __restrict running) {
+void integrate(const Despreading& job, const Symbol& symbol, i64 first, int count, Pair* running) {
     const u32 phase = to_turns(symbol.cycles + (first - symbol.start) * symbol.cycles_per_sample);
     const u32 step = to_turns(symbol.cycles_per_sample);
-    const i64 begin = first < 0 ? -first : 0, left = job.sample_count - first;
-    const i64 end = left < count ? left : count;
-    __builtin_memset(running, 0, (count + 1) * sizeof(Complex));
-    for (i64 n = begin; n < end; ++n) {
-        const u32 turns = phase + step * static_cast<u32>(n);
-        const float c = cosine(turns), s = sine(turns);
-        const Complex x = job.samples[first + n];
-        running[n + 1] = {x.re * c + x.im * s, x.im * c - x.re * s};
+    float cosines[piece], sines[piece];
+    for (int n = 0; n < piece; ++n) {
+        cosines[n] = cosine(step * n);
+        sines[n] = sine(step * n);
     }
-    Complex sum{};
-    for (int n = 1; n <= count; ++n)
-        running[n] = sum = {sum.re + running[n].re, sum.im + running[n].im};
+    Pair sum = running[0] = Pair{};
+    for (int done = 0; done < count; done += piece) {
+        const i64 at = first + done;
+        Complex padded[piece];
+        const bool is_inside = at >= 0 && at + piece <= job.sample_count;
+        for (int n = 0; n < piece && !is_inside; ++n)
+            padded[n] = at + n >= 0 && at + n < job.sample_count ? job.samples[at + n] : Complex{};
+        const Complex* in = is_inside ? job.samples + at : padded;
+        const float c0 = cosine(phase + step * done), s0 = sine(phase + step * done);
+        float re[piece], im[piece];
+        for (int n = 0; n < piece; ++n) {
+            const float c = c0 * cosines[n] - s0 * sines[n], s = s0 * cosines[n] + c0 * sines[n];
+            re[n] = in[n].re * c + in[n].im * s;
+            im[n] = in[n].im * c - in[n].re * s;
+        }
+#pragma GCC unroll 4
+        for (int n = 0; n < piece; n += 2) {
+            const Pair a{re[n], im[n]}, b{re[n + 1], im[n + 1]};
+            running[done + n + 1] = sum + a;
+            running[done + n + 2] = sum += a + b;
+        }
+    }
 }
 
 // Writes the integrals over `count` chips, the first of which begins `edge` samples in.
-void integrate_chips(const Complex* running, float edge, float chip_samples, int count,
+void integrate_chips(const Pair* running, float edge, float chip_samples, int count,
                      float* __restrict re, float* __restrict im) {
-    for (int chip = 0; chip <= count; ++chip) {
-        const float position = edge + chip * chip_samples;
-        const int n = static_cast<int>(position);
-        // A cubic, since at two samples a chip a line would shift the correlation by 0.07 chip.
-        const float t = position - n, bend = t * (t - 1) / 6;
-        const float before = bend * (2 - t), after = bend * (1 + t);
-        const float left = 1 - t - 2 * before + after, right = t + before - 2 * after;
-        const Complex* at = running + n;
-        re[chip] = before * at[-1].re + left * at[0].re + right * at[1].re + after * at[2].re;
-        im[chip] = before * at[-1].im + left * at[0].im + right * at[1].im + after * at[2].im;
+    for (int done = 0; done <= count; done += piece) {
+        int index[piece];
+        float before[piece], left[piece], right[piece], after[piece];
+        for (int n = 0; n < piece; ++n) {
+            const float position = edge + (done + n) * chip_samples;
+            index[n] = static_cast<int>(position);
+            // A cubic: at two samples a chip, a line would shift the correlation twice as far.
+            const float t = position - index[n], bend = t * (t - 1) * (1.0f / 6);
+            before[n] = bend * (2 - t);
+            after[n] = bend * (1 + t);
+            left[n] = 1 - t - 2 * before[n] + after[n];
+            right[n] = t + before[n] - 2 * after[n];
+        }
+        for (int n = 0; n < piece && done + n <= count; ++n) {
+            const Pair* at = running + index[n];
+            const Pair sum =
+                before[n] * at[-1] + left[n] * at[0] + right[n] * at[1] + after[n] * at[2];
+            re[done + n] = sum[0];
+            im[done + n] = sum[1];
+        }
     }
     for (int chip = 0; chip < count; ++chip) {
         re[chip] = re[chip + 1] - re[chip];
@@ -137,7 +164,7 @@ float despread(const Despreading& job, const Symbol& symbol, Complex* sums) {
     const i64 first = static_cast<i64>(floor(edge)) - 1;
     const int count = static_cast<int>((chips + 1) * job.chip_samples) + 5;
     thread_local Scratch samples, integrals;
-    auto* running = reinterpret_cast<Complex*>(samples.reserve(count / lanes + 1));
+    auto* running = reinterpret_cast<Pair*>(samples.reserve((count + piece) / lanes + 1));
     float* re = reinterpret_cast<float*>(integrals.reserve(chips / lanes + 1));
     float* im = re + chips + 1;
     integrate(job, symbol, first, count, running);

@@ -2,6 +2,7 @@
 #include "arrays.h"
 #include "cpu/dispatch.h"
 
+#include <cmath>
 #include <memory>
 #include <string>
 
@@ -71,10 +72,38 @@ void despread(const py::array& samples, const py::array& code, const py::array& 
     });
 }
 
+// gains is [step][branch]. A branch is the coder's register: the newest bit on top of the old
+// state.
+void viterbi(const py::array& gains, bool terminated, py::array& bits) {
+    const float* gain = items<float>(gains);
+    u8* out = mutable_items<u8>(bits);
+    const i64 steps = gains.shape(0), states = gains.shape(1) / 2;
+    py::gil_scoped_release unlocked;
+    std::vector<double> scores(states, -HUGE_VAL), next(states);
+    std::vector<u8> choices(steps * states);
+    scores[0] = 0;
+    for (i64 step = 0; step < steps; ++step, gain += 2 * states) {
+        for (i64 state = 0; state < states; ++state) {
+            const double even = scores[2 * state & (states - 1)] + gain[2 * state];
+            const double odd = scores[(2 * state + 1) & (states - 1)] + gain[2 * state + 1];
+            choices[step * states + state] = odd > even;
+            next[state] = std::max(even, odd);
+        }
+        scores.swap(next);
+    }
+    i64 state = terminated ? 0 : std::max_element(scores.begin(), scores.end()) - scores.begin();
+    for (i64 step = steps - 1; step >= 0; --step) {
+        const i64 branch = 2 * state + choices[step * states + state];
+        out[step] = branch >= states;
+        state = branch & (states - 1);
+    }
+}
+
 } // namespace
 
 PYBIND11_MODULE(_bursts, module) {
     module.attr("FLOOR_LAGS") = cpu::floor_lags;
     module.def("search_heads", &search_heads);
     module.def("despread", &despread);
+    module.def("viterbi", &viterbi);
 }

@@ -39,11 +39,12 @@ class rdss_receiver(ReportingSink):
 
 
 class _Decoding:
-    """Each continuous part of the stream gets a receiver of its own."""
+    """Each continuous part of the stream is decoded on its own."""
 
     def __init__(self, settings: SinkSettings) -> None:
         self._settings = settings
         self._receiver: Receiver | None = None
+        self._stream: tuple[float, str | None] | None = None  # what it was made for
         self._start_s = 0.0
         # Whatever is wrong at any rate shows now, and so do a compiler's errors.
         any_rate = min(_RATE_IN_CHIPS * settings.air_interface.chip_rate_hz, 1e9)
@@ -62,7 +63,9 @@ class _Decoding:
         for window in windows:
             if window.follows_gap or self._receiver is None:
                 yield from self._finish()
-                self._receiver = Receiver(self._at(window.tuning.samp_rate, window.tuning.metadata))
+                stream = window.tuning.samp_rate, window.tuning.metadata
+                if self._receiver is None or stream != self._stream:
+                    self._receiver, self._stream = Receiver(self._at(*stream)), stream
                 self._start_s = window.position / window.tuning.samp_rate
             yield from map(self._to_pdu, self._receiver.feed(window.samples))
         yield from self._finish()
@@ -70,7 +73,6 @@ class _Decoding:
     def _finish(self) -> Iterator[Any]:
         if self._receiver:
             yield from map(self._to_pdu, self._receiver.finish())
-            self._receiver = None
 
     def _to_pdu(self, burst: DecodedBurst) -> Any:
         keys = {key: value for key, value in burst.items() if key != "payload"}

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ..compute._bursts import viterbi
 from ..core.arrays import Bits
 from ..signals.layouts import to_bits
 
@@ -72,23 +73,18 @@ class ConvolutionalCode:
             symbols[later:] ^= echo[:-later]
         return symbols.ravel()[: length * len(self.polynomials)]
 
-    def decode(self, levels: NDArray[Any], terminated: bool) -> Bits:
-        """Return the likeliest bits for soft levels, by Viterbi's algorithm."""
-        steps = levels.reshape(-1, len(self.polynomials))
-        # A branch is the register's content: the newest bit on top, the old state below it.
+    @cached_property
+    def _branch_levels(self) -> NDArray[np.float32]:
+        """Return [polynomial, branch]. A branch is the register: the newest bit, then the state."""
         branches = range(2 << self.memory)
         signs = [[1 - 2 * ((b & p).bit_count() % 2) for b in branches] for p in self.polynomials]
-        gains = (steps @ np.array(signs, np.float32)).reshape(len(steps), 2, -1)
-        scores = np.where(np.arange(1 << self.memory), -np.inf, 0)
-        choices = np.empty((len(steps), len(scores)), bool)
-        for step, gain in enumerate(gains):
-            even, odd = (scores + gain).reshape(-1, 2).T
-            choices[step], scores = odd > even, np.maximum(even, odd)
+        return np.array(signs, np.float32)
 
-        state, bits = 0 if terminated else int(scores.argmax()), np.empty(len(steps), np.uint8)
-        for step in reversed(range(len(steps))):
-            branch = 2 * state + int(choices[step, state])
-            bits[step], state = branch >> self.memory, branch % len(scores)
+    def decode(self, levels: NDArray[Any], terminated: bool) -> Bits:
+        """Return the likeliest bits for soft levels, by Viterbi's algorithm."""
+        steps = levels.reshape(-1, len(self.polynomials)).astype(np.float32)
+        bits = np.empty(len(steps), np.uint8)
+        viterbi(np.einsum("sp,pb->sb", steps, self._branch_levels, order="C"), terminated, bits)
         return bits
 
 

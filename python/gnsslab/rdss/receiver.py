@@ -54,13 +54,17 @@ class Receiver:
         self._format = settings.air_interface
         backend = select_backend(settings.backend, settings.threads)
         self._detector = Detector(settings, backend)
-        host = backend if isinstance(backend, CpuBackend) else CpuBackend(settings.threads or 0)
-        self._stream = Despreader(self._format, settings.samp_rate, host)
+        self._host = CpuBackend(settings.threads or 0)  # follows the bursts, on either back end
+        self._samp_rate = settings.samp_rate
+        self._begin_stream()
+
+    def _begin_stream(self) -> None:
+        self._stream = Despreader(self._format, self._samp_rate, self._host)
         self._margin = math.ceil(_MARGIN_CHIPS * self._stream.chip_samples)
         self._searched = 0  # the first sample of the next block
         self._pending: deque[Candidate] = deque()
         self._opened: _Opened | None = None
-        self._false_detections = FalseDetections(self._format, settings.samp_rate)
+        self._false_detections = FalseDetections(self._format, self._samp_rate)
         self._decoded: list[DecodedBurst] = []  # kept here, so that cancelling loses none
 
     def feed(self, samples: NDArray[Any]) -> list[DecodedBurst]:
@@ -74,12 +78,14 @@ class Receiver:
         return decoded
 
     def finish(self) -> list[DecodedBurst]:
-        """Return what is left at the end of the stream."""
+        """Return what is left at the end of the stream. What is fed next begins a new one."""
         hop = self._detector.grid.hop_samples
         while (left := self._stream.end - self._searched) > 0:
             self._search(min(math.ceil(left / hop), _MOST_BLOCKS))
         self._work_off(ended=True)
-        return self._decoded
+        decoded = self._decoded
+        self._begin_stream()
+        return decoded
 
     def _span(self, blocks: int) -> int:
         return (blocks - 1) * self._detector.grid.hop_samples + self._detector.grid.block_samples

@@ -63,10 +63,11 @@ def _highest_cn0_hz(bursts: list[Burst], settings: RecordingSettings) -> float:
 def decode_recording(recording: Recording, settings: ReceiverSettings) -> list[DecodedBurst]:
     if recording.is_real:
         raise InputError(f"'{recording.path}' holds real samples; mix them down to complex first")
+    receiver = Receiver(settings)
     bursts: list[DecodedBurst] = []
     with progress_bar(recording.sample_count) as progress:
         for piece in recording.pieces():
-            receiver, found = Receiver(settings), []
+            found = []
             for first in range(0, piece.sample_count, CHUNK_SAMPLES):
                 samples = piece.read(first, CHUNK_SAMPLES)
                 found += receiver.feed(samples)

@@ -75,7 +75,8 @@ class _Searches:
             select_backend(settings.backend, settings.threads)
 
     def _at(self, tuning: Tuning) -> Settings:
-        return self._settings.settled(Settings, **tuning._asdict())
+        found = {"samp_rate": tuning.samp_rate, "center_freq": tuning.center_freq}
+        return self._settings.settled(Settings, **found)
 
     def _engine_for(self, settings: Settings) -> Engine:
         held = self._engine and self._engine[0]

@@ -30,10 +30,12 @@ parameters:
 - {id: trajectory_epoch, label: Trajectory Epoch, category: Sky, dtype: string, default: '', hide: part}
 - {id: mask_deg, label: Elevation Mask (deg), category: Sky, dtype: raw, default: None, hide: part}
 - {id: ionosphere, label: Ionosphere, category: Sky, dtype: enum, default: broadcast,
-   options: [broadcast, 'off'], option_labels: [Broadcast, 'Off'], hide: part}
+   options: [broadcast, klobuchar, bdgim, 'off'],
+   option_labels: [As each signal broadcasts, Klobuchar, BDGIM, 'Off'], hide: part}
 - {id: troposphere, label: Troposphere, category: Sky, dtype: enum, default: saastamoinen,
    options: [saastamoinen, 'off'], option_labels: [Saastamoinen, 'Off'], hide: part}
 - {id: b1c_satellites, label: Satellites with B1C, category: Sky, dtype: string, default: '', hide: part}
+- {id: geo_inclination_deg, label: Built-in GEO Inclination (deg), category: Sky, dtype: real, default: '1.5', hide: part}
 
 - {id: muted_satellites, label: Muted Satellites, category: Conditions, dtype: string, default: '', hide: part}
 - {id: echoes_on, label: Echoes On, category: Conditions, dtype: bool, default: 'True', hide: part}
@@ -82,6 +84,7 @@ asserts:
 - ${ b1a_cn0_dbhz is None or isinstance(b1a_cn0_dbhz, str) or -20 <= b1a_cn0_dbhz <= 150 }
 - ${ noise_dbfs is None or isinstance(noise_dbfs, str) or -200 <= noise_dbfs <= 40 }
 - ${ offset_s >= 0 }
+- ${ 0 <= geo_inclination_deg <= 3 }
 - ${ seed >= 0 }
 - ${ threads is None or 0 <= threads <= 1024 }
 - ${ 0 < truth_rate_hz <= 1000 }
@@ -98,6 +101,7 @@ templates:
         signals=${signals},
         satellites=${satellites},
         b1c_satellites=${b1c_satellites},
+        geo_inclination_deg=${changed(geo_inclination_deg, '1.5')},
         nav=${nav},
         start=${start},
         offset_s=${changed(offset_s, '0')},
@@ -157,7 +161,7 @@ documentation: |-
     Satellites: the healthy ones in view. Otherwise a list such as C19,C38,G05.
     Duration: until the flowgraph is stopped, or the trajectory ends.
     Navigation file: a built-in sky. Otherwise RINEX 2 to 4, plain or gzipped.
-    Start: early in the file. A time such as 2023-03-12T02:10:00 is UTC unless BDT or GPST follows.
+    Start: early in the file. A time such as 2023-03-12T02:10:00 is UTC unless BDT or GPST follows; now takes the PC's clock.
     Trajectory: standing still. Otherwise NMEA, GPX, KML, RTKLIB, GnssLogger or CSV, or a shape such as circle,speed_m_s=30,radius_m=500.
     Trajectory Columns, Time Scale, Epoch: as the file says. Otherwise such as time_us=timestamp; GPST or +08:00; unix or a date.
     Elevation mask: 5 degrees; in orbit, the Earth's limb.

@@ -15,8 +15,7 @@ from support.orbits import C, local_axes
 
 POSITION = (30.0, 114.0, 50.0)
 START = datetime(2025, 1, 1, 0, 10)
-# One GEO: the three have the same Doppler, so their cross-correlation biases a receiver.
-BEIDOU = "C23,C25,C27,C30,C32,C33,C38,C39,C41,C59"
+BEIDOU = "C23,C25,C27,C30,C32,C33,C38,C39,C41,C59,C60,C61"
 BANDS = {"G": ("1C", 1575.42e6), "C": ("B1", 1561.098e6)}  # in the order of its channels
 NUMBER = r"(-?[\d.]+(?:e-?\d+)?)"
 

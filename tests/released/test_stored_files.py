@@ -10,6 +10,7 @@ from gnuradio.gnsslab.dpd.coefficients import load_coefficients
 from support.commands import metadata, read_csv, succeed
 
 SIMULATED = ["conditions", "drive", "flowgraph", "open_sky"]
+AS_RELEASED = ("--ionosphere", "klobuchar", "--geo-inclination", 0)
 FORMATS = {"cf32": (np.float32, 1), "ci16": (np.int16, 32767), "ci8": (np.int8, 127)}
 
 
@@ -62,16 +63,31 @@ def test_a_recording_is_made_again_from_its_metadata(files, name, backend):
 
 
 @pytest.mark.parametrize("name", SIMULATED)
-def test_a_stored_scenario_serves_as_keywords(files, name, backend):
+def test_a_stored_scenario_serves_as_keywords_after_the_upgrade_step(files, name, backend):
     stored, scenario = numbers(files / name), metadata(files / name)["global"]["gnsslab:scenario"]
-    simulator = gnsslab.B1Simulator(**scenario, backend=backend)
+    scenario["ionosphere"] = scenario["ionosphere"].replace("broadcast", "klobuchar")
+    simulator = gnsslab.B1Simulator(**scenario, geo_inclination_deg=0, backend=backend)
     made = simulator.render(0, len(stored) // 2, format_of(files / name))
     assert_same_samples(made.view(stored.dtype).ravel(), stored)
     assert scenario.keys() <= simulator.settings.keys()
 
 
+def test_a_run_says_when_a_corrected_trajectory_keeps_it_from_its_recording(files, caplog):
+    gnsslab.B1Simulator(scenario=files / "drive.sigmf-meta", backend="cpu")
+    assert not caplog.text
+    stored = metadata(files / "drive")
+    (files / "hill.csv").write_text("time_s,lat,lon,ele\n0,30,114,20\n60,30.001,114,20\n")
+    stored["global"]["gnsslab:scenario"]["trajectory"] = str(files / "hill.csv")
+    (files / "hill.sigmf-meta").write_text(json.dumps(stored))
+    gnsslab.B1Simulator(scenario=files / "hill.sigmf-meta", backend="cpu")
+    assert "are not made again exactly" in caplog.text
+    assert "geoid" in caplog.text
+
+
 def test_a_scenario_with_every_key_gives_its_recording(files):
-    succeed("simulate", "--scenario", files / "conditions.toml", "-o", files / "again")
+    succeed(
+        "simulate", "--scenario", files / "conditions.toml", "-o", files / "again", *AS_RELEASED
+    )
     assert_same_samples(numbers(files / "again"), numbers(files / "conditions"))
     assert_same_truth(files / "again", files / "conditions")
     assert (files / "again.track.csv").exists()

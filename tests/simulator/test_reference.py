@@ -5,13 +5,12 @@ import pytest
 from gnuradio.gnsslab import B1Simulator
 from gnuradio.gnsslab.compute.backends import SIMD_LANES, available_simd
 from gnuradio.gnsslab.simulator.geometry import PLAN_SEGMENTS, segment_samples
-from gnuradio.gnsslab.systems.beidou.ionosphere import BeidouKlobuchar
 
 from support import navfiles
 from support.engines import simulator_engine
 from support.measure import error_db, render, truth_rows
 from support.orbits import CARRIER, WEEK, C, path
-from support.waveforms import b1_samples, threefry
+from support.waveforms import applied_ionosphere, b1_samples, threefry
 
 CASES = {
     "everything": {},
@@ -24,7 +23,12 @@ CASES = {
     "250 MS/s": {"samp_rate": 250e6},
     "24 hours on": {"offset_s": 86400.0037},
     "24 hours on, noise": {"offset_s": 86400, "noise": True},
-    "a new week": {"start": "2025-01-05T00:00:00.0790 BDT", "samp_rate": 4e6},
+    # The reference does not blend over the step that BDGIM takes then.
+    "a new week": {
+        "start": "2025-01-05T00:00:00.0790 BDT",
+        "samp_rate": 4e6,
+        "ionosphere": "klobuchar",
+    },
 }
 
 
@@ -94,7 +98,7 @@ def test_truth_matches_the_reference(tmp_path):
             row["signal"],
             (30, 114, 50),
             times,
-            broadcast.ionospheres[BeidouKlobuchar],
+            applied_ionosphere(broadcast, row["signal"]),
             True,
         )
         cycles = carrier_m * CARRIER[row["signal"]] / C

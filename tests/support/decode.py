@@ -1,6 +1,7 @@
 """Reads navigation messages back from the bits on the air."""
 
 import numpy as np
+from gnuradio.gnsslab.systems.beidou import d1d2
 from gnuradio.gnsslab.systems.beidou import ephemeris as beidou
 from gnuradio.gnsslab.systems.gps import ephemeris as gps
 
@@ -42,6 +43,19 @@ def information_bits(subframe):
     """Undo the interleaving of a D1 or D2 subframe, and drop its parity."""
     words = np.reshape(subframe, (10, 30))
     return np.concatenate([words[0, :26], *(np.r_[w[0:22:2], w[1:22:2]] for w in words[1:])])
+
+
+def d1_or_d2(broadcast, prn, time_s):
+    if 5 < prn < 59:
+        names = [f"D1_SF{n}" for n in (1, 2, 3)]
+        subframes = [d1d2.d1_subframe(broadcast, prn, time_s // 6 + n) for n in range(3)]
+    else:
+        names = [f"D2_P{n}" for n in range(1, 11)]
+        subframes = [d1d2.d2_frame(broadcast, prn, time_s // 3 + n)[:300] for n in range(10)]
+    raw = {}
+    for name, subframe in zip(names, subframes, strict=True):
+        fields(name, information_bits(subframe), raw)
+    return scaled(names, raw)
 
 
 def crc24q_holds(bits):

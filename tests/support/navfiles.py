@@ -4,6 +4,7 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 
 from gnuradio.gnsslab.geometry.constellation import NominalConstellation
+from gnuradio.gnsslab.systems import SystemSettings
 from gnuradio.gnsslab.systems.beidou import BEIDOU
 from gnuradio.gnsslab.systems.gps import GPS, GpsEphemeris
 
@@ -12,8 +13,8 @@ TOE = 957 * 604800 + 6 * 3600
 GPS_TOE = TOE - 14
 ALPHA = (2.0489e-08, 1.4901e-07, -1.1325e-06, 1.6689e-06)
 BETA = (1.2698e05, -1.6384e05, 1.0486e06, -6.5536e05)
-BEIDOU_SKY = NominalConstellation(BEIDOU.nominal_orbits())
-GPS_SKY = NominalConstellation(GPS.nominal_orbits())
+BEIDOU_SKY = NominalConstellation(BEIDOU.nominal_orbits(SystemSettings()))
+GPS_SKY = NominalConstellation(GPS.nominal_orbits(SystemSettings()))
 
 
 def invented_beidou(prn, toe=TOE, **changes):

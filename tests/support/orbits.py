@@ -1,6 +1,7 @@
 """Orbit, clock and path delay in float64, straight from the ICD's equations."""
 
 import numpy as np
+from gnuradio.gnsslab.geometry.atmosphere import Sight
 
 C, MU, WE, WEEK = 299792458.0, 3.986004418e14, 7.2921150e-5, 604800
 CARRIER = {"B1I": 1561.098e6, "B1C": 1575.42e6, "B1A": 1575.42e6, "L1CA": 1575.42e6}
@@ -83,6 +84,12 @@ def gps_ionosphere_m(model, position, azimuth, elevation, sow):
     return C * (5e-9 + amplitude * shape) * (1 + 16 * (0.53 - el) ** 3)
 
 
+def bdgim_m(model, position, azimuth, elevation, bdt_s):
+    """Return the specification's delay, which tests/systems holds to its check table."""
+    sight = Sight(*np.radians(position[:2]), azimuth, elevation)
+    return model.specified_delay_m(sight, 0, bdt_s)
+
+
 def troposphere_m(position, elevation):
     lat, h = np.radians(position[0]), position[2]
     pressure = 1013.25 * (1 - 2.2557e-5 * h) ** 5.2568
@@ -92,7 +99,7 @@ def troposphere_m(position, elevation):
     return (dry + 0.002277 * (1255 / t + 0.05) * e) / np.sin(elevation)
 
 
-def path(ephemeris, signal, position, sow, klobuchar=None, troposphere=False, moved=0):
+def path(ephemeris, signal, position, sow, ionosphere=None, troposphere=False, moved=0):
     """Return code range, carrier range (metres), azimuth and elevation for arrival times.
 
     `moved` is the antenna's way from `position`, as [east north up, time].
@@ -116,6 +123,9 @@ def path(ephemeris, signal, position, sow, klobuchar=None, troposphere=False, mo
     if troposphere:
         neutral = neutral + troposphere_m(position, elevation)
     model, valid_at = (gps_ionosphere_m, "L1CA") if gps else (ionosphere_m, "B1I")
-    iono = model(klobuchar, position, azimuth, elevation, sow) if klobuchar else 0
+    if ionosphere and ionosphere.name == "bdgim":
+        week = round((ephemeris.toe - np.mean(sow)) / WEEK)
+        model, valid_at, sow = bdgim_m, "B1C", sow + week * WEEK
+    iono = model(ionosphere, position, azimuth, elevation, sow) if ionosphere else 0
     iono = iono * (CARRIER[valid_at] / CARRIER[signal]) ** 2
     return neutral + iono, neutral - iono, azimuth, elevation

@@ -5,7 +5,7 @@ from functools import cache
 
 import numpy as np
 from gnuradio.gnsslab.systems.beidou import bcnav1, codes, d1d2
-from gnuradio.gnsslab.systems.beidou.ionosphere import BeidouKlobuchar
+from gnuradio.gnsslab.systems.beidou.ionosphere import Bdgim, BeidouKlobuchar
 from numpy.polynomial import Polynomial
 from scipy.integrate import cumulative_trapezoid
 
@@ -120,6 +120,15 @@ def unit_noise(seed, first, count):
     return np.sqrt(-np.log((radius // 2 + 0.5) / 2**31)) * np.exp(2j * np.pi * angle / 2**32)
 
 
+def applied_ionosphere(broadcast, signal, choice="broadcast"):
+    is_klobuchar = choice == "klobuchar" or signal == "B1I"
+    return (
+        None
+        if choice == "off"
+        else broadcast.ionospheres[BeidouKlobuchar if is_klobuchar else Bdgim]
+    )
+
+
 def b1_samples(scenario, channels, first, count):
     """Return the run's samples for (PRN, signal) pairs, outside any change of ephemeris."""
     s = scenario.resolved()
@@ -136,7 +145,7 @@ def b1_samples(scenario, channels, first, count):
             signal,
             s["position"],
             float(time % WEEK) + knots_s,
-            broadcast.ionospheres[BeidouKlobuchar] if s["ionosphere"] != "off" else None,
+            applied_ionosphere(broadcast, signal, s["ionosphere"]),
             s["troposphere"] != "off",
         )
         code_m, carrier_m = (Polynomial.fit(knots_s, one, 3)(after_s) for one in ranges_m)

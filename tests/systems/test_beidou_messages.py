@@ -26,22 +26,9 @@ def broadcast():
     return broadcast_of(RecordedConstellation([*sets, invented_beidou(19, TOE + 3600)]))
 
 
-def basic_data(broadcast, prn, time_s):
-    if prn < 59:
-        names = [f"D1_SF{n}" for n in (1, 2, 3)]
-        subframes = [d1d2.d1_subframe(broadcast, prn, time_s // 6 + n) for n in range(3)]
-    else:
-        names = [f"D2_P{n}" for n in range(1, 11)]
-        subframes = [d1d2.d2_frame(broadcast, prn, time_s // 3 + n)[:300] for n in range(10)]
-    raw = {}
-    for name, subframe in zip(names, subframes, strict=True):
-        decode.fields(name, decode.information_bits(subframe), raw)
-    return decode.scaled(names, raw)
-
-
 @pytest.mark.parametrize("prn", PRNS)
 def test_d1_and_d2_carry_the_applied_ephemeris_exactly(broadcast, prn):
-    read = basic_data(broadcast, prn, TOE + 600)
+    read = decode.d1_or_d2(broadcast, prn, TOE + 600)
     applied = vars(broadcast.constellation.ephemeris_at(prn, TOE)) | {"toe": 21600, "toc": 21600}
     names = {"health": "SatH1", "ura_index": "URAI"}
     for name in applied.keys() - {"prn", "TGDB1Cp"}:
@@ -52,7 +39,7 @@ def test_d1_and_d2_carry_the_applied_ephemeris_exactly(broadcast, prn):
 
 
 def test_the_ephemeris_changes_between_frames_at_its_toe(broadcast):
-    assert [basic_data(broadcast, 19, TOE + s)["toe"] for s in (3570, 3600)] == [21600, 25200]
+    assert [decode.d1_or_d2(broadcast, 19, TOE + s)["toe"] for s in (3570, 3600)] == [21600, 25200]
     old, new = (decode.bcnav1(bcnav1.frame(broadcast, 19, TOE // 18 + n))[2] for n in (199, 200))
     assert (old["toe"], new["toe"]) == (21600, 25200)
     assert old["IODE"] != new["IODE"] == new["IODC"]
@@ -60,7 +47,7 @@ def test_the_ephemeris_changes_between_frames_at_its_toe(broadcast):
 
 def test_time_fields_roll_over_with_the_week():
     broadcast = broadcast_of(BEIDOU_SKY)
-    before, after = (basic_data(broadcast, 19, 1000 * WEEK + s) for s in (-30, 0))
+    before, after = (decode.d1_or_d2(broadcast, 19, 1000 * WEEK + s) for s in (-30, 0))
     assert (before["WN"], before["SOW"], after["WN"], after["SOW"]) == (999, 604782, 1000, 12)
     frames = [decode.bcnav1(bcnav1.frame(broadcast, 19, 1000 * WEEK // 18 + n)) for n in (-1, 0)]
     assert [(f[2]["WN"], f[2]["HOW"], f[1]) for f in frames] == [(999, 167, 199), (1000, 0, 0)]

@@ -37,7 +37,7 @@ class ToyEphemeris(Ephemeris):
         return self
 
 
-def orbits():
+def orbits(settings):
     slots = [{"prn": n + 1, "Omega0_deg": 120 * (n % 3), "M0_deg": 30 * n} for n in range(12)]
     return circular_orbits(ToyEphemeris, [slot | {"a_m": 29.6e6, "i0_deg": 56} for slot in slots])
 

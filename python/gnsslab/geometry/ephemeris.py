@@ -74,13 +74,20 @@ class Ephemeris(ABC):
         return vars(self) | dict(zip(("toe", "toc"), seconds, strict=True))
 
     def with_values(self: E, read: dict[str, Any]) -> E:
-        """Undo `values`, for those of `read` that are fields."""
-        own = self.values()
-        read = read | {
-            name: read[name] + getattr(self, name) - own[name] for name in ("toe", "toc")
-        }
+        """Return it with the fields that are in `read`, apart from its times."""
         kinds: dict[str, Any] = {field.name: field.type for field in fields(self)}
-        return replace(self, **{name: kinds[name](read[name]) for name in kinds if name in read})
+        names = (kinds.keys() & read.keys()) - {"toe", "toc"}
+        return replace(self, **{name: kinds[name](read[name]) for name in names})
+
+    def on_grid(self: E, step_s: int) -> E:
+        """Return the same orbit and clock, with toe and toc on the steps that a message has."""
+        toe, toc = (
+            time_s - round(math.remainder(time_s + self.time_scale.offset_s, step_s))
+            for time_s in (self.toe, self.toc)
+        )
+        if toe != self.toe and self.tilt_rad:
+            raise ValueError(f"its toe is no multiple of {step_s} s, so no message can carry it")
+        return self if (toe, toc) == (self.toe, self.toc) else self.moved_to(toe, toc)
 
     def implausible(self, system: str) -> ValueError:
         return ValueError(
@@ -93,9 +100,10 @@ class Ephemeris(ABC):
         """Return what a satellite of the built-in sky sends at another toe."""
         return self.moved_to(toe)
 
-    def moved_to(self: E, epoch: int) -> E:
+    def moved_to(self: E, epoch: int, clock_epoch: int | None = None) -> E:
         """Return the same clock and, unless its frame is tilted, orbit at another epoch."""
-        orbit_s, clock_s = epoch - self.toe, epoch - self.toc
+        toc = epoch if clock_epoch is None else clock_epoch
+        orbit_s, clock_s = epoch - self.toe, toc - self.toc
         weeks = (
             self.time_scale.week_and_second(epoch)[0] - self.time_scale.week_and_second(self.toe)[0]
         )
@@ -104,7 +112,7 @@ class Ephemeris(ABC):
         return replace(
             self,
             toe=epoch,
-            toc=epoch,
+            toc=toc,
             M0=math.remainder(self.M0 + mean_motion * orbit_s, math.tau),
             Omega0=math.remainder(node, math.tau),
             i0=self.i0 + self.IDOT * orbit_s,

@@ -119,6 +119,16 @@ class Sky:
         range_m = vacuum[[3 + self._carriers.index(link.carrier) for link in self.links], rows]
         return Paths(on_air[rows], direction[:, rows], range_m, ionosphere, troposphere, outages)
 
+    def would_be_in_view(
+        self, ephemerides: Sequence[Ephemeris], whole_s: int, after_s: Floats
+    ) -> NDArray[np.bool_]:
+        """Return [ephemeris, time], whether or not they are valid then."""
+        antenna = self._antenna(whole_s, after_s)
+        latitude, longitude, height_m = pymap3d.ecef2geodetic(*antenna, deg=False)
+        sight = self._vacuum(ephemerides, antenna, whole_s, after_s)[:3]
+        direction = np.array(pymap3d.ecef2enuv(*sight, latitude, longitude, deg=False))
+        return self._in_view(antenna, height_m, sight, azimuth_elevation(direction)[1])
+
     def _antenna(self, whole_s: int, after_s: Floats) -> Floats:
         return self.motion.ecef(float(whole_s - self.start) + after_s)
 

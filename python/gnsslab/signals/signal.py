@@ -35,12 +35,13 @@ class Replica(NamedTuple):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Senders:
-    """Which satellites have a signal that some lack: those named, in the files, or usual."""
+    """Which satellites have a signal that some lack."""
 
     setting: str  # in which users name them
     rinex_message: str  # the kind of record that only they have
+    shows_in: Callable[[Any], bool]  # whether an ephemeris is one of theirs
     able: Collection[int]
-    usual: Collection[int]
+    usual: Collection[int]  # taken to have it, where the files have no such records
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

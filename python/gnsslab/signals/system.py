@@ -42,7 +42,7 @@ class System:
     name: str
     prns: range
     time_scale: TimeScale
-    nominal_orbits: Callable[[], list[Ephemeris]]  # the built-in sky
+    nominal_orbits: Callable[[Any], list[Ephemeris]]  # the built-in sky, from the settings
     lender: Callable[[int], int]  # whose built-in orbit a manual channel with no orbit broadcasts
     ionospheres: tuple[Ionosphere, ...]  # the models that it broadcasts, as the built-in sky has
     rinex: RinexFormat
@@ -59,6 +59,13 @@ class Broadcast:
     constellation: Constellation
     ionospheres: Mapping[type[Ionosphere], Ionosphere]
     utc_offset: tuple[float, float]  # system time - UTC beyond whole seconds, and its rate
+
+    def ionosphere(self, choice: str, carried: type[Ionosphere] | None) -> Ionosphere | None:
+        """Return the model of that name if the system has one, or else the one carried."""
+        if choice == "off" or carried is None:
+            return None
+        named = (model for model in self.ionospheres.values() if model.name == choice)
+        return next(named, self.ionospheres[carried])
 
     def almanac_epoch(self, time_s: int) -> int:
         return time_s - self.system.time_scale.week_and_second(time_s)[1] % _ALMANAC_INTERVAL_S

@@ -2,15 +2,16 @@
 
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
-from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from ..core.errors import log
 from ..core.timescales import parse_time
+from ..geometry.atmosphere import Ionosphere
 from ..geometry.constellation import Constellation, NominalConstellation, RecordedConstellation
 from ..io.rinex import read_navigation
 from ..io.rinex_records import Navigation
 from ..signals.system import Broadcast, System
+from .settings import ScenarioSettings
 
 T = TypeVar("T")
 
@@ -36,25 +37,26 @@ class SkyData(NamedTuple):
         utc_offset = _at(start, navigation.utc_offset, (0.0, 0.0))
         return Broadcast(navigation.system, self.constellations[letter], ionospheres, utc_offset)
 
-    def warn_of_built_in(self, letter: str, applied: Iterable[type]) -> None:
+    def warn_of_built_in(self, letter: str, applied: Iterable[Ionosphere]) -> None:
         navigation = self.navigation[letter]
-        read = {type(model) for _, model in navigation.ionospheres}
-        if navigation.ephemerides and not read.issuperset(applied):
+        missing = {one.name for one in applied} - {one.name for _, one in navigation.ionospheres}
+        if navigation.ephemerides and missing:
             log.warning(
-                "the navigation data have no %s ionosphere coefficients, so built-in ones are "
-                "applied and broadcast",
+                "the navigation data have no %s ionosphere coefficients for %s, so built-in ones "
+                "are applied and broadcast",
                 navigation.system.name,
+                " or ".join(sorted(missing)),
             )
 
 
-def load_sky_data(systems: Sequence[System], nav: Sequence[Path]) -> SkyData:
-    if not nav:
+def load_sky_data(systems: Sequence[System], settings: ScenarioSettings) -> SkyData:
+    if not settings.nav:
         return SkyData(
             {system.letter: Navigation(system) for system in systems},
-            {system.letter: NominalConstellation(system.nominal_orbits()) for system in systems},
+            {one.letter: NominalConstellation(one.nominal_orbits(settings)) for one in systems},
             parse_time("start", DEFAULT_START),
         )
-    navigation = read_navigation(nav, systems)
+    navigation = read_navigation(settings.nav, systems)
     recorded = {key: RecordedConstellation(one.ephemerides) for key, one in navigation.items()}
     start = max(one.first_full_hour() for one in recorded.values()) + 600
     return SkyData(navigation, {**recorded}, Fraction(start))

@@ -20,6 +20,7 @@ from ..core.constants import LIGHT_M_S
 from ..signals.pulses import BandLimitedPulse
 from ..signals.signal import Signal
 from .geometry import PLAN_SEGMENTS, SEGMENT_S, Geometry
+from .limits import longest_detour_m
 from .overlays import Overlays
 from .rays import FASTEST_M_S, Rays
 from .scenario import Scenario
@@ -63,7 +64,7 @@ class Transmissions:
         codes_before = np.cumsum([0, *(len(_codes(signal)) for signal in signals)])
         clocks = {signal: self._clocks(signal) for signal in signals}
         starts = geometry.first_sample + _SEGMENTS * geometry.segment_samples
-        detour_m = scenario.longest_detour_m(geometry.end_sample)
+        detour_m = longest_detour_m(scenario.settings, geometry.first_sample, geometry.end_sample)
 
         self._chips_per_m = np.array(
             [one.signal.chip_rate_hz / LIGHT_M_S for one in geometry.links]

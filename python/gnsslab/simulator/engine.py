@@ -21,13 +21,18 @@ from ..io.recording import SCENARIO_KEY, TruthRow
 from .channels import Transmissions, waveforms
 from .control import Command
 from .geometry import PLAN_SEGMENTS, Geometry, segment_samples
+from .headroom import roomy_noise_dbfs
 from .overlays import Overlays
 from .rays import Rays
 from .scenario import Scenario
+from .scenario_file import warn_of_corrections
 from .settings import SimulatorSettings
-from .timeline import Timeline
+from .timeline import ConstantInterval, Timeline
 
 _WORST_MISFIT_M = 0.002
+_MOST_CLIPPED = 0.01
+_HARMLESS_POWER = 0.1  # of full scale: Gaussian samples at this clip twice in 100,000
+_TRIAL_SAMPLES = 1 << 15
 
 
 class Prepared(NamedTuple):
@@ -42,6 +47,7 @@ class Engine:
 
     def __init__(self, settings: SimulatorSettings) -> None:
         self.settings, self.scenario = settings, Scenario(settings)
+        warn_of_corrections(settings.scenario, self.scenario.motion.corrections)
         self.timeline = Timeline(self.scenario)
         self.backend = select_backend(settings.backend, settings.threads, settings.devices)
         self.clipped_samples = 0
@@ -96,11 +102,43 @@ class Engine:
         """Obey all or none once `rendered` samples are out. Return the sample, and if late."""
         now = self.scenario.first_sample + rendered
         changes = [command.change(self.scenario, now) for command in commands]
+        timely = [change._replace(sample=max(change.sample, now)) for change in changes]
+        change, last = changes[-1], timely[-1].sample
         self.timeline.forget_before(now)
-        for change in changes:
-            self.timeline.add(change._replace(sample=max(change.sample, now)))
+        before = self.timeline.interval(last)
+        for one in timely:
+            self.timeline.add(one)
+        share, noise_dbfs = self._clipping(self.timeline.interval(last), now)
+        # A stream that is beyond full scale already is meant for floats.
+        if share > _MOST_CLIPPED and self._clipping(before, now)[0] <= _MOST_CLIPPED:
+            for one in timely:
+                self.timeline.remove(one)
+            raise InputError(
+                f"it would clip {share:.0%} of the samples; start with noise_dbfs at "
+                f"{math.floor(noise_dbfs)} to leave room for it"
+            )
         self._prepared = None
-        return max(change.sample, now) - self.scenario.first_sample, change.sample < now
+        return last - self.scenario.first_sample, change.sample < now
+
+    def _clipping(self, interval: ConstantInterval, now: int) -> tuple[float, float]:
+        """Try an interval's final levels on the present sky.
+
+        Return the share of the samples that clip, and the noise level that would leave room.
+        """
+        sent = self._transmissions(now)
+        first = now - now % sent.geometry.segment_samples
+        state = interval.state._replace(db_per_sample=0 * interval.state.db_per_sample)
+        trial = interval._replace(
+            first_sample=first, end_sample=first + 1, state=state, range_errors=[]
+        )
+        rays, samp_rate = Rays(self.scenario, sent.geometry, trial), self.settings.samp_rate
+        total_hz = float((10 ** (rays.cn0_dbhz[:, 0, 0] / 10)).sum())
+        clipped = 0
+        if 10 ** (self.scenario.noise_dbfs / 10) * (1 + total_hz / samp_rate) > _HARMLESS_POWER:
+            rays.check_speed(first + 1)
+            out = FORMATS["cf32"].empty(_TRIAL_SAMPLES)
+            clipped = self.renderer.render(sent.along(rays), first, out)
+        return clipped / _TRIAL_SAMPLES, roomy_noise_dbfs(total_hz, samp_rate)
 
     def metadata(self) -> dict[str, dict[str, Any]]:
         """Return the SigMF fields that describe the run."""

@@ -33,7 +33,8 @@ def find_senders(settings: ScenarioSettings, navigation: Mapping[str, Navigation
     for signal in SIGNALS.values():
         if senders := signal.senders:
             files = navigation.get(signal.system.letter, Navigation(signal.system))
-            prns = sorted(files.senders.get(senders.rinex_message) or senders.usual)
+            shown = {one.prn for one in files.ephemerides if senders.shows_in(one)}
+            prns = sorted(shown.union(files.senders.get(senders.rinex_message) or senders.usual))
             found = [signal.system.satellite_name(prn) for prn in prns if prn in senders.able]
             sending[senders] = list(getattr(settings, senders.setting) or found)
     return sending

@@ -13,6 +13,7 @@ from ..geometry.propagation import Paths
 from ..signals.signal import Link
 from ..signals.system import System
 from .conditions import ManualChannel
+from .settings import ScenarioSettings
 
 
 def manual_paths(channels: Mapping[Link, ManualChannel], time_s: Floats) -> Paths:
@@ -33,10 +34,10 @@ def manual_paths(channels: Mapping[Link, ManualChannel], time_s: Floats) -> Path
 class WithSpares(Constellation):
     """Lends a built-in satellite's ephemerides to any PRN that the constellation lacks."""
 
-    def __init__(self, system: System, real: Constellation) -> None:
+    def __init__(self, system: System, real: Constellation, settings: ScenarioSettings) -> None:
         self.prns, self.coverage = real.prns, real.coverage
         self._system, self._real = system, real
-        self._built_in = NominalConstellation(system.nominal_orbits())
+        self._built_in = NominalConstellation(system.nominal_orbits(settings))
 
     def spans(self, prn: int, begin: int, end: int) -> list[Span]:
         return self._real.spans(prn, begin, end)

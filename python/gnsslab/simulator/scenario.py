@@ -15,8 +15,10 @@ from ..geometry.propagation import GROUND_MASK_DEG, Carrier, Paths, Sky, Transmi
 from ..signals.signal import Link
 from .broadcasts import SkyData, load_sky_data
 from .headroom import usual_noise_dbfs
+from .limits import check_echo_count
 from .links import find_senders, manual_links, sky_links, wanted_systems
 from .manual import WithSpares, manual_paths
+from .missing import warn_of_missing_ephemerides
 from .route import parse_motion
 from .settings import ScenarioSettings
 
@@ -33,7 +35,7 @@ class Scenario:
         self.duration_s = self._duration_s()
         self.sample_count = None if self.duration_s is None else self.sample_at(self.duration_s)
 
-        data = load_sky_data(wanted_systems(settings), settings.nav)
+        data = load_sky_data(wanted_systems(settings), settings)
         self._constellations = data.constellations
         self.start = self._choose_start(data)
         self.broadcasts = {
@@ -45,7 +47,9 @@ class Scenario:
         self._manual = manual_links(settings, self._senders)
         if self._manual:
             self.broadcasts = {
-                letter: replace(one, constellation=WithSpares(one.system, one.constellation))
+                letter: replace(
+                    one, constellation=WithSpares(one.system, one.constellation, settings)
+                )
                 for letter, one in self.broadcasts.items()
             }
         self.sky_links = sky_links(settings, self.broadcasts.values(), self._senders)
@@ -54,6 +58,8 @@ class Scenario:
         self.first_cn0_dbhz = np.array([self._first_cn0_dbhz(link) for link in self.links])
         self._check_rules()
         self._check_visibility()
+        self._warn_of_missing_ephemerides()
+        check_echo_count(settings, self.links)
         self.noise_dbfs = (
             usual_noise_dbfs(settings, self.links, self.first_cn0_dbhz, self._on_air(0))
             if settings.noise_dbfs is None
@@ -93,16 +99,6 @@ class Scenario:
             parts.append(manual_paths(self._manual, time_s - error_s))
         paths = Paths.joined(parts)
         return replace(paths, range_m=paths.range_m + LIGHT_M_S * error_s)
-
-    def longest_detour_m(self, end_sample: int) -> float:
-        """Bound what echoes and range errors add to a range, or take from it, up to a sample."""
-        settings, end_s = self.settings, end_sample / self.settings.samp_rate
-        return max((echo.delay_m for echo in settings.echoes), default=0) + sum(
-            abs(one.step_m)
-            + abs(one.rate_m_s) * (min(end_s, one.until_s or end_s) - one.from_s + 1)
-            for one in settings.range_errors
-            if one.from_s < end_s
-        )
 
     def uncovered(self, what: str, moment: Fraction | int) -> InputError:
         letter = min(self.broadcasts, key=lambda letter: self._covered_until(letter, moment))
@@ -181,13 +177,9 @@ class Scenario:
         settings, skies = self.settings, []
         for letter, broadcast in self.broadcasts.items():
             links = [link for link in self.sky_links if link.signal.system is broadcast.system]
-            models = {
-                signal: broadcast.ionospheres[signal.ionosphere]
-                for signal, _ in links
-                if signal.ionosphere and settings.ionosphere != "off"
-            }
-            data.warn_of_built_in(letter, map(type, models.values()))
-            carriers = {s: Carrier(s.carrier_hz, s.group_delay_s, models.get(s)) for s, _ in links}
+            models = {s: broadcast.ionosphere(settings.ionosphere, s.ionosphere) for s, _ in links}
+            data.warn_of_built_in(letter, filter(None, models.values()))
+            carriers = {s: Carrier(s.carrier_hz, s.group_delay_s, models[s]) for s, _ in links}
             sky = Sky(
                 constellation=broadcast.constellation,
                 links=[Transmitter(one.satellite, one.prn, carriers[one.signal]) for one in links],
@@ -199,6 +191,13 @@ class Scenario:
             )
             skies += [sky] if links else []
         return skies
+
+    def _warn_of_missing_ephemerides(self) -> None:
+        last = min(self.first_sample + (self.sample_count or math.inf), self.covered_samples)
+        for sky in self._skies if self.settings.nav else ():
+            warn_of_missing_ephemerides(
+                sky, self.time_of(self.first_sample), self.time_of(int(last))
+            )
 
     def _check_rules(self) -> None:
         for name in ("levels", "outages", "echoes", "range_errors"):

@@ -11,6 +11,7 @@ from ..core.files import SIGMF_SUFFIXES, STANDARD_STREAM
 from ..core.values import check_names, is_blank
 from ..io.formats import FORMATS
 from ..io.provenance import check_unchanged
+from ..io.recording import format_version
 from ..io.sigmf import read_metadata
 from ..io.toml_file import read_toml
 from .route import LayoutSettings, resolved_trajectory
@@ -52,6 +53,19 @@ def with_scenario(
     if "trajectory" in given and "trajectory" in keys:  # these describe the one that it replaces
         cleared |= LayoutSettings.described().keys()
     return {key: value for key, value in keys.items() if key in {*wanted} - cleared} | given
+
+
+def warn_of_corrections(scenario: Path | None, corrections: Collection[str]) -> None:
+    """Say so if a recording was made from a reading of its trajectory that has been corrected."""
+    if corrections and scenario and scenario.suffix in SIGMF_SUFFIXES:
+        path = scenario.with_suffix(".sigmf-meta")
+        if format_version(read_metadata(path).fields, path) == 1:
+            log.warning(
+                "the samples of '%s' are not made again exactly, since its trajectory is now read "
+                "differently: %s",
+                path,
+                "; ".join(corrections),
+            )
 
 
 def _anchored(keys: dict[str, Any], folder: Path) -> dict[str, Any]:

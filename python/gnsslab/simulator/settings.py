@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from datetime import datetime
+from datetime import datetime, timezone
 from fractions import Fraction
 from pathlib import Path
 from typing import Any, TypeVar
@@ -31,7 +31,7 @@ from ..geometry.motion import Place
 from ..io.formats import FORMATS, STREAM_TYPES
 from ..signals.fitting import fit_signals
 from ..signals.signal import CN0_RANGE_DBHZ, Signal
-from ..systems import SIGNALS, SystemSettings
+from ..systems import SIGNALS, SystemSettings, ionosphere_names
 from . import conditions
 from .conditions import CENTURY_S, Satellites, Signals, Tables, satellite_list, signal_list, tables
 from .route import LayoutSettings, Trajectory, resolved_trajectory
@@ -45,6 +45,12 @@ EXPORTS = ("rinex", "track", "nmea")
 def _parse_paths(name: str, given: Any) -> tuple[Path, ...]:
     names = [given] if isinstance(given, str | os.PathLike) else values.items(given)
     return tuple(values.path(name, one) for one in names if not values.is_blank(one))
+
+
+def _parse_start(name: str, start: Any) -> Fraction | None:
+    if str(start).strip().lower() == "now":
+        start = datetime.now(timezone.utc).replace(microsecond=0)
+    return None if start is None else parse_time(name, start)
 
 
 def _parse_position(name: str, position: Any) -> Place:
@@ -91,8 +97,8 @@ class ScenarioSettings(LayoutSettings, SystemSettings):
     )
     start: Setting[str | datetime | None, Fraction | None] = Setting(
         None,
-        "ISO 8601; UTC unless ' BDT' or ' GPST' follows.",
-        lambda name, value: None if value is None else parse_time(name, value),
+        "ISO 8601; UTC unless ' BDT' or ' GPST' follows. now takes the PC's clock.",
+        _parse_start,
         unset="the trajectory's date, or early in the files",
         metavar="TIME",
         store=lambda start: None if start is None else format_bdt(start),
@@ -118,7 +124,11 @@ class ScenarioSettings(LayoutSettings, SystemSettings):
     mask_deg: OptionalNumber = number(
         None, "The lowest elevation.", "deg", -90, 90, unset="5; none in orbit"
     )
-    ionosphere: Choice = choice("broadcast", "The ionosphere's model.", ("off", "broadcast"))
+    ionosphere: Choice = choice(
+        "broadcast",
+        "broadcast delays each signal by its own message's model; a model's name forces that one.",
+        ("off", "broadcast", *ionosphere_names()),
+    )
     troposphere: Choice = choice(
         "saastamoinen", "The troposphere's model.", ("off", "saastamoinen")
     )

@@ -16,6 +16,10 @@ def _from_version_1(keys: dict[str, Any]) -> dict[str, Any]:
     """State, as ordinary settings, whatever made the samples then and is no longer the default."""
     return {
         **keys,
+        "ionosphere": "klobuchar"
+        if keys.get("ionosphere") == "broadcast"
+        else keys.get("ionosphere"),
+        "geo_inclination_deg": 0,
     }
 
 

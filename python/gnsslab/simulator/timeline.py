@@ -105,6 +105,10 @@ class Timeline:
         self._changes.insert(index, change)
         del self._states[index + 1 :]
 
+    def remove(self, change: Change) -> None:
+        index = next(n for n in reversed(range(len(self._changes))) if self._changes[n] is change)
+        del self._changes[index], self._states[index + 1 :]
+
     def forget_before(self, sample: int) -> None:
         """Keep memory flat in a live run, which never looks back."""
         count = max(self._changes_until(sample) - 1, 0)

@@ -20,6 +20,10 @@ def systems() -> dict[str, System]:
     return {signal.system.letter: signal.system for signal in SIGNALS.values()}
 
 
+def ionosphere_names() -> list[str]:
+    return list(dict.fromkeys(one.name for s in systems().values() for one in s.ionospheres))
+
+
 def signals_of(system: System) -> list[Signal]:
     return [signal for signal in SIGNALS.values() if signal.system is system]
 

@@ -9,7 +9,7 @@ from ...signals.signal import Component, Replica, Senders, Signal, square_wave
 from ...signals.system import Broadcast
 from . import bcnav1, codes, d1d2
 from .ephemeris import is_geo
-from .ionosphere import BeidouKlobuchar
+from .ionosphere import Bdgim, BeidouKlobuchar
 from .system import BEIDOU
 
 _BOC_1_1 = square_wave(2, 12)
@@ -19,8 +19,9 @@ _BOC_14_2 = square_wave(14, 14) * cmath.rect(math.sqrt(1 / 2), math.pi / 4)
 _BDS_3 = Senders(
     setting="b1c_satellites",
     rinex_message="CNV1",
+    shows_in=lambda ephemeris: ephemeris.TGD1 == ephemeris.TGD2 != 0,  # it has no B2I
     able={prn for prn in BEIDOU.prns if not is_geo(prn)},
-    usual={*range(19, 31), *range(32, 56)},  # PRN 31 and 56 to 58 have gone to test satellites
+    usual={*range(19, 31), *range(32, 56)},  # PRNs that no older satellite has had
 )
 
 B1I = Signal(
@@ -64,7 +65,7 @@ B1C = Signal(
     frame_s=bcnav1.FRAME_S,
     symbol_periods=lambda prn: 1,
     group_delay_s=lambda ephemeris: ephemeris.TGDB1Cp,
-    ionosphere=BeidouKlobuchar,
+    ionosphere=Bdgim,
     senders=_BDS_3,
     # Only the BOC(1,1) parts: the rest lies outside the usual search band.
     replica=Replica(slots=(1, -1), shares=(11 / 44, 29 / 44), lags=32768),

@@ -57,20 +57,15 @@ class BeidouEphemeris(Ephemeris):
         }
 
     def quantised(self) -> "BeidouEphemeris":
-        values = self.values()
+        moved = self.on_grid(8)
+        values = moved.values()
         read: Values = {}
         for number in (1, 2, 3):
             read |= layout(f"D1_SF{number}").rounded(values)
-        quantised = self.with_values(read | layout("C1_SF2").rounded({"TGDB1Cp": read["TGD1"]}))
+        quantised = moved.with_values(read | layout("C1_SF2").rounded({"TGDB1Cp": read["TGD1"]}))
         if not is_geo(self.prn):
             layout("C1_SF2").to_raw(bcnav1_values(quantised))
         return quantised
-
-    def reissued_at(self, toe: int) -> "BeidouEphemeris":
-        if not is_geo(self.prn):
-            return self.moved_to(toe)
-        node = self.Omega0 + self.earth_rad_s * (toe % WEEK_S)
-        return replace(self, toe=toe, toc=toe, Omega0=node)
 
 
 def from_rinex(fields: dict[str, Any]) -> BeidouEphemeris:
@@ -120,18 +115,25 @@ def _almanac(ephemeris: Ephemeris, toa: int) -> Values:
 
 def _untilted_plane(geo: Ephemeris, toa: int) -> dict[str, Any]:
     """Return a GEO's orbital plane in the equatorial frame, which almanacs use."""
+    node = geo.Omega0 - geo.earth_rad_s * (geo.toe % WEEK_S)
+    node, i0, omega = turned_plane(geo.tilt_rad, node, geo.i0, geo.omega)
+    node += geo.earth_rad_s * (geo.toe - (toa - toa % WEEK_S))
+    return {"i0": i0, "omega": omega, "Omega0": node}
+
+
+def turned_plane(tilt: float, node: float, inclination: float, angle: float) -> tuple[float, ...]:
+    """Return an orbit's node, inclination and angle from the node, once it is turned about x."""
 
     def about(axis: int, angle: float) -> Any:
         c, s = math.cos(angle), math.sin(angle)
         return np.roll([[1, 0, 0], [0, c, -s], [0, s, c]], axis, axis=(0, 1))
 
-    node = geo.Omega0 - geo.earth_rad_s * (geo.toe % WEEK_S)
-    axes = about(0, geo.tilt_rad) @ about(2, node) @ about(0, geo.i0) @ about(2, geo.omega)
-    perigee, normal = axes[:, 0], axes[:, 2]
+    axes = about(0, tilt) @ about(2, node) @ about(0, inclination) @ about(2, angle)
+    point, normal = axes[:, 0], axes[:, 2]
     node = math.atan2(normal[0], -normal[1])
     to_node = np.array([math.cos(node), math.sin(node), 0])
-    return {
-        "i0": math.atan2(math.hypot(normal[0], normal[1]), normal[2]),
-        "omega": math.atan2(np.cross(to_node, perigee) @ normal, to_node @ perigee),
-        "Omega0": node + geo.earth_rad_s * (geo.toe - (toa - toa % WEEK_S)),
-    }
+    return (
+        node,
+        math.atan2(math.hypot(normal[0], normal[1]), normal[2]),
+        math.atan2(np.cross(to_node, point) @ normal, to_node @ point),
+    )

@@ -3,7 +3,7 @@
 from typing import Any
 
 from ...core.errors import InputError
-from ...core.settings import OptionalNumber, Setting, Settings, number
+from ...core.settings import Number, OptionalNumber, Setting, Settings, number
 from ...core.values import Names
 from ...signals.names import parse_satellites
 from ...signals.signal import CN0_RANGE_DBHZ
@@ -23,10 +23,13 @@ class BeidouSettings(Settings):
         None,
         "The satellites that send B1C and B1A.",
         _parse_b1c_satellites,
-        unset="BDS-3 MEO and IGSO",
+        unset="the BDS-3 ones, as the files show",
         metavar="C19,C20",
         store=list,
     )
     b1a_cn0_dbhz: OptionalNumber = number(
         None, "C/N0 of B1A, if it differs.", "dB-Hz", *CN0_RANGE_DBHZ
+    )
+    geo_inclination_deg: Number = number(
+        1.5, "Of the built-in sky's GEOs. Real ones have 1 to 2.", "deg", 0, 3
     )

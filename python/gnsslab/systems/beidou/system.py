@@ -1,10 +1,9 @@
 """BeiDou as a system."""
 
-from ...core.tables import read_table
 from ...core.timescales import BDT
-from ...geometry.constellation import circular_orbits
 from ...signals.system import RinexFormat, RinexIonosphere, System
-from .ephemeris import BeidouEphemeris, from_rinex, is_geo
+from .built_in_sky import nominal_orbits
+from .ephemeris import from_rinex, is_geo
 from .ionosphere import Bdgim, BeidouKlobuchar
 
 # As broadcast on 2023-03-12.
@@ -17,7 +16,7 @@ BEIDOU = System(
     name="BeiDou",
     prns=range(1, 64),
     time_scale=BDT,
-    nominal_orbits=lambda: circular_orbits(BeidouEphemeris, read_table(__file__, "bds3_nominal")),
+    nominal_orbits=nominal_orbits,
     lender=lambda prn: 59 if is_geo(prn) else 19,
     ionospheres=(BeidouKlobuchar(_ALPHA + _BETA), Bdgim(_BDGIM)),
     rinex=RinexFormat(

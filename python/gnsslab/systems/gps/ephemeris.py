@@ -33,11 +33,12 @@ class GpsEphemeris(Ephemeris):
         return super().values() | {"Health": self.health, "URA": self.ura_index}
 
     def quantised(self) -> "GpsEphemeris":
-        values = self.values()
+        moved = self.on_grid(16)
+        values = moved.values()
         read: Values = {}
         for number in (1, 2, 3):
             read |= layout(f"LN_SF{number}").rounded(values)
-        return self.with_values(read)
+        return moved.with_values(read)
 
     def reissued_at(self, toe: int) -> "GpsEphemeris":
         issue = toe // self.interval_s % 240  # higher ones stand for longer fit intervals

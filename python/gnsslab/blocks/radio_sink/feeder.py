@@ -187,9 +187,10 @@ class Feeder(Block):
             self._zeros = 1
 
     def _release(self, window: int) -> None:
+        if not self._held:
+            return
         is_last = self._signal_end is not None
-        is_ready = self._is_flowing or self._closes or is_last or self._room(window) <= 0
-        if not (self._held and is_ready):
+        if not (self._is_flowing or self._closes or is_last or self._room(window) <= 0):
             return
         now = time.monotonic()
         self._first_at = self._first_at or now

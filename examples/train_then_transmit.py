@@ -7,9 +7,10 @@ import sys
 import numpy as np
 from gnuradio import blocks, gnsslab, gr
 
+RATE = 25e6
 # These levels drive the amplifier at an RMS near 0.19.
 SIGNAL = {
-    "samp_rate": 25e6,
+    "samp_rate": RATE,
     "bandwidth": 8e6,
     "signals": "B1C",
     "noise": False,
@@ -21,7 +22,9 @@ SIGNAL = {
 def feedback(sent: np.ndarray) -> np.ndarray:
     """Return the amplifier's output. On a bench, transmit `sent` here and capture what returns."""
     graph, capture = gr.top_block(), blocks.vector_sink_c()
-    graph.connect(blocks.vector_source_c(sent), gnsslab.pa_model(), capture)
+    # A receiver that is tuned off the carrier can tell its own image and DC from the amplifier's.
+    tuning = blocks.rotator_cc(2 * np.pi * 200e3 / RATE)
+    graph.connect(blocks.vector_source_c(sent), gnsslab.pa_model(), tuning, capture)
     gnsslab.run_flowgraph(graph)
     return np.array(capture.data())
 
@@ -31,7 +34,9 @@ def train(iterations: int, path: str) -> None:
     coefficients = None
     for iteration in range(iterations + 1):
         sent = gnsslab.Predistorter(coefficients).process(original)
-        result = gnsslab.train_dpd(sent, feedback(sent), original=original, previous=coefficients)
+        result = gnsslab.train_dpd(
+            sent, feedback(sent), original=original, previous=coefficients, samp_rate=RATE
+        )
         measured = result.before
         print(f"After {iteration}: NMSE {measured.nmse_db:.1f} dB, LO {measured.lo_db:.1f} dB")
         if iteration < iterations:  # the last capture only checks

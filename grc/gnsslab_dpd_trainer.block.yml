@@ -4,20 +4,28 @@ category: '[GNSS Lab]'
 flags: [python]
 
 parameters:
-- {id: samp_rate, label: Sample Rate (Hz), dtype: real, default: samp_rate, hide: part}
-- {id: method, label: Method, dtype: enum, default: indirect, options: [indirect, direct],
-   option_labels: [Indirect learning, Direct (noisy feedback)]}
-- {id: orders, label: 'Orders (p, q)', dtype: int_vector, default: '(5, 3)'}
+- {id: samp_rate, label: Sample Rate (Hz), dtype: raw, default: '', hide: part}
+- {id: center_freq, label: Centre (Hz), dtype: raw, default: '', hide: part}
+- {id: method, label: Method, dtype: enum, default: auto, options: [auto, indirect, direct],
+   option_labels: [Automatic, Indirect learning, Direct learning]}
+- {id: orders, label: 'Orders (p, q)', dtype: raw, default: '(5, 3)'}
 - {id: taps, label: Taps, dtype: int_vector, default: '[5]'}
 - {id: iterations, label: Iterations, dtype: int, default: '3'}
 - {id: path, label: Save To, dtype: file_save, default: '', hide: "${ 'none' if path else 'part' }"}
+
+- {id: feedback_rate, label: Sample Rate (Hz), category: Feedback, dtype: raw, default: '', hide: part}
+- {id: feedback_bandwidth_hz, label: Bandwidth (Hz), category: Feedback, dtype: raw, default: '', hide: part}
+- {id: delay_samples, label: Delay (samples), category: Feedback, dtype: raw, default: None, hide: part}
+
+- {id: channel_width_hz, label: Width (Hz), category: Channels, dtype: raw, default: '', hide: part}
+- {id: channel_spacing_hz, label: Spacing (Hz), category: Channels, dtype: raw, default: '', hide: part}
+- {id: carriers_hz, label: Carriers (Hz), category: Channels, dtype: raw, default: '', hide: part}
 
 - {id: previous, label: Predistorter's File, category: Advanced, dtype: file_open, default: '', hide: part}
 - {id: capture_samples, label: Capture (samples), category: Advanced, dtype: int, default: '65536', hide: part}
 - {id: lead, label: Lead Taps, category: Advanced, dtype: int, default: '0', hide: part}
 - {id: gmp, label: 'GMP (powers, lags, taps, lead)', category: Advanced, dtype: raw, default: None, hide: part}
 - {id: limit, label: Output Limit, category: Advanced, dtype: raw, default: None, hide: part}
-- {id: delay_samples, label: Feedback Delay (samples), category: Advanced, dtype: raw, default: None, hide: part}
 - {id: backend, label: Back End, category: Advanced, dtype: enum, default: auto,
    options: [auto, cuda, cpu], option_labels: [Automatic, GPU (CUDA), CPU], hide: part}
 
@@ -31,8 +39,12 @@ outputs:
 - {domain: message, id: status, optional: true}
 
 asserts:
-- ${ samp_rate >= 1 }
-- ${ len(orders) == 2 and orders[0] % 2 == 1 and (orders[1] == 0 or orders[1] % 2 == 1) }
+- ${ samp_rate is None or isinstance(samp_rate, str) or samp_rate >= 1 }
+- ${ center_freq is None or isinstance(center_freq, str) or center_freq >= 0 }
+- ${ feedback_rate is None or isinstance(feedback_rate, str) or feedback_rate >= 1 }
+- ${ feedback_bandwidth_hz is None or isinstance(feedback_bandwidth_hz, str) or feedback_bandwidth_hz >= 1 }
+- ${ channel_width_hz is None or isinstance(channel_width_hz, str) or channel_width_hz >= 1 }
+- ${ isinstance(orders, str) or (len(orders) == 2 and orders[0] % 2 == 1 and (orders[1] == 0 or orders[1] % 2 == 1)) }
 - ${ 1 <= min(taps) and max(taps) <= 64 }
 - ${ 0 <= lead < max(taps) }
 - ${ iterations >= 0 }
@@ -43,9 +55,15 @@ templates:
   imports: from gnuradio import gnsslab
   make: |-
     gnsslab.dpd_trainer(
-        samp_rate=${samp_rate},
+        samp_rate=${str(samp_rate) or None},
+        center_freq=${str(center_freq) or None},
+        feedback_rate=${str(feedback_rate) or None},
+        feedback_bandwidth_hz=${str(feedback_bandwidth_hz) or None},
+        channel_width_hz=${str(channel_width_hz) or None},
+        channel_spacing_hz=(${str(channel_spacing_hz) or None}),
+        carriers_hz=(${str(carriers_hz) or None}),
         method='${method}',
-        orders=${orders},
+        orders=(${orders}),
         taps=${taps},
         lead=${lead},
         gmp=${gmp},
@@ -63,12 +81,14 @@ documentation: |-
 
     original: the predistorter's input.
     sent: its output, with its tags.
-    received: the feedback from the amplifier, at the same rate. Its gain, phase, frequency offset and delay are found; the delay must be under half a capture.
+    received: the feedback from the amplifier. Its gain, phase, frequency offset, clock error and delay, of up to 1 s, are found. Tune the receiver off the carrier, by 100 kHz or so: only then can its own image and DC be told from the transmitter's.
 
     coefficients: connect it to the predistorter. If that starts from a file, give the file here too.
-    status: one dictionary a capture, with event (accepted, kept, refused, finished), reason, iteration and sample; unless refused, also the measured aclr_db, nmse_db, image_db, lo_db, power_db, delay_samples, gain and frequency_offset_hz.
+    status: one dictionary a capture, with event (accepted, kept, refused, finished), reason, iteration and sample; unless refused, also the measured aclr_db, aclr_limited_by, nmse_db, image_db, lo_db and power_db, what was found of the feedback, and notes. A figure that the feedback cannot show is NaN.
 
-    Orders: the highest odd order of the main branches, and of the conjugate ones (0 for none).
+    Sample rates and Centre: leave them empty for streams with rx_rate and rx_freq tags. Feedback with no tag has the sent signal's rate.
+    Orders: the highest odd order of the main branches, and of the conjugate ones (0 for none); or 'auto', which chooses taps, lead and GMP terms too.
+    Channels: those over which ACLR is measured. Left empty, they follow from the signal.
     Iterations: 0 trains without end. After the last, one more capture checks the result.
     Output limit: None sets one where the amplifier is seen to saturate.
 

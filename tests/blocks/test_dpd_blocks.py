@@ -217,7 +217,7 @@ def test_samples_keep_flowing_while_training_takes_its_time(monkeypatch):
 
     monkeypatch.setattr(Trainer, "iterate", slow)
     graph, source = gr.top_block(), blocks.vector_source_c(lte(), True)
-    trainer = gnsslab.dpd_trainer(backend="cpu")
+    trainer = gnsslab.dpd_trainer(samp_rate=RATE, backend="cpu")
     for port in range(3):
         graph.connect(source, (trainer, port))
     with running(graph):

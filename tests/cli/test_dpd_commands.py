@@ -61,7 +61,7 @@ def test_apply_keeps_a_recordings_length_timing_and_truth(folder):
     assert (folder / "out.truth.csv").read_text() == (folder / "sky.truth.csv").read_text()
 
     kept = (folder / "out.sigmf-data").read_bytes()
-    assert "one of the inputs" in gnsslab("dpd", "apply", "old.json", "out", "-o", "out").stderr
+    assert "this run's input" in gnsslab("dpd", "apply", "old.json", "out", "-o", "out").stderr
     assert (folder / "out.sigmf-data").read_bytes() == kept
 
 
@@ -70,7 +70,7 @@ def test_apply_keeps_a_recordings_length_timing_and_truth(folder):
     [
         ("train --sent x.npy --received other.npy -o old.json", "unrelated"),
         ("train --sent x.npy --received missing.csv -o old.json", "does not exist"),
-        ("train --sent x.npy --received x.npy -o x.npy", "one of the inputs"),
+        ("train --sent x.npy --received x.npy -o x.npy", "this run's input"),
         ("train --sent x.npy --received x.npy --previous old.json -o old.json", "--original"),
         ("apply old.json nan.npy -o out", "sample 1 of"),
         ("apply x.npy x.npy -o out", "not valid JSON"),

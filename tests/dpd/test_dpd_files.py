@@ -7,6 +7,8 @@ import pytest
 from gnuradio import gnsslab
 from gnuradio.gnsslab.dpd.captures import open_capture
 from gnuradio.gnsslab.dpd.coefficients import load_coefficients
+from gnuradio.gnsslab.dpd.settings import CaptureSettings
+from scipy.io import savemat
 
 from support.predistortion import closed_loop, lte, random_model
 
@@ -52,6 +54,12 @@ def test_text_that_could_be_misread_is_refused(tmp_path, text, reason):
         open_capture(tmp_path / "capture.csv")
 
 
+def test_the_columns_can_be_stated(tmp_path):
+    (tmp_path / "capture.csv").write_text("0,-0.25,0.5\n1,2,-1.5e-3\n2,0.125,0\n")
+    given = CaptureSettings(columns="i=3,q=2").at_rate(None)
+    assert open_capture(tmp_path / "capture.csv", given).read(0, 10).tolist() == SAMPLES
+
+
 def test_npy_holds_complex_samples_or_two_columns(tmp_path):
     samples, path = np.array(SAMPLES), tmp_path / "capture.npy"
     for array in (samples, samples[:, None], np.array([samples.real, samples.imag]).T):
@@ -60,6 +68,31 @@ def test_npy_holds_complex_samples_or_two_columns(tmp_path):
     for array in (samples.real, np.array([{}]), samples[:0]):
         np.save(path, array)
         with pytest.raises(gnsslab.InputError, match=r"capture\.npy"):
+            open_capture(path)
+
+
+@pytest.mark.parametrize("suffix", [".npz", ".mat"])
+def test_named_arrays_are_read_or_asked_for_by_name(tmp_path, suffix):
+    samples, path = np.array(SAMPLES), tmp_path / f"capture{suffix}"
+
+    def read(name="", **arrays):
+        np.savez_compressed(path, **arrays) if suffix == ".npz" else savemat(path, arrays)
+        capture = open_capture(f"{path}{name}")
+        return capture.read(0, 10).tolist(), capture.samp_rate
+
+    assert read(x=samples[:, None], Fs=25e6, note="bench 3") == (SAMPLES, 25e6)
+    assert read(Q=samples.imag, I=samples.real) == (SAMPLES, None)
+    assert read(iq=np.c_[samples.real, samples.imag]) == (SAMPLES, None)
+    assert read(":rx", tx=2 * samples, rx=samples) == (SAMPLES, None)
+    with pytest.raises(gnsslab.InputError, match=f"tx, rx; name one, as in capture{suffix}:tx"):
+        read(tx=2 * samples, rx=samples)
+    with pytest.raises(gnsslab.InputError, match="sample rate"):
+        read(x=samples, fs=61.44)  # in an unknown unit
+    with pytest.raises(gnsslab.InputError, match="holds no samples"):
+        read(magnitude=abs(samples), phase=np.angle(samples))
+    for damaged in (path.read_bytes()[:150], b"", b"MATLAB 7.3 MAT-file"):
+        path.write_bytes(damaged)
+        with pytest.raises(gnsslab.InputError, match="save it again"):
             open_capture(path)
 
 

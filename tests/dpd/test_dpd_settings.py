@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from gnuradio import gnsslab
 from gnuradio.gnsslab.core.cancellation import Cancelled, cancel_when
-from gnuradio.gnsslab.dpd.alignment import align
+from gnuradio.gnsslab.dpd.feedback.alignment import align
 from gnuradio.gnsslab.dpd.fitting import fit
 from gnuradio.gnsslab.dpd.shape import model_shape
 

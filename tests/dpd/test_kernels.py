@@ -55,7 +55,7 @@ def test_no_bit_depends_on_the_chunk_size(backend, name, chunk):
 def test_a_long_signal_is_right_across_threads_and_streams(backend):
     model, x = random_model(3, 1, taps=3, lead=1, limit=0.3), noise(2_200_003)
     predistorter = gnsslab.Predistorter(model, backend=backend, threads=3)
-    out, unlimited = predistorter.process(x), evaluate(model | {"limit": None}, x)
+    out, unlimited = predistorter.process(x), evaluate(model | {"limit": None}, x, False)
     magnitude = np.abs(unlimited)
     assert np.abs(out - unlimited / np.maximum(magnitude / 0.3, 1)).max() < 1e-6
     assert np.abs(out.astype(complex)).max() <= 0.3

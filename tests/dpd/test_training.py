@@ -77,10 +77,10 @@ def test_overdrive_stays_better_than_no_predistortion(rms, record_property):
     assert 0.7 < results[-1].coefficients.limit < 0.775  # the amplifier's output peaks at 0.775
 
 
-def test_the_direct_update_bears_noisy_feedback():
+def test_noisy_feedback_gets_the_direct_update():
     channel = {"snr_db": 20}
-    assert final_score(closed_loop(lte(), channel=channel, method="direct")).nmse < -52
-    assert final_score(closed_loop(lte()[SHORT], 2, channel=channel)).nmse > -35
+    assert final_score(closed_loop(lte(), channel=channel)).nmse < -52
+    assert final_score(closed_loop(lte()[SHORT], 2, channel, method="indirect")).nmse > -35
 
 
 def test_lead_taps_shift_nothing():

@@ -16,7 +16,7 @@ def delayed(signal, samples):
     return np.pad(signal, margin)[margin - samples :][: len(signal)]
 
 
-def evaluate(document, signal):
+def evaluate(document, signal, full_scale=True):
     """Return the output of a coefficient file's contents."""
     x = np.asarray(signal, complex)
     z = np.full(len(x), complex(*document["constant"]))
@@ -26,7 +26,7 @@ def evaluate(document, signal):
         term = base * delayed(envelope, branch["envelope_lag"]) ** (branch["order"] - 1)
         for k, tap in enumerate(branch["taps"]):
             z += complex(*tap) * delayed(term, k - branch["lead"])
-    limit = document["limit"]
+    limit = min(document["limit"] or 1, 1) if full_scale else document["limit"]
     return z if limit is None else np.where(np.abs(z) > limit, limit * np.exp(1j * np.angle(z)), z)
 
 

@@ -7,11 +7,14 @@ import pmt
 from ..core.errors import InputError, describe, log
 from ..core.settings import takes
 from ..core.values import whole_number
-from ..dpd.cascade import Cascade
-from ..dpd.coefficients import CoefficientSource, load_coefficients
+from ..dpd.cascade import predistorting
+from ..dpd.coefficients import Coefficients, CoefficientSource, load_coefficients
 from ..dpd.settings import PredistorterBlockSettings
+from ..dpd.suitability import active_rms, check_level, check_tuning
 from .runtime.polynomial import PolynomialBlock
 from .runtime.real_time import buffer_samples
+
+_LEVEL_SAMPLES = 1024  # of each call
 
 
 class aph_dpd(PolynomialBlock):
@@ -20,16 +23,18 @@ class aph_dpd(PolynomialBlock):
     Output n belongs to input n and tags keep their places; history restarts at `tx_sob`. The
     `coefficients` port takes a file's path, its contents as a dictionary, or either of those as
     {"coefficients": ..., "sample": n}. Their first sample is tagged `dpd_coefficients`.
-    `status` reports the real-time margin, at `samp_rate` or the stream's tagged rate.
-    See docs/predistortion.md.
+    Coefficients of another sample rate, frequency or scale than the stream's are refused.
+    `status` reports the real-time margin. See docs/predistortion.md.
     """
 
     @takes(PredistorterBlockSettings)
     def __init__(self, settings: PredistorterBlockSettings) -> None:
-        self._samp_rate = rate = settings.samp_rate
+        rate, model = settings.samp_rate, settings.coefficients
         buffer = buffer_samples(rate, settings.latency_s) if rate and settings.latency_s else None
-        stages = [settings.coefficients]
-        super().__init__("aph_dpd", stages, settings.backend, settings.threads, buffer)
+        cascade = predistorting(model)
+        super().__init__("aph_dpd", cascade, settings.backend, settings.threads, buffer)
+        self._line = self._follow(rate, settings.center_freq, needs_rate=bool(model.samp_rate))
+        self._rms = 0.0  # of the latest input
         self.message_port_register_out(pmt.intern("status"))
         self._listen("coefficients", self._on_coefficients)
 
@@ -52,7 +57,9 @@ class aph_dpd(PolynomialBlock):
         """
         try:
             at = None if sample is None else whole_number("sample", sample, 0, 2**62)
-            self._schedule.change(Cascade([load_coefficients(coefficients)]), at)
+            model = load_coefficients(coefficients)
+            self._check(model)
+            self._schedule.change(predistorting(model), at)
         except InputError as error:
             if strict:
                 raise
@@ -70,12 +77,21 @@ class aph_dpd(PolynomialBlock):
         except Exception as error:  # pmt raises many kinds for what it cannot convert
             _warn_of(error)
 
+    def _check(self, model: Coefficients) -> None:
+        rate = self._line.samp_rate or self._schedule.cascade.stages[0].samp_rate
+        check_tuning(model, rate, self._line.center_freq)
+        check_level(model, self._rms, is_whole=False)
+
     def _process(self, inputs: list[Any], outputs: list[Any]) -> int:
-        if self.nitems_read(0) == 0:
-            samp_rate = self._samp_rate or self._first_tags("rx_rate").get("rx_rate")
-            if isinstance(samp_rate, float) and samp_rate > 0:
-                self._watch_margin(samp_rate)
-        return super()._process(inputs, outputs)
+        span = self._line.span(len(inputs[0]) - (self.history() - 1))
+        if not self._margin and self._line.samp_rate:
+            self._watch_margin(self._line.samp_rate)
+        self._rms = active_rms(inputs[0], _LEVEL_SAMPLES)
+        if self._schedule.cascade.stages[0].samp_rate:  # so that a retune is seen in time
+            outputs = [outputs[0][: span.length]]
+        count = super()._process(inputs, outputs)
+        self._check(self._schedule.cascade.stages[0])  # a refusal here lets none of them out
+        return count
 
     def _end(self) -> None:
         super()._end()

@@ -2,6 +2,7 @@
 
 from ..core.settings import takes
 from ..dpd.amplifiers import amplifier_stages
+from ..dpd.cascade import Cascade
 from ..dpd.settings import AmplifierSettings
 from .runtime.polynomial import PolynomialBlock
 
@@ -16,4 +17,5 @@ class pa_model(PolynomialBlock):
 
     @takes(AmplifierSettings)
     def __init__(self, settings: AmplifierSettings) -> None:
-        super().__init__("pa_model", amplifier_stages(settings), settings.backend, settings.threads)
+        cascade = Cascade(amplifier_stages(settings))
+        super().__init__("pa_model", cascade, settings.backend, settings.threads)

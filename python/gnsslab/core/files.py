@@ -17,10 +17,14 @@ POLL_S = 0.05
 
 
 def replace_text(path: Path, text: str) -> None:
+    replace_bytes(path, text.encode())
+
+
+def replace_bytes(path: Path, data: bytes) -> None:
     """Write a file in one step, so that a failure leaves its last version. Raises OSError."""
     draft = path.with_name(f".gnsslab-{os.getpid()}-{threading.get_ident()}.part")
     try:
-        draft.write_text(text, "utf-8")
+        draft.write_bytes(data)
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)

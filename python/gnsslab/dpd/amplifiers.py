@@ -6,9 +6,11 @@ from pathlib import Path
 import numpy as np
 
 from ..core.errors import InputError
-from .alignment import align
-from .captures import common_rate, open_capture, training_samples
+from .captures import open_capture, pieces_by_length, rate_ratio
 from .coefficients import PASS_THROUGH, Branch, Coefficients
+from .feedback.alignment import align
+from .feedback.excerpts import matching_excerpts
+from .feedback.passband import fill_in
 from .fitting import Signal, fit
 from .scores import gain_between
 from .settings import AmplifierSettings
@@ -57,11 +59,12 @@ def fit_amplifier(shape: Shape, sent: Signal, received: Signal) -> list[Coeffici
 
 def amplifier_from_files(sent_file: Path, received_file: Path) -> list[Coefficients]:
     """Return the largest model that the captures support, with no delay and a mean gain of 1."""
-    captures = [open_capture(name) for name in (sent_file, received_file)]
-    common_rate(captures)
-    sent, received = (training_samples(capture).astype(complex) for capture in captures)
-    alignment = align(sent, received)
-    sent = sent[alignment.span]
+    into, out_of = (pieces_by_length(open_capture(name))[0] for name in (sent_file, received_file))
+    ratio = rate_ratio(into, out_of)
+    parts = matching_excerpts(into, out_of, ratio)
+    alignment = align(parts.sent, parts.received, None, ratio, parts.match)
+    sent = parts.sent[alignment.span]
+    received = fill_in(sent, alignment.received, alignment.band)
     fitting = (shape for shape in FITTED_SHAPES if 40 * coefficient_count(shape) <= len(sent))
     shape = next(fitting, FITTED_SHAPES[-1])
-    return fit_amplifier(shape, sent, alignment.received / gain_between(sent, alignment.received))
+    return fit_amplifier(shape, sent, received / gain_between(sent, received))

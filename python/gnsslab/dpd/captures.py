@@ -1,33 +1,33 @@
-"""Opens the captures that predistortion works on: recordings, .npy arrays and I,Q text."""
+"""Opens the captures that predistortion works on: recordings, arrays and I,Q text."""
 
-import os
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..core.errors import InputError
-from ..core.values import is_blank, optional_number
+from ..core.errors import InputError, log
+from ..core.files import STANDARD_STREAM
+from ..core.settings import FileName
 from ..io.iq_text import read_iq_text
 from ..io.playback import Recording, open_recording
+from .array_files import is_array_file, read_array_file
+from .settings import CaptureSettings
 
-_SEARCHED_SAMPLES = 1 << 22
 _TEXT_SUFFIXES = (".csv", ".tsv", ".txt", ".gz")
 _UTF16_MARKS = (b"\xff\xfe", b"\xfe\xff")
 
 
 @dataclass(frozen=True)
 class ArrayCapture:
-    """Samples from a file with no metadata, read as a `Recording` is."""
+    """Samples with no gaps and little metadata, read as a `Recording` is."""
 
     path: Path
     samples: NDArray[Any]
     samp_rate: float | None
     center_freq: float | None = None
-    fields: dict[str, Any] = field(default_factory=dict)
+    start: int = 0
 
     @property
     def sample_count(self) -> int:
@@ -36,44 +36,54 @@ class ArrayCapture:
     def read(self, first: int, count: int) -> NDArray[Any]:
         return as_complex(f"'{self.path}'", self.samples[first : first + count])
 
+    def pieces(self) -> list["ArrayCapture"]:
+        return [self]
+
 
 Capture = Recording | ArrayCapture
 
 
-def open_capture(
-    name: str | os.PathLike[str], *, format: str | None = None, samp_rate: float | str | None = None
-) -> Capture:
-    """Open a capture of any kind. `format` describes raw samples only."""
-    path = Path(name).expanduser()
+def open_capture(name: FileName, given: CaptureSettings | None = None) -> Capture:
+    """Open a capture of any kind. FILE:NAME chooses one of the arrays in a file."""
+    given, path, variable = given or CaptureSettings(), Path(name).expanduser(), ""
+    stem, _, chosen = str(path).rpartition(":")
+    if stem.lower().endswith((".mat", ".npz")) and not path.exists():
+        path, variable = Path(stem), chosen
     is_sigmf = path.suffix.startswith(".sigmf") and path.with_suffix(".sigmf-meta").is_file()
     if is_sigmf or not path.is_file():
-        return _complex_recording(path, None, samp_rate)
+        is_pipe = str(name) == STANDARD_STREAM or path.is_fifo()
+        return _complex_recording(name, given.format if is_pipe else None, given)
     try:
         with path.open("rb") as file:
             head = file.read(4096)
     except OSError as error:
         raise InputError(f"'{path}' cannot be read: {error.strerror}") from None
 
-    if head.startswith(b"\x93NUMPY"):
-        samples = _read_npy(path)
-    elif path.suffix.lower() in _TEXT_SUFFIXES or (is_blank(format) and _looks_like_text(head)):
-        samples = read_iq_text(path)
+    rate = None
+    if is_array_file(head, path):
+        samples, rate = read_array_file(path, head, variable)
+    elif path.suffix.lower() in _TEXT_SUFFIXES or (not given.format and _looks_like_text(head)):
+        samples = read_iq_text(path, given.columns)
     else:
-        return _complex_recording(path, format, samp_rate)
-    return ArrayCapture(path, samples, optional_number("samp_rate", samp_rate, 1))
+        return _complex_recording(path, given.format, given)
+    return ArrayCapture(path, samples, given.samp_rate or rate, given.center_freq)
 
 
-def training_samples(capture: Capture) -> NDArray[Any]:
-    """Return as much of a capture's start as is searched for the other captures' signal."""
-    return capture.read(0, _SEARCHED_SAMPLES)
+def pieces_by_length(capture: Capture) -> list[Capture]:
+    """Return the parts between a recording's gaps, longest first."""
+    pieces: list[Capture] = [*capture.pieces()]
+    if len(pieces) > 1:
+        log.warning("'%s' has gaps or retunes, so only one part between them is used", capture.path)
+    return sorted(pieces, key=lambda piece: -piece.sample_count)
 
 
-def common_rate(captures: Iterable[Capture]) -> float | None:
-    rates = {capture.path: capture.samp_rate for capture in captures if capture.samp_rate}
-    if rates and max(rates.values()) > (1 + 1e-6) * min(rates.values()):
-        listed = ", ".join(f"'{path}' {rate / 1e6:.10g}" for path, rate in rates.items())
-        raise InputError(f"the captures differ in MS/s ({listed}); resample them to one rate")
-    return next(iter(rates.values()), None)
+def array_capture(name: str, samples: Any, samp_rate: float | None) -> ArrayCapture:
+    return ArrayCapture(Path(name), as_complex(f"the {name} capture", samples), samp_rate)
+
+
+def rate_ratio(sent: Capture, received: Capture) -> float:
+    """A capture that does not state its rate is taken to have the other's."""
+    return received.samp_rate / sent.samp_rate if sent.samp_rate and received.samp_rate else 1.0
 
 
 def as_complex(name: str, samples: Any) -> NDArray[Any]:
@@ -92,8 +102,10 @@ def as_complex(name: str, samples: Any) -> NDArray[Any]:
     )
 
 
-def _complex_recording(path: Path, format: str | None, samp_rate: float | str | None) -> Recording:
-    recording = open_recording(path, format=format, samp_rate=samp_rate)
+def _complex_recording(path: FileName, format: str | None, given: CaptureSettings) -> Recording:
+    recording = open_recording(
+        path, format=format, samp_rate=given.samp_rate, center_freq=given.center_freq
+    )
     if recording.is_real:
         raise InputError(f"'{path}' holds real samples; mix them down to complex baseband first")
     return recording
@@ -102,14 +114,3 @@ def _complex_recording(path: Path, format: str | None, samp_rate: float | str | 
 def _looks_like_text(head: bytes) -> bool:
     is_plain = b"\n" in head and all(byte >= 32 or byte in b"\t\r\n" for byte in head)
     return is_plain or head.startswith(_UTF16_MARKS)
-
-
-def _read_npy(path: Path) -> NDArray[Any]:
-    try:
-        array = np.load(path, mmap_mode="r", allow_pickle=False)
-    except (EOFError, OSError, ValueError) as error:
-        raise InputError(f"'{path}' is not a usable .npy file ({error}); save it again") from None
-    if array.size == 0:
-        raise InputError(f"'{path}' is empty; save it again")
-    is_columns = array.dtype.kind in "if" and array.shape[1:] == (2,)
-    return array if is_columns else as_complex(f"'{path}'", array)  # neither is read into memory

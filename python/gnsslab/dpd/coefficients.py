@@ -1,6 +1,7 @@
 """A memory polynomial's coefficients, and the versioned JSON that holds them."""
 
 import json
+import math
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -23,6 +24,8 @@ MAX_LAG = 16
 LIMIT_RANGE = (1e-9, 1e9)
 _MAX_BRANCHES = 512
 _MAX_VALUE = 1e38  # kernels work in float32
+_HEAD_BYTES = 1 << 20
+_OF_SIGNAL = ("samp_rate", "center_freq", "rms")
 _MAX_BYTES = 16 << 20
 
 
@@ -41,13 +44,26 @@ class Branch:
 
 
 class Score(NamedTuple):
-    """How well an amplifier's output follows the original signal."""
+    """How well an amplifier's output follows the original signal. NaN is "not measurable"."""
 
     nmse_db: float
-    aclr_db: float | None  # None where the signal leaves no room for an adjacent channel
+    aclr_db: float
     power_db: float  # beside the output without predistortion
     image_db: float
     lo_db: float
+    aclr_limited_by: str | None = None  # the feedback's "noise" or "bandwidth"
+
+
+_STORED_FIGURES = Score._fields[:5]
+
+
+class Leaks(NamedTuple):
+    """The constant and the image's gain, at the amplifier's input and at its output."""
+
+    lo_in: complex
+    image_in: complex
+    lo_out: complex
+    image_out: complex
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,9 +71,12 @@ class Progress:
     """What one training iteration leaves for the next."""
 
     iteration: int
-    step: float  # the share of an update that is taken; it halves after a failure
+    step: float  # the share of an update that is taken; halved by a failure, doubled by a success
     last_good: "Coefficients"  # the best that a capture has shown
     last_good_score: Score
+    # Only a capture without predistortion shows these.
+    passband: tuple[float, float] | None = None  # of narrow feedback, in cycles a sample
+    first_leaks: Leaks | None = None  # of an off-centre signal
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,7 +90,9 @@ class Coefficients:
     constant: complex = 0j
     limit: float | None = None
     envelope_limit: float | None = None
-    samp_rate: float | None = None  # of the captures, where that is known
+    samp_rate: float | None = None  # these three are the training signal's, where they are known
+    center_freq: float | None = None
+    rms: float | None = None
     progress: Progress | None = field(default=None, repr=False)
 
     @property
@@ -79,16 +100,17 @@ class Coefficients:
         """How many later inputs an output waits for."""
         return max(branch.lead + max(-branch.envelope_lag, 0) for branch in self.branches)
 
+    @property
+    def passes_through(self) -> bool:
+        first, *others = self.branches
+        is_plain = (first.order, first.conjugate, list(first.taps)) == (1, False, [1])
+        return is_plain and not others and not self.constant
+
     def to_dict(self) -> dict[str, Any]:
         document = {"format": FORMAT, "format_version": FORMAT_VERSION, "samp_rate": self.samp_rate}
-        document |= _model_fields(self)
+        document |= _known(center_freq=self.center_freq, rms=self.rms) | _model_fields(self)
         if self.progress:
-            document["training"] = {
-                "iteration": self.progress.iteration,
-                "step": self.progress.step,
-                "last_good_score": self.progress.last_good_score._asdict(),
-                "last_good": _model_fields(self.progress.last_good),
-            }
+            document["training"] = _progress_fields(self.progress)
         return document
 
     def save(self, name: str | os.PathLike[str]) -> None:
@@ -100,7 +122,8 @@ PASS_THROUGH = Coefficients((Branch(1, np.ones(1, complex)),))
 CoefficientSource = Coefficients | Mapping[str, Any] | str | os.PathLike[str] | None
 
 
-def writable_path(name: str | os.PathLike[str]) -> Path:
+def writable_path(name: str | os.PathLike[str], mark: str = FORMAT) -> Path:
+    """Only a file that has the `mark` of an earlier result may be replaced."""
     path = Path(name).expanduser().resolve()
     if not path.parent.is_dir():
         raise InputError(
@@ -108,6 +131,11 @@ def writable_path(name: str | os.PathLike[str]) -> Path:
         )
     if (path.exists() and not path.is_file()) or not os.access(path.parent, os.W_OK):
         raise InputError(f"'{name}' cannot be written; choose another name or folder")
+    if path.exists():
+        with writing_to(name), path.open("rb") as file:
+            head = file.read(_HEAD_BYTES)
+        if head and mark.encode() not in head.replace(b"\0", b""):  # UTF-16 too
+            raise InputError(f"'{name}' holds something else, and is kept; choose another name")
     return path
 
 
@@ -147,8 +175,10 @@ def _parse(document: Any) -> Coefficients:
         raise InputError("they come from a newer gr-gnsslab; upgrade to read them")
     training = document.get("training")
     return replace(
-        _parse_model(document, ("format", "format_version", "samp_rate", "training")),
+        _parse_model(document, ("format", "format_version", *_OF_SIGNAL, "training")),
         samp_rate=optional_number("samp_rate", document.get("samp_rate"), 1),
+        center_freq=optional_number("center_freq", document.get("center_freq"), 0),
+        rms=optional_number("rms", document.get("rms"), *LIMIT_RANGE),
         progress=None if training is None else _parse_progress(training),
     )
 
@@ -179,18 +209,28 @@ def _parse_branch(name: str, source: Any) -> Branch:
 
 
 def _parse_progress(source: Any) -> Progress:
-    fields = _fields("training", source, ("iteration", "step", "last_good", "last_good_score"))
-    score = _fields("last_good_score", fields["last_good_score"], Score._fields)
+    required = ("iteration", "step", "last_good", "last_good_score")
+    fields = _fields("training", source, required, ("passband", "first_leaks"))
+    score = _fields("last_good_score", fields["last_good_score"], _STORED_FIGURES)
     figures: dict[str, Any] = {
-        key: None if (key, value) == ("aclr_db", None) else number(key, value)
-        for key, value in score.items()
+        key: math.nan if value is None else number(key, value) for key, value in score.items()
     }
-    return Progress(
+    progress = Progress(
         whole_number("iteration", fields["iteration"], 1, 2**62),
         number("step", fields["step"], 1e-3, 1),
         _parse_model(fields["last_good"]),
         Score(**figures),
     )
+    if "passband" in fields:
+        edges = _fields("passband", fields["passband"], ("low", "high"))
+        low = number("the passband's low", edges["low"], -0.5, 0.49)
+        high = number("the passband's high", edges["high"], low + 0.01, 0.5)
+        progress = replace(progress, passband=(low, high))
+    if "first_leaks" in fields:
+        leaks = _fields("first_leaks", fields["first_leaks"], Leaks._fields)
+        parsed = {key: _parse_complex(key, value) for key, value in leaks.items()}
+        progress = replace(progress, first_leaks=Leaks(**parsed))
+    return progress
 
 
 def _fields(
@@ -221,21 +261,39 @@ def _parse_complex(name: str, source: Any) -> complex:
     return complex(real, imaginary)
 
 
-def _model_fields(model: Coefficients) -> dict[str, Any]:
-    def pair(value: complex) -> list[float]:
-        return [float(value.real), float(value.imag)]
+def _pair(value: complex) -> list[float]:
+    return [float(value.real), float(value.imag)]
 
+
+def _known(**values: Any) -> dict[str, Any]:
+    return {key: value for key, value in values.items() if value is not None}
+
+
+def _progress_fields(progress: Progress) -> dict[str, Any]:
+    figures = {key: getattr(progress.last_good_score, key) for key in _STORED_FIGURES}
+    band, leaks = progress.passband, progress.first_leaks
+    return _known(
+        iteration=progress.iteration,
+        step=progress.step,
+        last_good_score={key: None if math.isnan(n) else n for key, n in figures.items()},
+        last_good=_model_fields(progress.last_good),
+        passband=band and {"low": band[0], "high": band[1]},
+        first_leaks=leaks and {key: _pair(value) for key, value in leaks._asdict().items()},
+    )
+
+
+def _model_fields(model: Coefficients) -> dict[str, Any]:
     return {
         "limit": model.limit,
         "envelope_limit": model.envelope_limit,
-        "constant": pair(model.constant),
+        "constant": _pair(model.constant),
         "branches": [
             {
                 "order": branch.order,
                 "conjugate": branch.conjugate,
                 "envelope_lag": branch.envelope_lag,
                 "lead": branch.lead,
-                "taps": [pair(tap) for tap in branch.taps],
+                "taps": [_pair(tap) for tap in branch.taps],
             }
             for branch in model.branches
         ],

@@ -13,7 +13,7 @@ from .shape import Shape, coefficient_count
 
 Signal = NDArray[np.complex128]
 _BLOCK_SAMPLES = 4096
-_RIDGE = 1e-9  # on the diagonal of the Gram matrix of unit-norm columns
+RIDGE = 1e-9  # on the diagonal of the Gram matrix of unit-norm columns
 
 
 def fit(
@@ -28,8 +28,31 @@ def fit(
     """Return the model of that shape that best turns `source` into `target`.
 
     Only `usable` samples whose taps all lie inside the signal count. `memory_ridge` pulls the
-    model towards one without memory, at the frequencies where the signal says little.
+    model towards one without memory or image, in whatever the signal leaves open.
     """
+    size = coefficient_count(shape)
+    gram = gram_matrix(shape, source, target, usable, envelope_limit)
+    norms = np.sqrt(gram.diagonal().real[:size])
+    norms[norms == 0] = 1
+    is_pulled = [
+        bool(branch.envelope_lag) or branch.conjugate or k != branch.lead
+        for branch in shape
+        for k in range(len(branch.taps))
+    ]
+    ridge = RIDGE + memory_ridge * np.array([*is_pulled, False])
+    scaled = gram[:size, :size] / np.outer(norms, norms) + np.diag(ridge)
+    values = np.linalg.solve(scaled, gram[:size, size] / norms) / norms
+    return replace(with_values(shape, values), envelope_limit=envelope_limit)
+
+
+def gram_matrix(
+    shape: Shape,
+    source: Signal,
+    target: Signal,
+    usable: NDArray[np.bool_] | None = None,
+    envelope_limit: float | None = None,
+) -> Signal:
+    """Return the inner products of the model's terms, its constant and, last, the target."""
     size = coefficient_count(shape)
     # As real rows, the product is symmetric and BLAS does half the work.
     products = np.zeros((2 * size + 2, 2 * size + 2))
@@ -40,15 +63,19 @@ def fit(
         parts = np.concatenate([chosen.real, chosen.imag])
         products += parts @ parts.T
     (rr, ri), (ir, ii) = (np.hsplit(half, 2) for half in np.vsplit(products, 2))
-    gram = rr + ii + 1j * (ri - ir)
+    return rr + ii + 1j * (ri - ir)
 
-    norms = np.sqrt(gram.diagonal().real[:size])
-    norms[norms == 0] = 1
-    has_memory = [bool(b.envelope_lag) or k != b.lead for b in shape for k in range(len(b.taps))]
-    ridge = _RIDGE + memory_ridge * np.array([*has_memory, False])
-    scaled = gram[:size, :size] / np.outer(norms, norms) + np.diag(ridge)
-    values = np.linalg.solve(scaled, gram[:size, size] / norms) / norms
-    return replace(with_values(shape, values), envelope_limit=envelope_limit)
+
+def evaluate(model: Coefficients, signal: Signal) -> Signal:
+    """Return the output in float64. It is zero at the ends, where taps reach outside the signal."""
+    output, values = np.zeros(len(signal), complex), values_of(model)
+    for span, rows in _basis_blocks(model.branches, signal, model.envelope_limit):
+        output[span] = values @ rows[:-1]
+    return limited(output, model.limit)
+
+
+def limited(signal: Signal, limit: float | None) -> Signal:
+    return signal / np.maximum(np.abs(signal) / limit, 1) if limit else signal
 
 
 def values_of(model: Coefficients) -> Signal:

@@ -1,23 +1,26 @@
 """From captures to a coefficient file, and from a capture to its predistorted recording."""
 
-import shutil
-from dataclasses import replace
+from collections.abc import Iterator
 from pathlib import Path
-from typing import TypedDict
+from typing import Any, TypedDict
 
 import numpy as np
+from numpy.typing import NDArray
 
-from ..core.errors import InputError, log, writing_to
+from ..core.errors import InputError, log
+from ..core.files import check_output
 from ..core.progress import progress_bar
 from ..io.formats import FORMATS, count_clipped
+from ..io.playback import Recording
 from ..io.recorder import CHUNK_SAMPLES
 from ..io.recording import RecordingWriter
-from .captures import Capture, common_rate, open_capture, training_samples
-from .coefficients import load_coefficients, writable_path
+from .captures import Capture, open_capture
+from .coefficients import Coefficients, load_coefficients, writable_path
+from .feedback.refusals import check_finite
 from .predistorter import Predistorter
-from .refusals import check_finite
 from .settings import FilePredistorterSettings, FileTrainingSettings
-from .training import Trainer, Training
+from .suitability import active_rms, check_level, check_tuning
+from .training import Training, train_on
 
 
 class Predistorted(TypedDict):
@@ -28,16 +31,13 @@ class Predistorted(TypedDict):
 
 def train_on_files(output: str, settings: FileTrainingSettings) -> Training:
     """Train for one iteration, and save the coefficients to use next as `output`."""
+    sent = open_capture(settings.sent, settings)
+    original = open_capture(settings.original, settings) if settings.original else sent
+    received = open_capture(settings.received, settings.at_rate(settings.feedback_rate))
+    inputs = [capture.path for capture in (original, sent, received)]
+    check_output(Path(output).expanduser(), inputs)
     path = writable_path(output)
-    captures = [
-        open_capture(name, format=settings.format, samp_rate=settings.samp_rate)
-        for name in (settings.sent, settings.received, settings.original)
-        if name
-    ]
-    _refuse_overwrite([path], [capture.path for capture in captures])
-    trainer = Trainer(replace(settings, samp_rate=common_rate(captures)))
-    sent, received, *original = (training_samples(one).astype(complex) for one in captures)
-    result = trainer.iterate(original[0] if original else sent, sent, received, settings.previous)
+    result = train_on(settings, original, sent, received)
     result.coefficients.save(path)
     return result
 
@@ -45,29 +45,20 @@ def train_on_files(output: str, settings: FileTrainingSettings) -> Training:
 def predistort_file(
     coefficients: str, file: str, output: str, settings: FilePredistorterSettings
 ) -> Predistorted:
-    model = load_coefficients(coefficients)
-    capture = open_capture(file, format=settings.format, samp_rate=settings.samp_rate)
+    model, capture = load_coefficients(coefficients), open_capture(file, settings)
     predistorter = Predistorter(model, backend=settings.backend, threads=settings.threads)
-    writer = RecordingWriter(output, FORMATS["cf32"])
-    _refuse_overwrite([writer.data_path, writer.meta_path], [capture.path, Path(coefficients)])
-    total = capture.sample_count
-    writer.check_space(total)
-    starts = range(0, total, CHUNK_SAMPLES)
-    for first in starts:
-        check_finite(f"'{file}'", capture.read(first, CHUNK_SAMPLES), first)
-    trained_at, rate = model.samp_rate, capture.samp_rate
-    if trained_at and rate and abs(trained_at / rate - 1) > 1e-6:
-        rates = (trained_at / 1e6, file, rate / 1e6)
-        log.warning("the taps were trained at %.10g MS/s, and '%s' is at %.10g", *rates)
-
+    writer = RecordingWriter(output, FORMATS["cf32"], [capture.path, coefficients])
+    writer.check_space(capture.sample_count)
+    _check_suitable(model, capture)
     _inherit_metadata(writer, capture)
     clipped = 0
     writer.open()
     try:
-        with progress_bar(total) as progress:
-            for first in starts:
-                chunk = capture.read(first, CHUNK_SAMPLES)
-                out = predistorter.process(chunk, more=first != starts[-1])
+        with progress_bar(capture.sample_count) as progress:
+            for _, chunk, more in _chunks(capture):
+                out = predistorter.process(chunk, more=True)
+                if not more:  # taps do not reach across a gap
+                    out = np.concatenate([out, predistorter.process(chunk[:0])])
                 if not np.isfinite(out).all():
                     raise InputError(f"'{file}' overflows the model; scale it as the captures were")
                 clipped += count_clipped(out)
@@ -76,33 +67,41 @@ def predistort_file(
     finally:
         writer.global_fields["gnsslab:clipped_samples"] = clipped
         writer.close()
-    _copy_truth(capture.path, writer.truth_path)
     if clipped:
-        log.warning("%s samples lie beyond full scale; train with --limit 1", f"{clipped:,}")
+        log.warning(
+            "%s samples lie beyond full scale, as the input's do; scale them for a radio",
+            f"{clipped:,}",
+        )
     return Predistorted(
-        path=writer.data_path, samples=total, limited_samples=predistorter.limited_samples
+        path=writer.data_path,
+        samples=capture.sample_count,
+        limited_samples=predistorter.limited_samples,
     )
 
 
-def _refuse_overwrite(outputs: list[Path], inputs: list[Path]) -> None:
-    for path in outputs:
-        if path.exists() and any(path.samefile(other.expanduser()) for other in inputs):
-            raise InputError(f"'{path}' is one of the inputs; choose another name for the output")
+def _chunks(capture: Capture) -> Iterator[tuple[int, NDArray[Any], bool]]:
+    """Yield each chunk's first sample, its samples, and whether the next continues it."""
+    for piece in capture.pieces():
+        for first in range(0, piece.sample_count, CHUNK_SAMPLES):
+            more = first + CHUNK_SAMPLES < piece.sample_count
+            yield piece.start + first, piece.read(first, CHUNK_SAMPLES), more
+
+
+def _check_suitable(model: Coefficients, capture: Capture) -> None:
+    """Go through the whole capture first, so that a refusal replaces no file."""
+    for piece in capture.pieces():
+        check_tuning(model, piece.samp_rate, piece.center_freq)
+    loudest = 0.0
+    for first, chunk, _ in _chunks(capture):
+        check_finite(f"'{capture.path}'", chunk, first)
+        loudest = max(loudest, active_rms(chunk))
+    check_level(model, loudest)
 
 
 def _inherit_metadata(writer: RecordingWriter, capture: Capture) -> None:
-    for key in ("core:description", "gnsslab:scenario"):
-        if key in capture.fields:
-            writer.global_fields[key] = capture.fields[key]
+    if isinstance(capture, Recording):
+        writer.inherit(capture)
     if capture.samp_rate:
         writer.global_fields["core:sample_rate"] = capture.samp_rate
     if capture.center_freq is not None:
         writer.capture_fields["core:frequency"] = capture.center_freq
-
-
-def _copy_truth(samples: Path, target: Path) -> None:
-    """A simulated recording's truth holds for its predistorted copy too."""
-    truth = samples.with_suffix(".truth.csv")
-    if samples.suffix == ".sigmf-data" and truth.is_file():
-        with writing_to(target):
-            shutil.copyfile(truth, target)

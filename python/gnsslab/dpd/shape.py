@@ -9,6 +9,7 @@ from ..core.values import items, whole_number
 from .coefficients import MAX_LAG, MAX_TAPS, Branch
 
 Shape = tuple[Branch, ...]  # whose taps are zero
+SAMPLES_PER_COEFFICIENT = 8
 _MAX_COEFFICIENTS = 2048
 
 

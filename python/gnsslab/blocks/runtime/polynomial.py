@@ -1,6 +1,5 @@
 """What the predistorter and the amplifier model share: a cascade run over a stream."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -10,7 +9,6 @@ from ...compute.backends import select_backend
 from ...compute.predistort import make_evaluator
 from ...compute.predistort.plan import Evaluator
 from ...dpd.cascade import Cascade
-from ...dpd.coefficients import Coefficients
 from ...dpd.schedule import Schedule
 from .base import Block
 from .ring import RingLock
@@ -31,13 +29,13 @@ class PolynomialBlock(Block):
     def __init__(
         self,
         name: str,
-        stages: Sequence[Coefficients],
+        cascade: Cascade,
         backend: str,
         threads: int | None,
         buffer: int | None = None,
     ) -> None:
         self._backend = select_backend(backend, threads)
-        self._schedule = Schedule(Cascade(stages))
+        self._schedule = Schedule(cascade)
         self._evaluator: Evaluator | None = make_evaluator(self._backend)
         super().__init__(name, [np.complex64], [np.complex64])
         self.set_history(_PAST + 1)

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..core.errors import InputError
-from .fitting import Signal
+from ...core.errors import InputError
+from ..fitting import Signal
 
 MIN_SAMPLES = 1000
 _BLOCK_SAMPLES = 256
@@ -64,12 +64,6 @@ def _pile_at_top(values: NDArray[np.float64]) -> int:
     return counts[0] if counts[0] >= 8 and counts[0] > 4 * max(counts[1:]) else 0
 
 
-def is_related(sent: Signal, received: Signal) -> bool:
-    """Tell whether any stretch of two aligned signals is more alike than not."""
-    length = max(len(sent) // _SEGMENTS, min(len(sent), 2048))
-    return bool(_Blocks(sent, received, length).coherence.max() > 0.5)
-
-
 def check_continuous(expected: Signal, received: Signal) -> None:
     """Refuse feedback that follows its model in some stretches and not in others."""
     blocks = _Blocks(expected, received, _BLOCK_SAMPLES)
@@ -88,8 +82,8 @@ def check_continuous(expected: Signal, received: Signal) -> None:
     spread = np.sqrt(segments.residual / _energy(slope) / slope.shape[1]).max()
     if np.ptp(delays) > 0.25 + 20 * spread:
         raise InputError(
-            f"the received capture has dropped samples or another clock: its delay moves by "
-            f"{np.ptp(delays):.1f} samples; capture again, with one clock for both directions"
+            f"the received capture has dropped samples, or is not at the stated rate: its delay "
+            f"jumps by {np.ptp(delays):.1f} samples; check both sample rates, and capture again"
         )
 
 

@@ -1,0 +1,1 @@
+"""From a receiver's capture to what the amplifier put out, sample for sample."""

@@ -47,7 +47,7 @@ def annotate(
         "gnsslab:subcarrier": burst.subcarrier,
         "gnsslab:frequency_offset_hz": burst.frequency_offset_hz,
         "gnsslab:frequency_drift_hz_s": burst.frequency_drift_hz_s,
-        "gnsslab:clock_error_ppm": burst.clock_error_ppm,
+        **({"gnsslab:clock_error_ppm": burst.clock_error_ppm} if burst.clock_error_ppm else {}),
         "gnsslab:phase_rad": burst.phase_rad,
         "gnsslab:cn0_dbhz": burst.cn0_dbhz,
         "gnsslab:code": burst.code,

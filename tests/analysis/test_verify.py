@@ -1,5 +1,6 @@
 """gnsslab verify passes good recordings and fails spoiled ones."""
 
+import json
 import shutil
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from gnuradio.gnsslab.analysis.verification.settings import Settings
 from gnuradio.gnsslab.simulator.control import Command
 from scipy import fft
 
+from support.commands import metadata
 from support.recordings import ONE, record, spoiled
 
 
@@ -88,6 +90,56 @@ def test_lost_samples_do_not_pass(tmp_path, trajectory):
     findings = measure(cut)
     assert findings.verdict != "pass"
     assert "the scenario does not say why" in summary(findings)
+
+
+def replaced(samples, first_s, length_s, gain):
+    """Put noise of the same power, or zeros, in place of some samples."""
+    part = samples[round(first_s * 4e6) :][: round(length_s * 4e6)]
+    part[:] = gain * np.random.default_rng(1).permutation(part)
+    return samples
+
+
+@pytest.fixture(scope="module")
+def long(tmp_path_factory):
+    return record(tmp_path_factory.mktemp("verify") / "long", **ONE | {"duration_s": 2.6})
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        (lambda x: replaced(x, 1.5, 0.0002, 0), "the noise stops at 1.500 s"),
+        (lambda x: replaced(x, 1.5, 0.02, 1), "C23 B1I is lost by 1.50"),
+        (lambda x: replaced(x, 2.58, 0.02, 1), "C23 B1I is lost by 2.58"),
+        (lambda x: np.delete(x, range(2_000_000, 2_000_003)), "C23 B1I is lost by 0.50"),
+    ],
+)
+def test_a_fault_between_the_windows_fails(long, tmp_path, change, cause):
+    result = verify(spoiled(long, tmp_path / "bad", change), windows=1, dwell_s=0.1)
+    (failed,) = [check for check in result["checks"] if check["verdict"] != "pass"]
+    assert (failed["name"], failed["verdict"]) == ("continuity", "fail")
+    assert cause in failed["detail"]
+
+
+@pytest.mark.parametrize(
+    ("kept", "span"), [((1,), "1 to 2.6 s"), ((1, 3), "1 to 2 s"), ((2, 3), "0 to 1 s")]
+)
+def test_samples_without_their_truth_do_not_pass(long, tmp_path, kept, span):
+    path = Path(f"{spoiled(long, tmp_path / 'r', lambda x: x)}.truth.csv")
+    lines = path.read_text().splitlines(keepends=True)
+    path.write_text("".join(lines[n] for n in (0, *kept)))
+    result = verify(path, windows=1, dwell_s=0.1)
+    assert result["verdict"] == "inconclusive"
+    assert result["checks"][-1]["detail"] == f"the truth has no epoch from {span}"
+
+
+def test_nothing_is_measured_across_a_gap_that_the_metadata_states(long, tmp_path):
+    name = spoiled(long, tmp_path / "r", lambda x: np.delete(x, range(9_000_000, 9_000_777)))
+    described = metadata(name)
+    described["captures"].append({"core:sample_start": 9_000_000, "core:global_index": 9_000_777})
+    Path(f"{name}.sigmf-meta").write_text(json.dumps(described))
+    (doubt,) = [check for check in verify(name)["checks"] if check["verdict"] != "pass"]
+    assert doubt["verdict"] == "inconclusive"
+    assert doubt["detail"].startswith("the truth has no epoch from 2.25 to")
 
 
 ECHO = {"delay_m": 73, "gain_db": -6, "phase_rad": 1, "doppler_hz": 3}

@@ -21,3 +21,9 @@ def test_the_command_reports_and_sets_its_status(tmp_path):
     assert (result.returncode, json.loads(result.stdout)["verdict"]) == (1, "fail")
     assert json.loads(result.stdout) == verify(bad)
     assert "conjugated" in (tmp_path / "x.md").read_text()
+
+
+def test_an_inconclusive_result_is_not_a_success(tmp_path):
+    weak = record(tmp_path / "weak", **ONE | {"duration_s": 0.05, "cn0_dbhz": 20})
+    result = gnsslab("verify", weak)
+    assert (result.returncode, result.stdout.splitlines()[-1][:13]) == (3, "INCONCLUSIVE:")

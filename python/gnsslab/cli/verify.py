@@ -18,11 +18,11 @@ from . import options
 def verify(name: str, wants_json: bool, **given: Any) -> None:
     """Measure a recording against its truth file, and write REPORT.md and REPORT.png.
 
-    Exits with 1 if the recording fails, and with 0 if it passes or the result is inconclusive.
+    Exits with 0 if the recording passes, 1 if it fails, and 3 if the result is inconclusive.
     """
     from tqdm import tqdm
 
-    from ..analysis.verification.checks import FAIL
+    from ..analysis.verification.checks import FAIL, PASS
     from ..analysis.verification.report import as_json, summary, write_report
     from ..analysis.verification.runner import recording_stem, verify_recording
 
@@ -32,6 +32,6 @@ def verify(name: str, wants_json: bool, **given: Any) -> None:
     stem = settings.output or f"{recording_stem(findings.recorded)}.verify"
     write_report(findings, stem)
     click.echo(f"Wrote {stem}.md and {stem}.png", err=True)
-    if findings.verdict == FAIL:
+    if findings.verdict != PASS:
         sys.stdout.flush()
-        sys.exit(1)
+        sys.exit(1 if findings.verdict == FAIL else 3)

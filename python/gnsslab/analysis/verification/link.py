@@ -14,7 +14,7 @@ from ...signals.signal import Link
 from .matching import match
 from .replica import Complexes, Replica
 from .sweep import CELL_S, Course, Sweep
-from .tracking import LEAST_SYMBOL_SNR, Noise, Prompts, Track, follow
+from .tracking import LEAST_SYMBOL_SNR, Noise, Prompts, Track, first_loss, follow
 from .truth import Epoch, RecordedRun, Row, Window
 
 _FEWEST_CELLS = 20
@@ -42,13 +42,13 @@ class Measurement:
 
 
 def measure_link(run: RecordedRun, window: Window, link: Link) -> Measurement:
-    return _Signal(run, window, link).measure()
+    return LinkInWindow(run, window, link, Replica(link, run)).measure()
 
 
-class _Signal:
+class LinkInWindow:
     """The strongest path, together with the paths near it."""
 
-    def __init__(self, run: RecordedRun, window: Window, link: Link) -> None:
+    def __init__(self, run: RecordedRun, window: Window, link: Link, replica: Replica) -> None:
         self._run, self._window, self._link = run, window, link
         paths = window.epoch[link]
         self._path = max(paths, key=lambda path: (paths[path].cn0_dbhz, -path))
@@ -56,7 +56,7 @@ class _Signal:
         self._near = [
             r for r in paths.values() if abs(r.pseudorange_m - row.pseudorange_m) < _NEAR_M
         ]
-        self._replica = Replica(link, run)
+        self._replica = replica
         self._amplitude = math.sqrt(run.power(row.cn0_dbhz))
         self._symbol_cells = link.signal.symbol_periods(link.prn) * round(
             link.signal.period_s / CELL_S
@@ -84,6 +84,16 @@ class _Signal:
         else:
             self._follow(sweep, cells)
         return result
+
+    def first_loss_s(self) -> float | None:
+        """Return by when after the epoch it is gone: inf if never, None if too weak to tell."""
+        sweep = self._sweep(self._course)
+        cells = sweep.cells_within(self._window.length_s)
+        if not cells:
+            return math.inf
+        values, after_s, _, expected = self._prompts(sweep, cells)
+        lost = first_loss(values[-1], expected, self._noise(cells).white)
+        return None if lost is None else float(np.append(after_s, math.inf)[lost])
 
     def _follow(self, sweep: Sweep, cells: int) -> None:
         """Halve the span until one smooth carrier and level fit it."""

@@ -6,9 +6,11 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from ...core import values
+from ...core.files import check_output
 from ...core.settings import FileName, takes
 from ...io.playback import open_recording
 from .checks import FAIL, Check, Findings, check_clipping, check_signals, check_spectrum
+from .continuity import check_continuity
 from .link import Measurement, measure_link
 from .report import Verification, as_json, write_report
 from .settings import Settings
@@ -37,6 +39,8 @@ def verify_recording(
 ) -> Findings:
     path = str(values.path("name", name)).removesuffix(".truth.csv")
     recorded = RecordedRun(open_recording(path))
+    for suffix in (".md", ".png") if settings.output else ():
+        check_output(Path(f"{settings.output}{suffix}"), [recorded.recording.path])
     truth = TruthFile(Path(f"{recording_stem(recorded)}.truth.csv"), recorded)
     findings = Findings(recorded, scan_levels(recorded.recording))
     findings.checks.append(check_clipping(findings.levels))
@@ -63,6 +67,7 @@ def verify_recording(
     finally:
         pool.shutdown(cancel_futures=True)
     findings.checks += check_spectrum(findings) + check_signals(findings)
+    findings.checks.append(check_continuity(findings, truth))
     return findings
 
 

@@ -13,7 +13,7 @@ from .truth import RecordedRun, Window
 _BINS = 1024
 _BANDS = 32
 _SPAN_S = 0.1
-_SCANNED_PIECES = 256
+_SILENT_PARTS = 512
 _PIECE_SAMPLES = 1 << 20
 LEVEL_EDGES = np.linspace(-1.28, 1.28, 65)
 
@@ -73,19 +73,19 @@ def measure_spectrum(run: RecordedRun, window: Window) -> Spectrum | None:
 
 @dataclass
 class Levels:
-    """Of I and Q, over all of a short recording or pieces spread through a long one."""
+    """Of I and Q, over the whole recording."""
 
     parts: int
     not_finite: int
     clipped: int
     beyond_full_scale: int  # in floats, which keep them
     histogram: Floats
+    first_silent_sample: int | None = None
 
 
 def scan_levels(recording: Recording) -> Levels:
     levels = Levels(0, 0, 0, 0, np.zeros(len(LEVEL_EDGES) - 1))
-    firsts = range(0, recording.sample_count, _PIECE_SAMPLES)
-    for first in firsts[:: -(-len(firsts) // _SCANNED_PIECES)]:
+    for first in range(0, recording.sample_count, _PIECE_SAMPLES):
         parts = recording.read(first, _PIECE_SAMPLES).view(np.float32)
         levels.parts += len(parts)
         odd = np.abs(parts[~(np.abs(parts) < 1)])
@@ -94,4 +94,7 @@ def scan_levels(recording: Recording) -> Levels:
         levels.beyond_full_scale += beyond
         levels.clipped += int(np.count_nonzero(odd >= 1)) - beyond
         levels.histogram += np.histogram(parts[:50_000], LEVEL_EDGES)[0]
+        blocks = parts[: len(parts) // _SILENT_PARTS * _SILENT_PARTS].reshape(-1, _SILENT_PARTS)
+        if levels.first_silent_sample is None and not (is_live := blocks.any(axis=1)).all():
+            levels.first_silent_sample = first + int(is_live.argmin()) * _SILENT_PARTS // 2
     return levels

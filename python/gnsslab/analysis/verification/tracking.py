@@ -115,6 +115,21 @@ def follow(prompts: Prompts, noise: Noise, most_hz_s: float) -> Track | str:
     )
 
 
+def first_loss(values: Complexes, expected: Complexes, white: float) -> int | None:
+    """Return the cell by which the power has gone, or their count; None if noise would hide that.
+
+    Power is averaged over as few cells as can tell the signal from its absence.
+    """
+    wanted = np.abs(expected) ** 2
+    spread = math.sqrt(white**2 + wanted.mean() * white) / (0.4 * wanted.mean())
+    if (count := min(math.ceil((8 * spread) ** 2), len(values))) < (5 * spread) ** 2:
+        return None
+    shortfall = np.cumsum(np.append(0, 0.4 * wanted + white - np.abs(values) ** 2))
+    means = (shortfall[count:] - shortfall[:-count]) / count / (0.4 * wanted.mean())
+    lost = np.flatnonzero(means > 4 * spread / math.sqrt(count))
+    return int(lost[0]) + count - 1 if len(lost) else len(values)
+
+
 def _solve(shapes: Floats, values: Floats) -> Floats:
     return np.linalg.lstsq(shapes, values, rcond=None)[0]
 

@@ -5,6 +5,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
+from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
@@ -24,6 +25,7 @@ from ...systems import SIGNALS
 
 _MOST_TRUTH_BYTES = 64 << 30
 _WIDEST_RAMP_DB = 100
+_INTERVAL_S = 1
 
 
 class Row(NamedTuple):
@@ -61,6 +63,7 @@ class RecordedRun:
         self.step = 0 if recording.part.kind == "f" else 1 / np.iinfo(recording.part).max
         self.samp_rate, self.center_freq = settings.samp_rate, settings.center_freq
         self.bandwidth, self.noise_power = settings.bandwidth, 10 ** (settings.noise_dbfs / 10)
+        self.epoch_samples = math.ceil(settings.samp_rate / settings.truth_rate_hz) + 1  # at most
         self._events = list(_events(settings))
         self.is_moving = bool(settings.trajectory) or any(
             channel.doppler_rate_hz_s for channel in settings.channels
@@ -91,6 +94,14 @@ class RecordedRun:
         return (
             max((at for at in times if at <= now_s), default=-math.inf),
             min((at for at in times if at > now_s), default=math.inf),
+        )
+
+    def may_be_empty(self, sample: int) -> bool:
+        """Whether an outage can be why the truth has no rows at a sample of the recording."""
+        time_s = self._settings.offset_s + sample / self.samp_rate
+        return any(
+            outage.from_s <= time_s < (outage.until_s or math.inf)
+            for outage in self._settings.outages
         )
 
     def may_set(self, row: Row) -> bool:
@@ -145,7 +156,7 @@ class Window:
 
 
 class TruthFile:
-    """Read twice, so that a day's truth is never held."""
+    """Read anew for each use, so that a day's truth is never held."""
 
     def __init__(self, path: Path, run: RecordedRun) -> None:
         self._path, self._run = path, run
@@ -158,11 +169,15 @@ class TruthFile:
         if not held.all():
             log.warning("the truth goes on beyond the recording's end, so the samples were cut")
         self._samples, self.most_rows = samples[held], int(counts.max())
+        # An epoch describes nothing beyond the next gap.
+        ends = np.array([piece.start + piece.sample_count for piece in run.recording.pieces()])
+        self._ends = ends[np.searchsorted(ends, self._samples, "right")]
 
     def windows(self, count: int, length_s: float) -> list[Window]:
         """Return up to `count` windows that do not overlap, from the first epoch to the last."""
         rate, samples = self._run.samp_rate, self._samples
         left_s = (self._run.recording.sample_count - samples) / rate
+        unbroken_s = (self._ends - samples) / rate
         last = max(int(np.count_nonzero(left_s >= min(length_s, 0.2))) - 1, 0)
         last = min(last, int(np.searchsorted(-left_s, -length_s)))
         chosen = [0]
@@ -171,11 +186,11 @@ class TruthFile:
                 chosen.append(index)
         ends = np.searchsorted(samples, samples[chosen] + length_s * rate) + 1
         spans = [samples[max(n - 1, 0) : end].tolist() for n, end in zip(chosen, ends, strict=True)]
-        epochs = self._epochs({sample for span in spans for sample in span})
+        epochs = dict(self._epochs({sample for span in spans for sample in span}))
         return [
             Window(
                 first := int(samples[index]),
-                min(length_s, float(left_s[index])),
+                min(length_s, float(unbroken_s[index])),
                 epochs[first],
                 [epochs[sample] for sample in span if sample < first],
                 [epochs[sample] for sample in span if sample > first],
@@ -183,26 +198,65 @@ class TruthFile:
             for index, span in zip(chosen, spans, strict=True)
         ]
 
-    def _epochs(self, samples: set[int]) -> dict[int, Epoch]:
-        epochs: dict[int, Epoch] = {sample: {} for sample in samples}
-        for sample, cells in self._rows():
-            if sample in samples:
-                try:
-                    link = Link(SIGNALS[cells["signal"]], int(cells["satellite"][1:]))
-                    row = Row(*(number(key, cells[key], -1e13, 1e13) for key in Row._fields))
-                    if link.prn not in link.signal.system.prns or abs(row.cn0_dbhz) > 400:
-                        raise ValueError(f"{link.satellite} at {row.cn0_dbhz:g} dB-Hz")
-                    epochs[sample].setdefault(link, {})[int(cells.get("path", 0))] = row
-                except (KeyError, TypeError, ValueError) as error:
-                    raise self._damaged(f"at sample {sample}: {error}") from None
-        return epochs
+    def missing(self) -> list[tuple[int, int]]:
+        """Return the spans of samples whose epochs the file lacks, with no outage to say why."""
+        step = self._run.epoch_samples
+        firsts = np.append(0, np.minimum(self._samples + step, self._ends))
+        ends = np.append(self._samples, self._run.recording.sample_count)
+        return [
+            (int(first), int(end))
+            for first, end in zip(firsts[firsts < ends], ends[firsts < ends], strict=True)
+            if not all(map(self._run.may_be_empty, range(first, end, step)))
+        ]
+
+    def intervals(self) -> Iterator[Window]:
+        """Yield windows of a second or more that cover all that the epochs describe."""
+        run, total = self._run, self._run.recording.sample_count
+        least, held = _INTERVAL_S * run.samp_rate, list[tuple[int, Epoch]]()
+
+        def piece_end(sample: int) -> int:
+            return int(self._ends[np.searchsorted(self._samples, sample)])
+
+        def window(end: int) -> Window:
+            (first, epoch), *later = held
+            length_s = (min(end, piece_end(first)) - first) / run.samp_rate
+            return Window(first, length_s, epoch, [], [epoch for _, epoch in later])
+
+        for sample, epoch in self._epochs():
+            if sample >= total:
+                break
+            if held and sample >= min(held[-1][0] + run.epoch_samples + 1, piece_end(held[-1][0])):
+                yield window(held[-1][0] + run.epoch_samples)
+                held = []
+            held.append((sample, epoch))
+            if sample - held[0][0] >= least and piece_end(sample) - sample > least / 2:
+                yield window(sample)
+                held = held[-1:]
+        if held:
+            yield window(held[-1][0] + run.epoch_samples)
+
+    def _epochs(self, wanted: set[int] | None = None) -> Iterator[tuple[int, Epoch]]:
+        for sample, rows in groupby(self._rows(), lambda row: row[0]):
+            if wanted is None or sample in wanted:
+                epoch: Epoch = {}
+                for _, cells in rows:
+                    try:
+                        link = Link(SIGNALS[cells["signal"]], int(cells["satellite"][1:]))
+                        row = Row(*(number(key, cells[key], -1e13, 1e13) for key in Row._fields))
+                        if link.prn not in link.signal.system.prns or abs(row.cn0_dbhz) > 400:
+                            raise ValueError(f"{link.satellite} at {row.cn0_dbhz:g} dB-Hz")
+                        epoch.setdefault(link, {})[int(cells.get("path", 0))] = row
+                    except (KeyError, TypeError, ValueError) as error:
+                        raise self._damaged(f"at sample {sample}: {error}") from None
+                yield sample, epoch
 
     def _rows(self) -> Iterator[tuple[int, dict[str, str]]]:
         with open_text(self._path, "truth file", _MOST_TRUTH_BYTES) as file:
             rows = csv.DictReader(file)
+            sample = 0
             try:
                 for cells in rows:
-                    if not 0 <= (sample := int(cells["sample"])) < 2**62:
+                    if not sample <= (sample := int(cells["sample"])) < 2**62:
                         raise ValueError
                     yield sample, cells
             except (KeyError, TypeError, ValueError, csv.Error):

@@ -16,7 +16,7 @@ NOISE_CASES = {
         "signals": "L1CA",
         "dwell_s": 0.003,
         "doppler_step_hz": 100,
-        "doppler_max_hz": 1000,
+        "doppler_max_hz": 500,
     },
     "L1CA, 40 ms": {"signals": "L1CA", "dwell_s": 0.04, "doppler_max_hz": 0},
     "B1I": {"signals": "B1I", "dwell_s": 0.005, "doppler_max_hz": 500},

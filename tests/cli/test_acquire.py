@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from support import commands
-from support.gps import found
+from support.gps import found, l1ca, noise
 from support.recordings import record
 
 
@@ -57,3 +57,23 @@ def test_bad_input_gets_one_line(tmp_path, options, cause):
     assert (result.returncode, result.stdout) == (2, "")
     (line,) = result.stderr.splitlines()
     assert cause in line
+
+
+@pytest.mark.parametrize(("kind", "word"), [("gap", "gap or a retune"), ("silence", "silent")])
+def test_code_offsets_count_from_the_first_sample_whatever_is_left_out(tmp_path, kind, word):
+    generator = np.random.default_rng(1)
+    samples = l1ca(generator, 4e6, 200_000, 3, 45, 0.2e-3, 4000) + noise(generator, 200_000)
+    captures = [{"core:sample_start": 0, "core:global_index": 0}]
+    if kind == "gap":
+        samples = np.delete(samples, range(4000, 4777))
+        captures.append({"core:sample_start": 4000, "core:global_index": 4777})
+    else:
+        samples[:123_456] = 0
+    samples.astype(np.complex64).tofile(tmp_path / "r.sigmf-data")
+    fields = {"core:datatype": "cf32_le", "core:sample_rate": 4e6}
+    (tmp_path / "r.sigmf-meta").write_text(json.dumps({"global": fields, "captures": captures}))
+    options = ("--satellites", "G03", "--dwell", 0.015, "--json")
+    result = commands.succeed("acquire", tmp_path / "r", *options)
+    (row,) = json.loads(result.stdout)
+    assert row["code_offset_s"] == pytest.approx(0.2e-3, abs=0.05 / 1.023e6)
+    assert word in result.stderr

@@ -1,7 +1,9 @@
 """Acquisition, on arrays."""
 
 import math
-from typing import NamedTuple
+from collections.abc import Callable
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -10,6 +12,7 @@ from ..compute.backends import select_backend
 from ..core.errors import InputError, log
 from ..core.settings import takes
 from ..core.values import choice
+from .levelling import silences
 from .settings import Settings
 from .signal_search import AcquisitionResult, SignalSearch, Window
 
@@ -26,17 +29,25 @@ class Surface(NamedTuple):
     code_offset_s: NDArray[np.float64]
 
 
+def _warn_once(warned: set[str], text: str, topic: str = "") -> None:
+    if (topic or text) not in warned:
+        warned.add(topic or text)
+        log.warning("%s", text)
+
+
 class Engine:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, warns: bool = True) -> None:
         self.settings = settings
+        self.warn_once: Callable[..., None] = (
+            partial(_warn_once, set()) if warns else lambda *_: None
+        )
         self.backend = select_backend(settings.backend, settings.threads)
         self._searches: dict[str, SignalSearch] = {}
-        self._warned: set[str] = set()
 
     @property
     def searches(self) -> dict[str, SignalSearch]:
         self._searches = self._searches or {
-            signal.name: SignalSearch(self.settings, signal, self.backend)
+            signal.name: SignalSearch(self.settings, signal, self.backend, self.warn_once)
             for signal in self.settings.prns
         }
         return self._searches
@@ -50,8 +61,9 @@ class Engine:
         """Free the replicas and the back end's memory. They come back when needed."""
         self._searches = {}
 
-    def search(self, samples: ArrayLike) -> list[AcquisitionResult]:
-        window = self._window(samples)
+    def search(self, samples: ArrayLike, start_s: float = 0) -> list[AcquisitionResult]:
+        """Code offsets count from `start_s` before the first sample."""
+        window = self.window(self._one_dwell(samples), start_s)
         duration_s = len(window.samples) / self.settings.samp_rate
         for signal in self.settings.prns:
             if duration_s < 0.99 * signal.period_s:
@@ -59,31 +71,48 @@ class Engine:
                     f"{duration_s * 1e3:.3g} ms is less than a code period of {signal.name} "
                     f"({signal.period_s * 1e3:g} ms), so only strong signals can be found"
                 )
-        return [row for search in self.searches.values() for row in search.search(window)]
+        results = [row for search in self.searches.values() for row in search.search(window)]
+        self._check_range([row for row in results if row["detected"]])
+        return results
 
-    def surface(self, samples: ArrayLike, signal: str, satellite: str) -> Surface:
+    def _check_range(self, found: list[AcquisitionResult]) -> None:
+        for row in found:
+            grid = self.searches[row["signal"]].grid
+            if abs(row["doppler_hz"]) > grid.doppler_hz[-1] + grid.doppler_step_hz / 2:
+                self.warn_once(
+                    f"{row['satellite']} is at {row['doppler_hz']:.0f} Hz, beyond the "
+                    f"{grid.doppler_max_hz:g} Hz searched, so others may be missed; widen "
+                    "doppler_max_hz (--doppler-max)",
+                    "range",
+                )
+
+    def surface(
+        self, samples: ArrayLike, signal: str, satellite: str, start_s: float = 0
+    ) -> Surface:
         search = self.searches[choice("signal", signal, self.searches)]
         prns = {search.signal.system.satellite_name(prn): prn for prn in search.prns}
-        power = search.surface(self._window(samples), prns[choice("satellite", satellite, prns)])
+        power = search.surface(
+            self.window(self._one_dwell(samples), start_s),
+            prns[choice("satellite", satellite, prns)],
+        )
         return Surface(
             power, search.grid.doppler_hz, np.arange(search.grid.lags) / search.grid.rate
         )
 
-    def warn_once(self, text: str) -> None:
-        if text not in self._warned:
-            self._warned.add(text)
-            log.warning("%s", text)
-
-    def _window(self, given: ArrayLike) -> Window:
+    def _one_dwell(self, given: ArrayLike) -> NDArray[Any]:
         samples = np.asarray(given)
         if samples.ndim != 1 or samples.dtype.kind not in "cfiu":
             raise InputError("the samples must be one row of complex or real numbers")
+        return samples[: self.settings.window_samples]
+
+    def window(self, samples: NDArray[Any], start_s: float = 0) -> Window:
+        """Check and prepare samples, however many."""
         if len(samples) < round(SHORTEST_S * self.settings.samp_rate):
             raise NoSignalError(
                 f"{len(samples)} samples are too few to search; give 0.1 ms or more"
             )
         dtype = np.complex64 if samples.dtype.kind == "c" else np.float32
-        samples = np.ascontiguousarray(samples[: self.settings.window_samples], dtype)
+        samples = np.ascontiguousarray(samples, dtype)
         parts = samples.view(np.float32)
         largest = max(float(parts.max()), -float(parts.min()))
         if not math.isfinite(largest):
@@ -91,12 +120,40 @@ class Engine:
             if not finite.any():
                 raise NoSignalError("every sample is NaN or infinite; check the format")
             self.warn_once("some samples are NaN or infinite and were left out; check the format")
-            return self._window(np.where(finite, samples, samples[finite].mean(dtype=complex)))
+            return self.window(
+                np.where(
+                    finite, samples, samples[finite].mean(dtype=np.result_type(samples, float))
+                ),
+                start_s,
+            )
         if samples[0] == samples[-1] and (samples == samples[0]).all():
             held = "the same value" if largest else "zero"
             raise NoSignalError(f"every sample is {held}; check the source and the format")
+        gain = 1 / max(largest, 1e-30)
+        if silent := silences(samples, self.settings.samp_rate):
+            return self._without_silence(samples, silent, gain, start_s)
         mean = samples.mean() if largest < 1e25 else samples.mean(dtype=complex)
-        return Window(samples, mean.item(), 1 / max(largest, 1e-30))
+        return Window(samples, mean.item(), gain, start_s)
+
+    def _without_silence(
+        self, samples: NDArray[Any], silent: list[tuple[int, int]], gain: float, start_s: float
+    ) -> Window:
+        """Cut it off the ends. Within, it becomes exact zeros, whatever the others' mean."""
+        rate, is_live = self.settings.samp_rate, np.ones(len(samples), bool)
+        for first, end in silent:
+            is_live[first:end] = False
+        live = samples[is_live]
+        if len(live) < round(SHORTEST_S * rate):
+            raise NoSignalError("nearly all the samples are silent; check the source")
+        self.warn_once(
+            f"{(len(samples) - len(live)) / rate * 1e3:.3g} ms of the window's "
+            f"{len(samples) / rate * 1e3:.3g} ms are silent, and were left out",
+            "silence",
+        )
+        mean = samples.dtype.type(live.mean(dtype=np.result_type(live, float)))
+        first, end = int(is_live.argmax()), len(samples) - int(is_live[::-1].argmax())
+        centred = np.where(is_live, samples - mean, 0)[first:end]
+        return Window(centred, 0, gain, start_s + first / rate)
 
 
 class Acquirer:

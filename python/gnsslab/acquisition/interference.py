@@ -39,3 +39,11 @@ def dispersion(stats: NDArray[Any], column: int, lags: int, noise: Noise) -> flo
     local = by_row[column] - (stats["peak"][column] / means[column] - 1) ** 2 / row_cells
     largest = max(telling(float(median(by_row)), all_cells), telling(local, row_cells))
     return float(f"{min(largest, 0.999):.3g}")  # rounded, so that thresholds can be cached
+
+
+def row_excess(stats: NDArray[Any], column: int, lags: int, noise: Noise) -> float:
+    """Return the share of the peak's row that the usual row lacks, or 0 where noise explains it."""
+    row_cells = lags * (1 - noise.lag_likeness)
+    row = stats["sum"][column] - stats["peak"][column] * lags / row_cells
+    share = 1 - float(median(stats["sum"])) / max(row, 1e-30)
+    return share if share > 3 / math.sqrt(row_cells) else 0.0

@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 
 from ..signals.signal import Signal, chip_spectrum
 
+_RIPPLE_PERIODS = 8
+
 
 class Replicas:
     """One code period for each satellite, real and of unit power, with the pilot first."""
@@ -53,3 +55,17 @@ class Replicas:
             / self.signal.code_length
             * ((low_hz <= hertz) & (hertz <= high_hz))
         )
+
+    def chip_ripple(self, baseband: NDArray[Any]) -> float:
+        """Return by what share the floor rises at some places within a chip; 0 if only by chance.
+
+        Any signal with our chip rate, whatever its code, correlates most where the chips line up.
+        """
+        count, shift = min(len(baseband) // self._lags, _RIPPLE_PERIODS), self.signal.code_length
+        periods = baseband[: count * self._lags].reshape(count, -1) if count else baseband[None]
+        filtered = scipy.fft.fftshift(scipy.fft.fft(periods, self._lags) * self._chip.conj(), 1)
+        products = filtered[:, shift:] * filtered[:, :-shift].conj()
+        chance = np.sqrt(np.vdot(products, products).real * self._lags / periods.shape[1])
+        if abs(products.sum()) <= 2.5 * chance:
+            return 0.0
+        return float(2 * abs(products.sum()) / np.vdot(filtered, filtered).real)

@@ -10,7 +10,8 @@ from scipy.optimize import brentq
 class Noise(NamedTuple):
     """A cell's power is a weighted sum of exponential variables, one a component and period."""
 
-    cells: float
+    lags: float
+    dopplers: int
     periods: int
     weights: tuple[float, ...]
     # The squared correlation between neighbouring cells, along each axis.
@@ -23,14 +24,20 @@ class Noise(NamedTuple):
 
 
 @lru_cache(maxsize=4096)
-def threshold(noise: Noise, pfa: float, dispersion: float = 0.0) -> float:
+def threshold(noise: Noise, pfa: float, dispersion: float = 0.0, real_share: float = 0.0) -> float:
     """Return the threshold as a multiple of the mean power.
 
     All of a measured `dispersion` beyond that of noise is put down to one steady interferer, which
-    gives the longest tail.
+    gives the longest tail. `real_share` of the mean comes from an interferer that is in phase with
+    the replica, whose correlation has one degree of freedom where noise has two.
     """
     terms = [(weight, float(noise.periods)) for weight in noise.weights]
-    if dispersion > noise.dispersion():
+    if real_share:
+        # It adds to the noise in one of the sum's real dimensions.
+        steady = noise.periods * sum(noise.weights) * real_share / (1 - real_share)
+        terms[0] = (noise.weights[0], noise.periods - 0.5)
+        terms.append((noise.weights[0] + 2 * steady, 0.5))
+    elif dispersion > noise.dispersion():
         # The weight k at which (variance + k^2) / (mean + k)^2 equals the dispersion.
         root = math.sqrt(dispersion - (1 - dispersion) * noise.dispersion())
         terms.append(
@@ -49,13 +56,15 @@ def threshold(noise: Noise, pfa: float, dispersion: float = 0.0) -> float:
         curvature = sum(count * (weight / (1 - weight * tilt)) ** 2 for weight, count in terms)
         w = math.sqrt(2 * (tilt * u - cumulant))
         log_tail = -w * w / 2 - math.log(math.sqrt(2 * math.pi * (curvature * tilt**2 + 1)))
-        # Neighbouring cells pass together; count each cluster once.
+        # Neighbouring cells pass together; count each cluster once. Along the Doppler axis,
+        # which has ends, the first cell always starts one.
         step = tilt * math.sqrt(math.sqrt(curvature * sum(n * x * x for x, n in terms))) / 2
-        clusters = math.prod(
+        by_lag, by_doppler = (
             math.erf(step * math.sqrt(1 - likeness))
             for likeness in (noise.lag_likeness, noise.doppler_likeness)
         )
-        return log_tail + math.log(max(noise.cells * clusters, 2) / -math.log1p(-pfa))
+        clusters = noise.lags * by_lag * (1 + (noise.dopplers - 1) * by_doppler)
+        return log_tail + math.log(max(clusters, 2) / -math.log1p(-pfa))
 
     steepest = 1 / max(weight for weight, _ in terms)
     mild = 0.5 / math.sqrt(sum(count * weight**2 for weight, count in terms))

@@ -16,12 +16,12 @@ from . import options
 @options.of(FileSettings)
 @click.option("--json", "as_json", is_flag=True, help="Print every satellite searched, as JSON.")
 def acquire(file: str, as_json: bool, **given: Any) -> None:
-    """Find the GPS and BeiDou satellites in FILE: a SigMF recording, or raw samples."""
-    from ..acquisition.runner import FileSearch
-    from ..io.playback import PlaybackSettings, open_recording
+    """Find the satellites in FILE: a recording, raw samples, or - for standard input."""
+    from ..acquisition.runner import FileSearch, span_s
+    from ..io.playback import PlaybackSettings, open_start
 
     raw = {name: given.pop(name) for name in PlaybackSettings.described()}
-    search = FileSearch(open_recording(file, **raw), given)
+    search = FileSearch(open_start(file, span_s(given), **raw), given)
     results = search.results
     click.echo(json.dumps(results, indent=1) if as_json else _table(results, search.dwell_s))
     search.save_plot()

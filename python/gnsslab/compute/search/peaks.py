@@ -14,6 +14,7 @@ from .grid import Grid
 
 _LANES = SIMD_LANES[available_simd()[0]]
 _FEWEST_SAMPLES = 16  # to which an amplitude is fitted
+_PARTS, _MOST_PERIODS = 64, 100
 
 
 class Peak(NamedTuple):
@@ -50,3 +51,18 @@ def subtract(baseband: Samples, replicas: NDArray[Any], grid: Grid, peak: Peak) 
             copies = scipy.fft.irfft(spectra * delay, grid.lags) * carrier
             for copy in copies[:, max(-first, 0) :][:, : len(samples)]:
                 samples -= np.vdot(copy, samples) / np.vdot(copy, copy) * copy
+
+
+def strongest_doppler_hz(baseband: Samples, replica: NDArray[Any], grid: Grid, peak: Peak) -> float:
+    """Return roughly where the power at the peak's lag lies, within 32 cycles a period of it."""
+    first = round(peak.lag) % grid.lags
+    count = min(math.ceil((len(baseband) - first) / grid.lags) + 1, _MOST_PERIODS)
+    periods = np.zeros((count, grid.lags), np.complex64)
+    target = periods.ravel()[grid.lags - first :]
+    target[: len(baseband)] = baseband[: len(target)]
+    turns = np.exp(-2j * np.pi * peak.doppler_hz / grid.rate * np.arange(grid.lags))
+    periods *= (replica * turns).astype(np.complex64)
+    parts = np.add.reduceat(periods, np.arange(_PARTS) * grid.lags // _PARTS, axis=1)
+    powers = (np.abs(scipy.fft.fft(parts, 4 * _PARTS)) ** 2).sum(axis=0)
+    cycles = scipy.fft.fftfreq(4 * _PARTS, 1 / _PARTS)[powers.argmax()]
+    return peak.doppler_hz + float(cycles) / grid.period_s

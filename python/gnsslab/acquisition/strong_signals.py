@@ -1,0 +1,226 @@
+"""Finds the signals whose cross-correlation could pass for satellites, and subtracts them.
+
+Raised to the power of two (or four, for two equal components in quadrature) a signal loses its
+code and leaves a line at that multiple of its Doppler. Looking for the line costs almost nothing,
+whatever the signal and its PRN, and the codes are then tried at that one Doppler.
+"""
+
+import math
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
+import scipy.fft
+from numpy.typing import NDArray
+
+from ..compute.search.correlator import Samples
+from ..core.cancellation import check_cancelled
+from ..signals.signal import Link, Signal, chip_spectrum
+from ..systems import SIGNALS
+
+_LEAST_LINE = {2: 0.06, 4: 0.01}  # of the mean power, or its square
+_MOST_DOPPLER_HZ = 110e3
+_GLANCE_SAMPLES = 16384
+_CELL_S = 1e-3  # over which a signal's amplitude and phase are taken to be steady
+_CERTAIN = 40.0  # a correlation peak's power over the mean
+_MOST_SIGNALS, _MOST_UNKNOWN = 24, 2
+_TABLE_STEPS = 8  # in a sample
+_BANDS = 32  # in which the front end's response is fitted
+
+
+class Line(NamedTuple):
+    doppler_hz: float
+    share: float  # of the samples' power; for a real-valued signal, its own share
+    clearest: int  # the sample at which it is clearest
+
+
+class StrongSignal(NamedTuple):
+    link: Link
+    start_s: float  # of one of its code periods
+    doppler_hz: float
+
+
+def _order(signal: Signal) -> int:
+    return 2 if abs(sum(np.mean(part.slots**2) for part in signal.components)) > 0.2 else 4
+
+
+class StrongSignals:
+    """For samples at one rate, with a carrier at 0 Hz."""
+
+    def __init__(self, carrier_hz: float, rate: float) -> None:
+        self._rate = rate
+        self._signals: dict[int, list[Signal]] = {}
+        for signal in sorted(SIGNALS.values(), key=lambda signal: signal.period_s):
+            if signal.carrier_hz == carrier_hz and signal.half_width_hz < 2 * rate:
+                self._signals.setdefault(_order(signal), []).append(signal)
+        self.real_share = 0.0  # of the power that `find` left, in a signal with a real waveform
+
+    def find(self, baseband: Samples) -> Iterator[StrongSignal]:
+        """Yield them, strongest first. Subtract each before asking for the next."""
+        known_hz, unknown_hz = list[float](), list[float]()
+        for order, signals in sorted(self._signals.items()):
+            while len(known_hz) < _MOST_SIGNALS and len(unknown_hz) < _MOST_UNKNOWN:
+                check_cancelled()
+                if not (line := strongest_line(baseband, self._rate, order, unknown_hz)):
+                    break
+                if strong := self._identify(baseband, line, signals):
+                    known_hz.append(line.doppler_hz)
+                    yield strong
+                else:
+                    unknown_hz.append(line.doppler_hz)
+        self.real_share = max(
+            (_real_share(baseband, hz / self._rate) for hz in known_hz + unknown_hz), default=0.0
+        )
+
+    def _identify(
+        self, baseband: Samples, line: Line, signals: list[Signal]
+    ) -> StrongSignal | None:
+        """Try every code on one cell, which is enough for a signal this strong."""
+        count = round(_CELL_S * self._rate)
+        first = max(min(line.clearest, len(baseband) - count), 0)
+        later = first + min(count, len(baseband)) // 2  # past a sign change that cancels the first
+        return self._match(baseband, first, line, signals) or self._match(
+            baseband, later, line, signals
+        )
+
+    def _match(
+        self, baseband: Samples, first: int, line: Line, signals: list[Signal]
+    ) -> StrongSignal | None:
+        cell = baseband[first : first + round(_CELL_S * self._rate)]
+        cell = cell * _tone(-line.doppler_hz / self._rate, len(cell))
+        best, found = _CERTAIN, None
+        for signal in signals:
+            size = round(signal.period_s * self._rate)
+            spectrum, lags = scipy.fft.fft(cell, size), scipy.fft.next_fast_len(2 * size)
+            padded = np.zeros(lags, np.complex64)
+            for prn in signal.system.prns:
+                check_cancelled()
+                harmonics, amplitudes = _harmonics(Link(signal, prn), size)
+                padded[harmonics] = spectrum * amplitudes[-1].conj()
+                power = np.abs(scipy.fft.ifft(padded)) ** 2
+                if (height := float(power.max()) / max(float(power.mean()), 1e-30)) > best:
+                    start_s = first / self._rate + int(power.argmax()) / lags * signal.period_s
+                    best, found = height, StrongSignal(Link(signal, prn), start_s, line.doppler_hz)
+            if best > 4 * _CERTAIN:
+                break
+        return found
+
+
+def _real_share(baseband: Samples, cycles_a_sample: float) -> float:
+    still = baseband * _tone(-cycles_a_sample, len(baseband))
+    share = abs(complex(still @ still)) / max(float(np.vdot(still, still).real), 1e-30)
+    # Twice as much, since it may lie just where a replica has its power.
+    return share * (2 - share) + len(still) ** -0.5
+
+
+def _may_have_line(baseband: Samples, order: int) -> bool:
+    """A quick look at every few samples, in which a line is aliased but still there."""
+    some = baseband[:: len(baseband) // _GLANCE_SAMPLES].copy()
+    power = float(np.vdot(some, some).real) / len(some)
+    some *= some
+    if order == 4:
+        some *= some
+    chance = float(np.vdot(some, some).real) ** 0.5
+    parts = scipy.fft.fft(some, scipy.fft.next_fast_len(len(some)), overwrite_x=True)
+    height = float((parts.real**2 + parts.imag**2).max()) ** 0.5
+    least = 0.7 * _LEAST_LINE[order] * len(some) * power ** (order / 2)
+    return height > max(least, 3.7 * chance)
+
+
+def strongest_line(
+    baseband: Samples, rate: float, order: int, passed_hz: list[float]
+) -> Line | None:
+    if len(baseband) > _GLANCE_SAMPLES and not _may_have_line(baseband, order):
+        return None
+    step = max(int(rate / (3 * order * _MOST_DOPPLER_HZ)), 1)
+    raised = np.square(baseband[: len(baseband) // step * step])
+    power = float(np.vdot(baseband, baseband).real) / len(baseband)
+    if order == 4:
+        raised *= raised
+    sums = raised.reshape(-1, step) @ np.ones(step, np.complex64)
+    size = scipy.fft.next_fast_len(2 * len(sums))
+    heights, bin_hz = np.abs(scipy.fft.fft(sums, size)), rate / step / size / order
+    for doppler_hz in passed_hz:
+        heights[(round(doppler_hz / bin_hz) + np.arange(-6, 7)) % size] = 0
+    peak = int(heights.argmax())
+    share = float(heights[peak]) / len(raised) / max(power ** (order / 2), 1e-30)
+    # A window too short to show any line clearly can still hold an overwhelming one.
+    is_clear = share > 0.3 or heights[peak] ** 2 > 20 * np.vdot(sums, sums).real
+    if share < _LEAST_LINE[order] or not is_clear:
+        return None
+    before, at, after = heights.take([peak - 1, peak, peak + 1], mode="wrap")
+    place = (peak + (after - before) / max(4 * at - 2 * (before + after), 1e-30)) / size
+    cycles = (place + 0.5) % 1 - 0.5
+    running = np.cumsum(np.append(0, sums * _tone(-cycles, len(sums))))
+    span = min(round(_CELL_S * rate / step), len(sums))
+    clearest = int(np.abs(running[span:] - running[:-span]).argmax()) * step
+    return Line(cycles * size * bin_hz, share, clearest)
+
+
+def subtract(baseband: Samples, rate: float, strong: StrongSignal) -> None:
+    """Fit each component's amplitude in every cell, and one filter to the whole, in place."""
+    signal, count = strong.link.signal, len(baseband)
+    size = round(signal.period_s * rate)
+    steps = scipy.fft.next_fast_len(_TABLE_STEPS * size)
+    harmonics, amplitudes = _harmonics(strong.link, size)
+    spectra = np.zeros((len(amplitudes), steps), np.complex64)
+    spectra[:, harmonics] = amplitudes
+    tables = scipy.fft.ifft(spectra, norm="forward")
+
+    speed = (1 + strong.doppler_hz / signal.carrier_hz) / signal.period_s
+    periods = (np.arange(count) / rate - strong.start_s) * speed
+    cells = np.floor(periods * max(round(signal.period_s / _CELL_S), 1))
+    starts = np.flatnonzero(np.diff(cells, prepend=-math.inf))
+    lengths, places = np.diff(starts, append=count), periods % 1 * steps
+    whole = places.astype(int)
+    part = (places - whole).astype(np.float32)
+    copies = tables.take(whole, 1, mode="wrap") * (1 - part)
+    copies += tables.take(whole + 1, 1, mode="wrap") * part
+    copies *= _tone(strong.doppler_hz / rate, count)
+    energies = np.add.reduceat(np.abs(copies) ** 2, starts, axis=1) + np.float32(1e-3)
+
+    model, left = np.zeros(count, np.complex64), baseband
+    for _ in range(2):  # the first filter shows the errors of the first amplitudes
+        for copy, energy in zip(copies, energies, strict=True):
+            fitted = np.repeat(np.add.reduceat(left * copy.conj(), starts) / energy, lengths) * copy
+            model, left = model + fitted, left - fitted
+        left = baseband - _filtered_to_fit(model, baseband)
+    baseband[:] = left
+
+
+def _filtered_to_fit(model: Samples, samples: Samples) -> Samples:
+    """Pass the model through the response, straight within each band, that fits the samples."""
+    bands = min(_BANDS, math.ceil(len(model) / 256))
+    size = bands * scipy.fft.next_fast_len(math.ceil(len(model) / bands))
+    ours, theirs = (
+        scipy.fft.fftshift(scipy.fft.fft(x, size)).reshape(bands, -1) for x in (model, samples)
+    )
+    ramp = np.linspace(-1, 1, ours.shape[1], dtype=np.float32)
+    shapes = np.stack([ours, ours * ramp], axis=1)
+    gram = (shapes.conj() @ shapes.swapaxes(1, 2)).astype(complex)
+    gram += np.eye(2) * (1e-9 * np.abs(gram).max() + 1e-30)
+    gains = np.linalg.solve(gram, shapes.conj() @ theirs[..., None]).astype(np.complex64)
+    fitted = (gains * shapes).sum(axis=1).ravel()
+    return np.asarray(scipy.fft.ifft(scipy.fft.ifftshift(fitted))[: len(model)])
+
+
+@lru_cache(16)
+def _chip_harmonics(signal: Signal, size: int) -> tuple[NDArray[Any], Samples]:
+    harmonics = np.rint(scipy.fft.fftfreq(size, 1 / size)).astype(int)
+    cycles = harmonics / signal.code_length
+    chips = [chip_spectrum(part.slots, cycles) / signal.code_length for part in signal.components]
+    return harmonics, np.array(chips, np.complex64)
+
+
+def _harmonics(link: Link, size: int) -> tuple[NDArray[Any], Samples]:
+    """Return the numbers of a period's lowest harmonics, and their amplitudes by component."""
+    signal = link.signal
+    harmonics, chips = _chip_harmonics(signal, size)
+    levels = 1 - 2 * np.array([part.code(link.prn) for part in signal.components], np.float32)
+    return harmonics, chips * scipy.fft.fft(levels).take(harmonics, 1, mode="wrap")
+
+
+def _tone(cycles_a_sample: float, count: int) -> Samples:
+    angle = (cycles_a_sample * np.arange(count) % 1 * math.tau).astype(np.float32)
+    return np.asarray(np.cos(angle) + 1j * np.sin(angle), np.complex64)

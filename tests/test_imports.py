@@ -24,7 +24,11 @@ LAYERS = [
 ]
 RANK = {package: rank for rank, layer in enumerate(LAYERS) for package in layer}
 # The subjects that import another. `verify` reads the stored scenario, and nothing that renders.
-PAIRS = {("analysis", "simulator"): {"conditions", "settings", "stored"}}
+# `inspect` searches for satellites, and follows them.
+PAIRS = {
+    ("analysis", "simulator"): {"conditions", "settings", "stored"},
+    ("analysis", "acquisition"): {"engine", "levelling", "settings", "signal_search", "spurs"},
+}
 ONLY_FOR = {
     "gnuradio": {"blocks", "bench", "cli"},
     "pmt": {"blocks", "bench", "cli"},

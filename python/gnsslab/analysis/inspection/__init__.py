@@ -1,0 +1,1 @@
+"""Says what is wrong with a capture, from its samples alone."""

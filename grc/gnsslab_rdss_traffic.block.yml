@@ -18,7 +18,7 @@ parameters:
 - {id: cn0_dbhz, label: C/N0 Range (dB-Hz), dtype: real_vector, default: '(52, 55)',
    hide: "${ 'all' if schedule else 'none' }"}
 - {id: frequency_max_hz, label: Frequency Offsets (±Hz), category: Advanced, dtype: real, default: '2000', hide: part}
-- {id: clock_error_max_ppm, label: Clock Errors (±ppm), category: Advanced, dtype: real, default: '0', hide: part}
+- {id: clock_error_max_ppm, label: Clock Errors (±ppm), category: Advanced, dtype: raw, default: '', hide: part}
 - {id: seed, label: Seed, category: Advanced, dtype: int, default: '0', hide: part}
 
 outputs:
@@ -28,7 +28,7 @@ asserts:
 - ${ 1e5 <= samp_rate <= 1e9 }
 - ${ duration_s is None or isinstance(duration_s, str) or duration_s > 0 }
 - ${ 0 <= frequency_max_hz <= 1e5 }
-- ${ 0 <= clock_error_max_ppm <= 50 }
+- ${ clock_error_max_ppm is None or isinstance(clock_error_max_ppm, str) or 0 <= clock_error_max_ppm <= 50 }
 - ${ seed >= 0 }
 - ${ 0.001 <= bursts_per_s <= 1e5 }
 - ${ 1 <= terminals <= 1e6 }
@@ -49,7 +49,7 @@ templates:
         payload_bytes=${payload_bytes},
         cn0_dbhz=${cn0_dbhz},
         frequency_max_hz=${frequency_max_hz},
-        clock_error_max_ppm=${clock_error_max_ppm},
+        clock_error_max_ppm=${str(clock_error_max_ppm) or None},
         seed=${seed},
     )
 

@@ -186,8 +186,8 @@ class TrafficSettings(ScheduleSettings, BandSettings):
         (52, 55), "The lowest and highest C/N0.", _range, unit="dB-Hz", metavar="LOW,HIGH"
     )
     frequency_max_hz: Number = number(2000, "The largest frequency offset.", "Hz", 0, 1e5)
-    clock_error_max_ppm: Number = number(
-        0, "The largest error of a terminal's clock.", "ppm", 0, MOST_CLOCK_ERROR_PPM
+    clock_error_max_ppm: OptionalNumber = number(
+        None, "The largest clock error.", "ppm", 0, MOST_CLOCK_ERROR_PPM, unset="right clocks"
     )
     seed: Whole = whole(0, "Of the traffic.", 0, 2**64 - 1)
 

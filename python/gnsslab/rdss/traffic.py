@@ -62,7 +62,7 @@ def _poisson_traffic(settings: TrafficSettings, fewest: int, most: int) -> Itera
     offsets_hz = generator.uniform(-settings.frequency_max_hz, settings.frequency_max_hz, count)
     levels = generator.uniform(*settings.cn0_dbhz, count)
     # From a generator of their own, so that they change nothing else.
-    most_ppm = settings.clock_error_max_ppm
+    most_ppm = settings.clock_error_max_ppm or 0
     clocks = np.random.default_rng([settings.seed, 1]).uniform(-most_ppm, most_ppm, count)
     names = (*_KEYS, "clock_error_ppm") if most_ppm else _KEYS
     time_s, numbers = 0.0, itertools.count()

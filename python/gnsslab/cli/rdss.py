@@ -96,7 +96,7 @@ def decode(file: str, output: str | None, as_json: bool, **given: Any) -> None:
 def score(name: str, log: str, as_json: bool, **given: Any) -> None:
     """Compare LOG, a receiver's table or JSON, with the bursts of the recording NAME.
 
-    Exits with 1 if a limit is passed, and with 3 if the log has too little to judge one.
+    Exits with 1 if a limit is exceeded, and with 3 if the log has too little to judge one.
     """
     from ..rdss.runner import score_log
 

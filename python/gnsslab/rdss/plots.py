@@ -21,10 +21,10 @@ def plot_score(scored: Scored, path: Path) -> None:
         least = np.nan_to_num(beta.ppf(0.025, lost, sent - lost + 1))
         most = np.nan_to_num(beta.ppf(0.975, lost + 1, sent - lost), nan=1)
         spans = 100 * np.abs(np.array([least, most]) - lost / sent)
-        axes.errorbar(
-            (low + high) / 2, 100 * lost / sent, spans, fmt="o-", capsize=3, clip_on=False
-        )
-        axes.set(xlabel=label, ylabel="Lost (%), with 95% intervals", ylim=(0, None))
+        axes.errorbar((low + high) / 2, 100 * lost / sent, spans, fmt="o-", capsize=3)
+        # The wide interval of a bin with few bursts must not flatten the rest.
+        top = 105 * max((lost / sent).max(), min(most.max(), 2 * np.median(most)))
+        axes.set(xlabel=label, ylabel="Lost (%), with 95% intervals", ylim=(-top / 50, top))
     largest_s = score["timing_error_max_s"] or 0
     unit, scale = next(
         (unit, scale)

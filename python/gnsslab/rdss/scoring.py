@@ -43,7 +43,7 @@ class Score(TypedDict):
     loss_by_load: list[Bin]
     loss_by_cn0: list[Bin]
     lost_ids: list[str]
-    failed: list[str]  # the limits that were passed
+    failed: list[str]  # the limits that were exceeded
     passed: bool | None  # None if a limit cannot be judged
 
 

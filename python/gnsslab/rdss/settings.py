@@ -176,7 +176,13 @@ class TrafficSettings(ScheduleSettings, BandSettings):
     schedule: OptionalFile = file(None, "Bursts to send, in CSV.", unset="Poisson traffic")
     duration_s: OptionalNumber = number(None, "No burst starts later.", "s", 0, 1e9, unset="no end")
     bursts_per_s: Number = number(
-        20, "The mean rate of Poisson traffic.", "1/s", 1e-3, 1e5, option="--bursts-per-s"
+        20,
+        "The mean rate of Poisson traffic.",
+        "1/s",
+        1e-3,
+        1e5,
+        option="--bursts-per-s",
+        metavar="N",
     )
     terminals: Whole = whole(100, "How many share the traffic.", 1, 1_000_000)
     payload_bytes: Range = Setting(

@@ -46,6 +46,9 @@ parameters:
 - {id: outages, label: 'Outages', category: Conditions, dtype: raw, default: '[]', hide: part}
 - {id: masks, label: 'Masks', category: Conditions, dtype: raw, default: '[]', hide: part}
 - {id: range_errors, label: 'Range Errors', category: Conditions, dtype: raw, default: '[]', hide: part}
+- {id: health, label: 'Health Flags', category: Conditions, dtype: raw, default: '[]', hide: part}
+- {id: message_errors, label: 'Message Errors', category: Conditions, dtype: raw, default: '[]', hide: part}
+- {id: leap_second, label: 'Leap Second Before (UTC date)', category: Conditions, dtype: string, default: '', hide: part}
 - {id: gain_by_elevation, label: 'Gain by Elevation (deg, dB)', category: Conditions, dtype: raw, default: '[]', hide: part}
 - {id: channels, label: 'Manual Channels', category: Conditions, dtype: raw, default: '[]', hide: part}
 
@@ -130,6 +133,9 @@ templates:
         masks=${changed(masks, '[]')},
         echoes=${changed(echoes, '[]')},
         range_errors=${changed(range_errors, '[]')},
+        health=${changed(health, '[]')},
+        message_errors=${changed(message_errors, '[]')},
+        leap_second=${leap_second},
         channels=${changed(channels, '[]')},
         latency_s=${latency_s},
         tx_time_s=${tx_time_s},

@@ -1,6 +1,7 @@
 """What a receiver reads from LNAV is what the simulator applies."""
 
 from itertools import pairwise
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -79,7 +80,9 @@ def test_the_coming_or_else_the_last_leap_second_is_sent(broadcast, date, expect
 
 
 def test_subframes_follow_gps_time_though_periods_count_bdt(broadcast):
-    (bits,) = Overlays({"G": broadcast}, 1).bits(Link(L1CA, 1), GPS_TOE * 1000, 6000)
+    (bits,) = Overlays(SimpleNamespace(broadcast=lambda link: broadcast), 1).bits(
+        Link(L1CA, 1), GPS_TOE * 1000, 6000
+    )
     assert np.array_equal(bits, np.repeat(bits[::20], 20))
     assert decode.lnav(bits[::20])["TOW"] == 21606
 

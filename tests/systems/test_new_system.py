@@ -88,6 +88,7 @@ T1 = Signal(
     ),
     frame_s=1,
     symbol_periods=lambda prn: 5,
+    fields=None,
     group_delay_s=lambda ephemeris: ephemeris.delay_s,
     ionosphere=None,
     senders=None,

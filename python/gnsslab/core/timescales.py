@@ -1,6 +1,7 @@
 """BeiDou time (BDT) as exact seconds since 2006-01-01, and its relation to UTC and GPS time."""
 
 import math
+from collections.abc import Sequence
 from datetime import datetime, timedelta
 from fractions import Fraction
 from typing import Any, NamedTuple
@@ -34,9 +35,9 @@ def calendar_time(seconds: int) -> datetime:
 LEAP_MIDNIGHTS_S = tuple(calendar_seconds(date) for date in _LEAP_DATES)
 
 
-def leap_seconds(bdt_s: Fraction | int) -> int:
-    """Return BDT - UTC."""
-    return sum(bdt_s >= midnight + count for count, midnight in enumerate(LEAP_MIDNIGHTS_S, 1))
+def leap_seconds(bdt_s: Fraction | int, midnights_s: Sequence[int] = LEAP_MIDNIGHTS_S) -> int:
+    """Return BDT - UTC. A scenario may have leap seconds beyond the real ones."""
+    return sum(bdt_s >= midnight + count for count, midnight in enumerate(midnights_s, 1))
 
 
 def to_bdt(calendar_s: Any, scale: str) -> Any:
@@ -100,5 +101,5 @@ def format_bdt(bdt_s: Fraction | int) -> str:
     return BDT.format(bdt_s)
 
 
-def format_utc(bdt_s: Fraction | int) -> str:
-    return f"{_calendar_text(bdt_s - leap_seconds(math.floor(bdt_s)))}Z"
+def format_utc(bdt_s: Fraction | int, midnights_s: Sequence[int] = LEAP_MIDNIGHTS_S) -> str:
+    return f"{_calendar_text(bdt_s - leap_seconds(math.floor(bdt_s), midnights_s))}Z"

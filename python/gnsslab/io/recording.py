@@ -42,8 +42,11 @@ TRUTH_COLUMNS = {
     "elevation_deg": ".4f",
     "ionosphere_m": ".5f",
     "troposphere_m": ".5f",
-    "path": "d",  # left out where a scenario has no echoes
+    "path": "d",
+    "message": "s",
 }
+# The columns that are left out of the file unless the scenario has one of these tables.
+_NEEDED_BY = {"path": ("echoes",), "message": ("health", "message_errors")}
 _FEW_STEPS = 3
 _WAY_OUT = "free some space, shorten the run or choose a smaller format"
 
@@ -64,6 +67,7 @@ class TruthRow(TypedDict):
     ionosphere_m: float
     troposphere_m: float
     path: int
+    message: str
 
 
 def format_version(fields: Mapping[str, Any], path: Path) -> int:
@@ -182,7 +186,7 @@ class RecordingWriter:
 
     def add_truth(self, rows: Iterable[Mapping[str, Any]]) -> None:
         """Queue rows, whose `sample` is in this recording. They are written with their samples."""
-        self._truth.add(rows, self.global_fields.get(SCENARIO_KEY, {}).get("echoes", True))
+        self._truth.add(rows, self.global_fields.get(SCENARIO_KEY, {"echoes": True}))
 
     def write(self, samples: NDArray[Any]) -> None:
         assert self._data is not None
@@ -275,9 +279,13 @@ class _TruthFile:
         self._last: list[tuple[int, bytes]] = []  # written, though their samples may not be
         self._last_offset = 0
 
-    def add(self, rows: Iterable[Mapping[str, Any]], has_echoes: bool) -> None:
+    def add(self, rows: Iterable[Mapping[str, Any]], scenario: Mapping[str, Any]) -> None:
         if not self._columns:
-            self._columns = [key for key in TRUTH_COLUMNS if key != "path" or has_echoes]
+            self._columns = [
+                key
+                for key in TRUTH_COLUMNS
+                if key not in _NEEDED_BY or any(scenario.get(name) for name in _NEEDED_BY[key])
+            ]
             self._waiting.append((-1, (",".join(self._columns) + "\n").encode()))
         self._waiting.extend((row["sample"], truth_line(row, self._columns)) for row in rows)
 

@@ -100,7 +100,7 @@ def _observation(value: float, lost_lock: bool = False) -> str:
     return f"{text}{'1' * lost_lock:2}" if len(text) == 14 else " " * 16
 
 
-def navigation_header(broadcasts: Iterable[Broadcast], bdt_s: int) -> str:
+def navigation_header(broadcasts: Sequence[Broadcast], bdt_s: int) -> str:
     ionosphere, utc = [], []
     for broadcast in broadcasts:
         rinex = broadcast.system.rinex
@@ -114,7 +114,10 @@ def navigation_header(broadcasts: Iterable[Broadcast], bdt_s: int) -> str:
         offset, rate = broadcast.utc_offset
         line = f"{rinex.utc_label} {offset:17.10E}{rate:16.9E} {second:6d} {week:4d}"
         utc.append((line, "TIME SYSTEM CORR"))
-    leap = (f"{leap_seconds(bdt_s) + GPST.ahead_s:6d}", "LEAP SECONDS")
+    leap = (
+        f"{leap_seconds(bdt_s, broadcasts[0].leap_midnights_s) + GPST.ahead_s:6d}",
+        "LEAP SECONDS",
+    )
     return _header("N: GNSS NAV DATA", [*ionosphere, *utc, leap])
 
 

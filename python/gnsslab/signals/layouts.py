@@ -93,6 +93,10 @@ def read_layouts(module_file: str) -> dict[str, Layout]:
     return {name: Layout(fields) for name, fields in pieces.items()}
 
 
+def layouts_named(module_file: str, *prefixes: str) -> list[Layout]:
+    return [one for name, one in read_layouts(module_file).items() if name.startswith(prefixes)]
+
+
 def to_bits(value: int, count: int) -> Bits:
     """Return the low `count` bits of `value`, highest first."""
     packed = np.frombuffer(value.to_bytes(-(-count // 8), "big"), np.uint8)

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from ..core.arrays import Bits, Floats
 from ..geometry.atmosphere import Ionosphere
+from .message_faults import MessageFields
 from .system import Broadcast, System
 
 CN0_RANGE_DBHZ = (-20, 150)
@@ -57,6 +58,7 @@ class Signal:
     components: tuple[Component, ...]
     frame_s: int  # the length of the pieces in which its message is made
     symbol_periods: Callable[[int], int]  # by PRN: the code periods in a symbol
+    fields: MessageFields | None  # None if its message has none
     group_delay_s: Callable[[Any], float]  # from an ephemeris of its system
     ionosphere: type[Ionosphere] | None  # the model that its message carries
     senders: Senders | None  # None if every satellite sends it
@@ -90,10 +92,15 @@ class Signal:
 
     def overlay_bits(self, broadcast: Broadcast, prn: int, frame: int) -> Bits:
         """Return what multiplies each code period of a frame, as [component, period]."""
+        time_s = frame * self.frame_s - self.system.time_scale.offset_s
         bits = self.secondary_bits(prn, frame * self.frame_periods, self.frame_periods)
         for row, part in zip(bits, self.components, strict=True):
             if part.message:
-                row ^= np.repeat(part.message(broadcast, prn, frame), self.symbol_periods(prn))
+                symbols = part.message(broadcast, prn, frame).copy()
+                for fault in broadcast.faults:
+                    if not fault.field and fault.holds_at(time_s):
+                        symbols[[bit - 1 for bit in fault.bits]] ^= 1
+                row ^= np.repeat(symbols, self.symbol_periods(prn))
         return bits
 
     def power_density(self, offset_hz: Floats) -> Floats:

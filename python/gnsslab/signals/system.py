@@ -8,9 +8,11 @@ from ..core.timescales import DAY_S, LEAP_MIDNIGHTS_S, WEEK_S, TimeScale, leap_s
 from ..geometry.atmosphere import Ionosphere
 from ..geometry.constellation import Constellation
 from ..geometry.ephemeris import Ephemeris
+from .layouts import Layout, Values
+from .message_faults import Fault
 
 _ALMANAC_INTERVAL_S = 4 * 4096
-_LEAP_NOTICE_S = 150 * DAY_S
+LEAP_NOTICE_S = 150 * DAY_S
 
 
 class RinexIonosphere(NamedTuple):
@@ -59,6 +61,22 @@ class Broadcast:
     constellation: Constellation
     ionospheres: Mapping[type[Ionosphere], Ionosphere]
     utc_offset: tuple[float, float]  # system time - UTC beyond whole seconds, and its rate
+    leap_midnights_s: tuple[int, ...] = LEAP_MIDNIGHTS_S
+    faults: tuple[Fault, ...] = ()  # in the one signal whose message is being made
+
+    def pack(self, layout: Layout, time_s: int, own: Values, almanac: Values | None = None) -> int:
+        """Return the information bits of a part of the message that begins at that time.
+
+        Faults change only what a satellite says of itself, and not its almanac of another.
+        """
+        # Ephemerides were checked when they were quantised; only the coarse almanac can saturate.
+        raw = layout.to_raw(own, saturate=True)
+        for fault in self.faults:
+            if fault.field in raw and fault.holds_at(time_s):
+                field = layout.fields[fault.field]
+                value = field.to_raw(raw[field.name] * field.scale + fault.offset, saturate=True)
+                raw[field.name] = value ^ sum(1 << bit for bit in fault.bits)
+        return layout.pack(layout.to_raw(almanac or {}, saturate=True) | raw)
 
     def ionosphere(self, choice: str, carried: type[Ionosphere] | None) -> Ionosphere | None:
         """Return the model of that name if the system has one, or else the one carried."""
@@ -73,13 +91,13 @@ class Broadcast:
     def utc_values(self, time_s: int, first_day: int) -> dict[str, float]:
         """`first_day` is the number that the message gives to Sunday."""
         # Satellites repeat the last leap second until the next is announced.
-        announced = leap_seconds(time_s + _LEAP_NOTICE_S)
+        announced = leap_seconds(time_s + LEAP_NOTICE_S, self.leap_midnights_s)
         weeks_before, leaps_before = self.system.time_scale.week_and_second(0)
-        week, second = divmod((0, *LEAP_MIDNIGHTS_S)[announced] - 1, WEEK_S)
+        week, second = divmod((0, *self.leap_midnights_s)[announced] - 1, WEEK_S)
         return {
             "A0UTC": self.utc_offset[0],
             "A1UTC": self.utc_offset[1],
-            "dtLS": leaps_before + leap_seconds(time_s),
+            "dtLS": leaps_before + leap_seconds(time_s, self.leap_midnights_s),
             "dtLSF": leaps_before + announced,
             "WNLSF": (weeks_before + week) % 256,
             "DN": second // DAY_S + first_day,

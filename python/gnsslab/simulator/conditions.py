@@ -19,6 +19,7 @@ T = TypeVar("T", bound="Entry")
 Tables = Setting[Mapping[str, Any] | Sequence[Mapping[str, Any]] | None, tuple[T, ...]]
 Signals = Setting[Names, tuple[Signal, ...]]
 Satellites = Setting[Names, tuple[str, ...]]
+Switch = Setting[bool | None, bool | None]
 
 CENTURY_S = 3.2e9
 MOST_TABLES = 10_000
@@ -120,6 +121,37 @@ class Ramp(Rule):
 class Level(Ramp):
     cn0_dbhz: Number = number(REQUIRED, "The new level.", "dB-Hz", *CN0_RANGE_DBHZ)
     time_s: Number = number(0, "When the change begins.", "s", 0, CENTURY_S)
+
+
+class Health(Rule):
+    time_s: Number = number(0, "When the flags change.", "s", 0, CENTURY_S)
+    healthy: Switch = flag(None, "The health flag.")
+    alert: Switch = flag(None, "The integrity flags.")
+
+    def __post_init__(self) -> None:
+        if self.healthy is None and self.alert is None:
+            raise InputError("it changes nothing; give healthy or alert")
+
+
+def _parse_bits(name: str, given: Any) -> list[int]:
+    return sorted({values.whole_number("a bit", bit, 0, 10**6) for bit in values.items(given)})
+
+
+class MessageError(TimedRule):
+    field: Setting[str | None, str | None] = Setting(
+        None, "The field to change before parity.", lambda name, text: text and str(text)
+    )
+    offset: Number = number(0, "Added to the field, in SI units.")
+    bits: Setting[Names, list[int]] = Setting(
+        None, "Bits of the field to flip or, without one, symbols after parity.", _parse_bits
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.offset and not self.field:
+            raise InputError("offset needs a field")
+        if not self.offset and not self.bits:
+            raise InputError("it changes nothing; give bits, or a field and its offset")
 
 
 class Mask(Entry):

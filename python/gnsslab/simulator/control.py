@@ -3,11 +3,9 @@
 from ..core.errors import InputError
 from ..core.settings import OptionalNumber, OptionalWhole, Setting, as_given, flag, number, whole
 from ..signals.signal import CN0_RANGE_DBHZ
-from .conditions import CENTURY_S, Ramp
+from .conditions import CENTURY_S, Ramp, Switch
 from .scenario import Scenario
 from .timeline import Change
-
-Switch = Setting[bool | None, bool | None]
 
 
 class Command(Ramp):

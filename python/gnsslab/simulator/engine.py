@@ -64,7 +64,7 @@ class Engine:
         """Free the back end's memory and the planning thread. They come back when needed."""
         self._planner.release()
         self._renderer = None
-        self._overlays = Overlays(self.scenario.broadcasts, len(self.scenario.links))
+        self._overlays = Overlays(self.scenario.messages, len(self.scenario.links))
         self._ahead: dict[int, Future[Transmissions]] = {}
         self._prepared: Prepared | None = None
 
@@ -148,10 +148,13 @@ class Engine:
                 "core:sample_rate": self.settings.samp_rate,
                 "core:description": scenario.description(),
                 SCENARIO_KEY: scenario.resolved(),
+                "gnsslab:ineffective": scenario.ineffective,
             },
             "capture": {
                 "core:frequency": self.settings.center_freq,
-                "core:datetime": format_utc(scenario.time_of(scenario.first_sample)),
+                "core:datetime": format_utc(
+                    scenario.time_of(scenario.first_sample), scenario.leap_midnights_s
+                ),
             },
         }
 

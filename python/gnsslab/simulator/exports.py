@@ -57,7 +57,12 @@ class Exports:
                 self._rinex.close()
         for kind, write in _TRACK_WRITERS.items():
             if self._begun and kind in self._paths:
-                write(self._paths[kind][0], self._scenario.start, self._track())
+                write(
+                    self._paths[kind][0],
+                    self._scenario.start,
+                    self._track(),
+                    self._scenario.leap_midnights_s,
+                )
 
     def _write_recorded(self) -> None:
         while self._waiting and self._waiting[0][0] < self._recording.samples_written:
@@ -100,7 +105,7 @@ class _Rinex:
             place = scenario.motion.ecef(true_s)[:, 0].tolist()
             self._write(observations, self._observations.header(bdt_s, interval_s, place))
             self._write(
-                navigation, rinex_output.navigation_header(scenario.broadcasts.values(), whole_s)
+                navigation, rinex_output.navigation_header([*scenario.broadcasts.values()], whole_s)
             )
         direct = [row for row in rows if row["path"] == 0 and row["signal"] in self._exported]
         for system, span in self._new_spans({row["satellite"] for row in direct}, whole_s):

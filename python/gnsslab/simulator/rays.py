@@ -124,10 +124,13 @@ class Rays:
         }
         epoch = {"time_s": sample / samp_rate, "sample": sample - self._scenario.first_sample}
         links = [geometry.links[row] for row in direct[0]]
-        rows = [
+        rows: list[dict[str, Any]] = [
             epoch
             | {"satellite": link.satellite, "signal": link.signal.name}
             | dict(zip(columns, numbers, strict=True))
             for link, *numbers in zip(links, *(c.tolist() for c in columns.values()), strict=True)
         ]
+        bdt_s, messages = float(self._scenario.time_of(sample)), self._scenario.messages
+        for row, link in zip(rows, links, strict=True):
+            row["message"] = messages.truth(link, bdt_s - row["pseudorange_m"] / LIGHT_M_S)
         return cast(list[TruthRow], rows)

@@ -10,14 +10,16 @@ import numpy as np
 from ..core.arrays import Floats
 from ..core.constants import LIGHT_M_S
 from ..core.errors import InputError, log
-from ..core.timescales import DAY_S, format_bdt, format_utc
+from ..core.timescales import DAY_S, LEAP_MIDNIGHTS_S, format_bdt, format_utc, leap_seconds
 from ..geometry.propagation import GROUND_MASK_DEG, Carrier, Paths, Sky, Transmitter
 from ..signals.signal import Link
 from .broadcasts import SkyData, load_sky_data
 from .headroom import usual_noise_dbfs
+from .ineffective import ineffective_conditions
 from .limits import check_echo_count
 from .links import find_senders, manual_links, sky_links, wanted_systems
 from .manual import WithSpares, manual_paths
+from .messages import Messages
 from .missing import warn_of_missing_ephemerides
 from .route import parse_motion
 from .settings import ScenarioSettings
@@ -38,8 +40,12 @@ class Scenario:
         data = load_sky_data(wanted_systems(settings), settings)
         self._constellations = data.constellations
         self.start = self._choose_start(data)
+        self.leap_midnights_s = self._leap_midnights_s()
         self.broadcasts = {
-            letter: data.broadcast(letter, self.start, settings.ionosphere != "off")
+            letter: replace(
+                data.broadcast(letter, self.start, settings.ionosphere != "off"),
+                leap_midnights_s=self.leap_midnights_s,
+            )
             for letter in data.constellations
         }
         self.covered_samples = self._check_coverage()
@@ -56,8 +62,11 @@ class Scenario:
         self._skies = self._make_skies(data)
         self.links = [*self.sky_links, *self._manual]
         self.first_cn0_dbhz = np.array([self._first_cn0_dbhz(link) for link in self.links])
-        self._check_rules()
+        self.messages = Messages(settings, self.start, self.broadcasts, self.links)
         self._check_visibility()
+        self.ineffective = ineffective_conditions(self)
+        for problem in self.ineffective:
+            log.warning("%s", problem)
         self._warn_of_missing_ephemerides()
         check_echo_count(settings, self.links)
         self.noise_dbfs = (
@@ -69,6 +78,10 @@ class Scenario:
     def time_of(self, sample: int) -> Fraction:
         """Return BDT, as the receiver's clock has it, at a sample counted from `start`."""
         return self.start + sample / self.samp_rate
+
+    def leap_seconds(self, bdt_s: Fraction | int) -> int:
+        """Return BDT - UTC, with the scenario's own leap second."""
+        return leap_seconds(bdt_s, self.leap_midnights_s)
 
     def sample_at(self, time_s: float) -> int:
         return round(Fraction(time_s) * self.samp_rate)
@@ -154,6 +167,17 @@ class Scenario:
             log.warning("the navigation data do not cover the trajectory's date, so theirs is used")
         return data.default_start
 
+    def _leap_midnights_s(self) -> tuple[int, ...]:
+        added = self.settings.leap_second
+        if added is None:
+            return LEAP_MIDNIGHTS_S
+        if added <= self.start - leap_seconds(self.start):
+            raise InputError(
+                f"leap_second must come after the start, {format_utc(self.start)}; to begin beyond "
+                "it, give offset_s"
+            )
+        return tuple(sorted({*LEAP_MIDNIGHTS_S, added}))
+
     def _covered_until(self, letter: str, moment: Fraction | int) -> float:
         coverage = self._constellations[letter].coverage
         return next((end for begin, end in coverage if begin <= moment < end), 0)
@@ -198,14 +222,6 @@ class Scenario:
             warn_of_missing_ephemerides(
                 sky, self.time_of(self.first_sample), self.time_of(int(last))
             )
-
-    def _check_rules(self) -> None:
-        for name in ("levels", "outages", "echoes", "range_errors"):
-            for number, rule in enumerate(getattr(self.settings, name), 1):
-                if not rule.selects(self.links).any():
-                    log.warning("entry %d of %s applies to no signal of this run", number, name)
-        if absent := set(self.settings.muted_satellites) - {one.satellite for one in self.links}:
-            log.warning("muted, but not in this run: %s", ",".join(sorted(absent)))
 
     def _on_air(self, sample: int, span_s: float = 0) -> set[str]:
         """Return the satellites on the air at any time of a span, which is searched coarsely."""

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from datetime import datetime, timezone
+from datetime import date, datetime, timezone
 from fractions import Fraction
 from pathlib import Path
 from typing import Any, TypeVar
@@ -26,7 +26,7 @@ from ..core.settings import (
     number,
     whole,
 )
-from ..core.timescales import format_bdt, parse_time
+from ..core.timescales import DAY_S, calendar_time, format_bdt, parse_calendar, parse_time
 from ..geometry.motion import Place
 from ..io.formats import FORMATS, STREAM_TYPES
 from ..signals.fitting import fit_signals
@@ -51,6 +51,15 @@ def _parse_start(name: str, start: Any) -> Fraction | None:
     if str(start).strip().lower() == "now":
         start = datetime.now(timezone.utc).replace(microsecond=0)
     return None if start is None else parse_time(name, start)
+
+
+def _parse_midnight(name: str, day: Any) -> int | None:
+    if day is None:
+        return None
+    seconds, scale = parse_calendar(name, day)
+    if seconds % DAY_S or scale in ("BDT", "GPST"):
+        raise InputError(f"{name} is {day!r}; give the UTC day that follows it, like 2025-07-01")
+    return int(seconds)
 
 
 def _parse_position(name: str, position: Any) -> Place:
@@ -154,6 +163,17 @@ class ScenarioSettings(LayoutSettings, SystemSettings):
     masks: Tables[conditions.Mask] = tables(conditions.Mask, "Walls that hide direct paths.")
     echoes: Tables[conditions.Echo] = tables(conditions.Echo, "Delayed copies of signals.")
     range_errors: Tables[conditions.RangeError] = tables(conditions.RangeError, "Steps and ramps.")
+    health: Tables[conditions.Health] = tables(conditions.Health, "Flags in the messages.")
+    message_errors: Tables[conditions.MessageError] = tables(
+        conditions.MessageError, "Wrong bits and fields in the messages."
+    )
+    leap_second: Setting[str | date | None, int | None] = Setting(
+        None,
+        "Insert a leap second just before this UTC day begins.",
+        _parse_midnight,
+        metavar="DATE",
+        store=lambda second: None if second is None else f"{calendar_time(second):%Y-%m-%d}",
+    )
     channels: Tables[conditions.ManualChannel] = tables(
         conditions.ManualChannel, "Satellites with no orbit."
     )

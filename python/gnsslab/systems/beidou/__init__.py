@@ -5,10 +5,12 @@ import math
 from functools import partial
 
 from ...core.arrays import Bits
+from ...signals.layouts import layouts_named
+from ...signals.message_faults import MessageFields
 from ...signals.signal import Component, Replica, Senders, Signal, square_wave
 from ...signals.system import Broadcast
 from . import bcnav1, codes, d1d2
-from .ephemeris import is_geo
+from .ephemeris import BeidouEphemeris, is_geo
 from .ionosphere import Bdgim, BeidouKlobuchar
 from .system import BEIDOU
 
@@ -41,6 +43,9 @@ B1I = Signal(
     ),
     frame_s=d1d2.D1_SUBFRAME_S,
     symbol_periods=lambda prn: 2 if is_geo(prn) else 20,
+    fields=MessageFields(
+        partial(layouts_named, __file__, "D"), BeidouEphemeris.cycle_s, unhealthy=1, alert_flags=()
+    ),
     group_delay_s=lambda ephemeris: ephemeris.TGD1,
     ionosphere=BeidouKlobuchar,
     senders=None,
@@ -64,6 +69,12 @@ B1C = Signal(
     ),
     frame_s=bcnav1.FRAME_S,
     symbol_periods=lambda prn: 1,
+    fields=MessageFields(
+        partial(layouts_named, __file__, "C1"),
+        bcnav1.FRAME_S,
+        unhealthy=1,
+        alert_flags=("DIF", "SIF", "AIF"),
+    ),
     group_delay_s=lambda ephemeris: ephemeris.TGDB1Cp,
     ionosphere=Bdgim,
     senders=_BDS_3,
@@ -92,6 +103,7 @@ B1A = Signal(
     ),
     frame_s=18,
     symbol_periods=lambda prn: 1,
+    fields=None,
     group_delay_s=B1C.group_delay_s,
     ionosphere=B1C.ionosphere,
     senders=_BDS_3,

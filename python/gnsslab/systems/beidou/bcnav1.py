@@ -34,15 +34,14 @@ def frame(broadcast: Broadcast, prn: int, index: int) -> Bits:
     cycle, place = divmod(index, len(_PAGE_CYCLE))
     page = _PAGE_CYCLE[place]
     # Each satellite starts the almanac elsewhere, so a receiver collects it sooner.
-    values = _page(broadcast, page, cycle + prn, time_s) | _QUALITY
-    values |= {"PageID": page, "HS": ephemeris.health, "top": orbit["toe"]}
-
-    second_layout, third_layout = layout("C1_SF2"), layout(f"C1_P{page}")
+    values = _page(broadcast, page, cycle + prn, time_s)
+    own = _QUALITY | {"PageID": page, "HS": ephemeris.health, "top": orbit["toe"]}
+    parts = (values | own, None) if page == 1 else (own, values)
     return encode_frame(
         prn,
         second_of_hour // FRAME_S,
-        second_layout.pack(second_layout.to_raw(orbit)),
-        third_layout.pack(third_layout.to_raw(values, saturate=True)),
+        broadcast.pack(layout("C1_SF2"), time_s, orbit),
+        broadcast.pack(layout(f"C1_P{page}"), time_s, *parts),
     )
 
 

@@ -35,10 +35,12 @@ def d1_subframe(broadcast: Broadcast, prn: int, index: int) -> Bits:
     time_s = index * D1_SUBFRAME_S
     frame, number = index // 5, index % 5 + 1
     if number <= 3:
-        return _encode(f"D1_SF{number}", number, time_s, _basic_data(broadcast, prn, time_s))
+        return _encode(
+            broadcast, f"D1_SF{number}", number, time_s, _basic_data(broadcast, prn, time_s)
+        )
     cycle, page = divmod(frame, 24)
     name, values = _page(broadcast, 24 * (number - 4) + page + 1, cycle, time_s)
-    return _encode(name, number, time_s, values | {"Pnum": page + 1})
+    return _encode(broadcast, name, number, time_s, values | {"Pnum": page + 1})
 
 
 def d2_frame(broadcast: Broadcast, prn: int, index: int) -> Bits:
@@ -53,18 +55,18 @@ def d2_frame(broadcast: Broadcast, prn: int, index: int) -> Bits:
         name, values = _page(broadcast, _D2_PAGES[page + 1], cycle, time_s)
     return np.concatenate(
         [
-            _encode(f"D2_P{basic_page}", 1, time_s, basic),
+            _encode(broadcast, f"D2_P{basic_page}", 1, time_s, basic),
             # Integrity and differential corrections are not simulated: a header, then zeros.
-            *(_encode("DX_SPARE", number, time_s, {"Pnum": 0}) for number in (2, 3, 4)),
-            _encode(name, 5, time_s, values | {"Pnum": page + 1}),
+            *(_encode(broadcast, "DX_SPARE", number, time_s, {"Pnum": 0}) for number in (2, 3, 4)),
+            _encode(broadcast, name, 5, time_s, values | {"Pnum": page + 1}),
         ]
     )
 
 
-def _encode(name: str, number: int, time_s: int, values: Values) -> Bits:
+def _encode(broadcast: Broadcast, name: str, number: int, time_s: int, values: Values) -> Bits:
     head = {"Pre": _PREAMBLE, "FraID": number, "SOW": time_s % WEEK_S}
-    # Ephemerides were checked when they were quantised; only the coarse almanac can saturate.
-    return encode_subframe(layout(name).pack(layout(name).to_raw(values | head, saturate=True)))
+    parts = (head, values) if name == "DX_ALM" else (values | head, None)
+    return encode_subframe(broadcast.pack(layout(name), time_s, *parts))
 
 
 def _basic_data(broadcast: Broadcast, prn: int, time_s: int) -> Values:

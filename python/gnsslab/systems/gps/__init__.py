@@ -1,8 +1,12 @@
 """GPS and its signals."""
 
+from functools import partial
+
 from ...core.tables import read_table
 from ...core.timescales import GPST
 from ...geometry.constellation import circular_orbits
+from ...signals.layouts import layouts_named
+from ...signals.message_faults import MessageFields
 from ...signals.signal import Component, Replica, Signal, square_wave
 from ...signals.system import RinexFormat, RinexIonosphere, System
 from . import codes, lnav
@@ -45,6 +49,12 @@ L1CA = Signal(
     components=(Component(code=codes.gps_ca, slots=square_wave(1, 1), message=lnav.subframe),),
     frame_s=lnav.SUBFRAME_S,
     symbol_periods=lambda prn: 20,
+    fields=MessageFields(
+        partial(layouts_named, __file__, "LN"),
+        GpsEphemeris.cycle_s,
+        unhealthy=0b111111,
+        alert_flags=("Alert",),
+    ),
     group_delay_s=lambda ephemeris: ephemeris.TGD,
     ionosphere=GpsKlobuchar,
     senders=None,

@@ -24,7 +24,7 @@ _PAGE_IDS = {
 _FIRST_HEALTH, _IONOSPHERE_AND_UTC, _LAST_HEALTH = 51, 56, 63
 _ABSENT = 0b111111
 _ANTI_SPOOF_ON_BLOCK_II = 0b1001
-_FILLER = int("10" * 91, 2)
+_FILLER = int("10" * 91, 2) << 2  # up to the last word's two parity-solving bits
 
 
 def subframe(broadcast: Broadcast, prn: int, index: int) -> Bits:
@@ -40,12 +40,10 @@ def subframe(broadcast: Broadcast, prn: int, index: int) -> Bits:
         page_id = _PAGE_IDS[number][frame % 25]
         name, values = _page(broadcast, page_id, time_s)
         values = {"SVID": page_id} | values
-    values |= _HEAD | {"TOW": (second + SUBFRAME_S) % WEEK_S, "SFID": number}
-    # Ephemerides were checked when they were quantised; only the coarse almanac can saturate.
-    raw = layout(name).to_raw(values, saturate=True)
-    if name == "LN_OTHER":
-        raw["rev_2"] = _FILLER
-    return encode_lnav(layout(name).pack(raw))
+    head = _HEAD | {"TOW": (second + SUBFRAME_S) % WEEK_S, "SFID": number}
+    parts = (head, values) if name == "LN_ALM" else (values | head, None)
+    information = broadcast.pack(layout(name), time_s, *parts)
+    return encode_lnav(information | _FILLER * (name == "LN_OTHER"))
 
 
 def _page(broadcast: Broadcast, page_id: int, time_s: int) -> tuple[str, Values]:

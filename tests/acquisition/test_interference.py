@@ -46,6 +46,10 @@ def test_a_clean_search_has_no_warning(backend, three, caplog):
     assert not caplog.text
 
 
+def test_iq_imbalance_is_not_taken_for_a_strong_signal(backend, three):
+    check_three(backend, three.real + 0.7j * three.imag)
+
+
 T = np.arange(COUNT) / 4e6
 INTERFERENCE = {
     "tone": 10**0.5 * np.exp(2j * np.pi * 150_250 * T),
@@ -77,6 +81,7 @@ def test_noise_and_spurs_alarm_at_the_rate_asked(backend, searches, record_prope
     assert 0.5 < alarms / 96 < 1.5
 
 
+@pytest.mark.slow
 def test_spurs_change_nothing_in_a_real_sky(backend, outside):
     path = outside("data/sky/L1_20211202_084700_4MHz_IQ.bin")
     samples = open_recording(path, format="ci8", conjugate=True).read(0, 400_000)

@@ -68,7 +68,10 @@ def test_a_healthy_capture_is_measured(clean, look):
     "settings",
     [
         {"signals": "B1I", "format": "ci8"},
-        {"signals": "B1I", "satellites": "C59", "noise": False, "format": "ci16"},
+        pytest.param(
+            {"signals": "B1I", "satellites": "C59", "noise": False, "format": "ci16"},
+            marks=pytest.mark.slow,
+        ),
         {"signals": "L1CA", "satellites": "G06", "cn0_dbhz": 70, "mask_deg": -90},
     ],
     ids=str,
@@ -112,7 +115,7 @@ def test_iq_imbalance_is_sized(clean, look, gain_db, phase_deg):
 
 
 def test_a_dead_channel_is_named(clean, look):
-    assert only(look(clean.real + 0j), "dead_channel")["detail"].startswith("Q is dead")
+    assert only(look(clean[:100_000].real + 0j), "dead_channel")["detail"].startswith("Q is dead")
     only(look(0 * clean[:50_000]), "dead_channel")
 
 

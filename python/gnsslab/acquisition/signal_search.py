@@ -103,7 +103,9 @@ class SignalSearch:
                 "was evened out; if the radio was still settling, search later samples",
                 "level",
             )
-        real_share = self._strong.real_share
+        real_share = self._strong.residue_share
+        if self.grid.whole_periods(len(baseband)) <= 1:  # with more, what is steady shows itself
+            real_share = max(real_share, self._strong.unknown_share)
         verdicts = self._decide(baseband, range(len(self.prns)), real_share)
         for index, verdict in verdicts.items():
             if index in removed or verdict.peak.power < _FILTERED_RESIDUE_LEVEL * removed_power:

@@ -54,24 +54,36 @@ class StrongSignals:
         for signal in sorted(SIGNALS.values(), key=lambda signal: signal.period_s):
             if signal.carrier_hz == carrier_hz and signal.half_width_hz < 2 * rate:
                 self._signals.setdefault(_order(signal), []).append(signal)
-        self.real_share = 0.0  # of the power that `find` left, in a signal with a real waveform
+        # Of the power that `find` left, the share with a real waveform: in what remains of the
+        # signals, and in lines that no code explains. I/Q imbalance gives one, and is mere noise.
+        self.residue_share = self.unknown_share = 0.0
+        self._unexplained: Line | None = None  # in the last window
 
     def find(self, baseband: Samples) -> Iterator[StrongSignal]:
         """Yield them, strongest first. Subtract each before asking for the next."""
         known_hz, unknown_hz = list[float](), list[float]()
+        last, self._unexplained = self._unexplained, None
         for order, signals in sorted(self._signals.items()):
             while len(known_hz) < _MOST_SIGNALS and len(unknown_hz) < _MOST_UNKNOWN:
                 check_cancelled()
                 if not (line := strongest_line(baseband, self._rate, order, unknown_hz)):
                     break
-                if strong := self._identify(baseband, line, signals):
+                is_old = last and self._are_alike(line, last, len(baseband))
+                if not is_old and (strong := self._identify(baseband, line, signals)):
                     known_hz.append(line.doppler_hz)
                     yield strong
                 else:
                     unknown_hz.append(line.doppler_hz)
-        self.real_share = max(
-            (_real_share(baseband, hz / self._rate) for hz in known_hz + unknown_hz), default=0.0
+                    self._unexplained = self._unexplained or (last if is_old else line)
+        self.residue_share, self.unknown_share = (
+            max((_real_share(baseband, hz / self._rate) for hz in lines), default=0.0)
+            for lines in (known_hz, unknown_hz)
         )
+
+    def _are_alike(self, line: Line, other: Line, count: int) -> bool:
+        """A radio's imbalance stays as it is, so the codes need not be tried on it again."""
+        is_near = abs(line.doppler_hz - other.doppler_hz) < 0.25 * self._rate / count
+        return is_near and abs(line.share - other.share) < 0.01 + 4 / math.sqrt(count)
 
     def _identify(
         self, baseband: Samples, line: Line, signals: list[Signal]

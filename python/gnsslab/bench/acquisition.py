@@ -121,7 +121,7 @@ def _stream(options: Options) -> Figures:
 
     windows, results = options.size(200, 100, 2), blocks.message_debug()
     source = blocks.vector_source_c(_gps_sky(4e6, 0.01, satellites=10, cn0_dbhz=45), repeat=True)
-    sink = acquisition_sink(**_GPS, interval_s=0, live=False, **options.compute)
+    sink = acquisition_sink(**_GPS, samp_rate=4e6, interval_s=0, live=False, **options.compute)
     graph = flowgraph(source, blocks.head(gr.sizeof_gr_complex, windows * 40_000), sink)
     graph.msg_connect(sink, "results", results, "store")
     seconds = run_timed(graph).wall_s

@@ -140,22 +140,21 @@ class Correlator(ABC):
         periods = np.arange(math.ceil(count / grid.lags))
         at_once = max(int(SPECTRA_BYTES / (32 * grid.period_s * max(samp_rate, grid.rate))), 1)
         pieces = [
-            self.resample(samples, 0, periods[n : n + at_once], samp_rate, offset_hz, mean, gain)
+            self._resample(samples, periods[n : n + at_once], samp_rate, offset_hz, mean, gain)
             for n in range(0, len(periods), at_once)
         ]
         return np.concatenate(pieces).ravel()[:count]
 
-    def resample(
+    def _resample(
         self,
         samples: NDArray[Any],
-        origin: int,
         periods: NDArray[Any],
         samp_rate: float,
         offset_hz: float,
-        mean: complex = 0,
-        gain: float = 1,
+        mean: complex,
+        gain: float,
     ) -> Samples:
-        """Return baseband [period, sample] from samples that begin at index `origin` of a stream.
+        """Return baseband [period, sample] for some of the code periods.
 
         The band is cut out of two periods' spectrum, and the middle period of the result is kept.
         Where two periods are no whole number of samples, time is exact at each period's centre and
@@ -167,8 +166,8 @@ class Correlator(ABC):
         centres = (periods + 0.5) * grid.period_s * samp_rate
         starts = np.round(centres - length / 2).astype(int)
         span = np.zeros(starts[-1] + length - starts[0], np.complex64)
-        inside = samples[max(starts[0] - origin, 0) : starts[-1] + length - origin]
-        target = span[max(origin - starts[0], 0) :][: len(inside)]
+        inside = samples[max(starts[0], 0) : starts[-1] + length]
+        target = span[max(-starts[0], 0) :][: len(inside)]
         np.subtract(inside, mean, out=target, casting="unsafe")
         target *= gain * grid.bins / length
         with self._on_device():

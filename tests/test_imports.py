@@ -24,9 +24,13 @@ LAYERS = [
 ]
 RANK = {package: rank for rank, layer in enumerate(LAYERS) for package in layer}
 # The subjects that import another. `verify` reads the stored scenario, and nothing that renders.
+# `score` works the track and the ranges out again.
 # `inspect` searches for satellites, and follows them.
 PAIRS = {
-    ("analysis", "simulator"): {"conditions", "settings", "stored"},
+    ("analysis", "simulator"): {
+        *("conditions", "settings", "stored"),
+        *("geometry", "past_run", "rays", "route", "sky", "timeline"),
+    },
     ("analysis", "acquisition"): {"engine", "levelling", "settings", "signal_search", "spurs"},
 }
 ONLY_FOR = {

@@ -1,6 +1,7 @@
 # The public names. `__init__.py` reads this list, and imports each on first use.
 from .acquisition.engine import Acquirer as Acquirer
 from .analysis.inspection.runner import inspect as inspect
+from .analysis.scoring.runner import score as score
 from .analysis.verification.runner import verify as verify
 from .blocks.acquisition_sink import acquisition_sink as acquisition_sink
 from .blocks.aph_dpd import aph_dpd as aph_dpd

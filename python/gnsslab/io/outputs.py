@@ -23,7 +23,7 @@ SIZE_KEY = "gnsslab:data_bytes"
 # Every other file of ours that describes the recording of its name.
 SIDE_SUFFIXES = (
     *(".truth.csv", ".truth.obs", ".truth.nav", ".track.csv", ".track.nmea"),
-    *(".verify.md", ".verify.png"),
+    *(".verify.md", ".verify.png", ".score.md", ".score.png"),
 )
 
 

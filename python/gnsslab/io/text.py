@@ -28,6 +28,10 @@ _OTHER_PACKINGS = {
 }
 
 
+class EmptyFile(InputError):
+    pass
+
+
 def read_lines(path: Path, role: str, limit_bytes: int) -> list[str]:
     """Return the lines of a plain or gzipped file. `role` names the file in errors."""
     with open_text(path, role, limit_bytes, newline="") as file:
@@ -52,7 +56,7 @@ def open_text(
                 raise InputError(f"{what} is {problem}")
         found = from_bytes(head + b" " * (len(head) % 2), **_FIRST_THAT_FITS).best()
         if found is None or not head.strip(b" \t\r\n\0\xef\xbb\xbf\xfe\xff"):
-            raise InputError(f"{what} is empty; fetch or export it again")
+            raise EmptyFile(f"{what} is empty; fetch or export it again")
         file.seek(0)
         encoding = found.encoding.replace("utf_8", "utf_8_sig")
         with io.TextIOWrapper(file, encoding, "replace", newline) as text:

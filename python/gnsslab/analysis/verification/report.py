@@ -7,6 +7,7 @@ from typing import TypedDict, cast
 from urllib.parse import quote
 
 from ...core.errors import writing_to
+from ...io.markdown import markdown_table
 from .checks import FAIL, INCONCLUSIVE, PASS, QUANTITIES, Findings
 from .link import Estimate, Measurement
 
@@ -75,7 +76,7 @@ def summary(findings: Findings) -> str:
         for doubt, names in by_doubt.items()
     ]
     verdict = f"{findings.verdict.upper()}: {_MEANINGS[findings.verdict]}."
-    return "\n".join([_table(rows), *(["".join(notes)] if notes else []), verdict])
+    return "\n".join([markdown_table(rows), *(["".join(notes)] if notes else []), verdict])
 
 
 def as_json(findings: Findings) -> Verification:
@@ -137,7 +138,7 @@ def write_report(findings: Findings, stem: str) -> None:
         f"{summary(findings)}\n\n![Spectrum, levels and errors]({quote(picture_path.name)})\n\n"
         f"Errors are measured less true, +/- one standard deviation. One fails beyond "
         f"{findings.sigmas:.1f} deviations, with a small allowance for the method; the bars show "
-        f"that limit.\n\n{_table(rows)}"
+        f"that limit.\n\n{markdown_table(rows)}"
     )
     with writing_to(text_path):
         text_path.write_text(text, "utf-8", "replace")
@@ -148,9 +149,3 @@ def write_report(findings: Findings, stem: str) -> None:
 def _with_sigma(estimate: Estimate) -> str:
     digits = min(max(1 - math.floor(math.log10(max(estimate.sigma, 1e-9))), 0), 4)
     return f"{estimate.error:+.{digits}f} +/- {max(estimate.sigma, 1e-4):.{digits}f}"
-
-
-def _table(rows: list[list[str]]) -> str:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    rows = [rows[0], ["-" * width for width in widths], *rows[1:]]
-    return "".join(f"| {' | '.join(map(str.ljust, row, widths))} |\n" for row in rows)

@@ -1,22 +1,8 @@
 """The settings of a verification."""
 
-import os
-from pathlib import Path
-from typing import Any
-
-from ...core import settings, values
-from ...core.errors import InputError
+from ...core import settings
 from ...core.settings import FileName, OptionalNumber, Setting, Whole, number, whole
-
-
-def _report_stem(name: str, given: Any) -> str | None:
-    if given is None:
-        return None
-    stem = str(values.path(name, given)).removesuffix(".md").removesuffix(".png")
-    is_folder = os.fspath(given).endswith("/") or stem.endswith("/")
-    if not stem or is_folder or not Path(stem).parent.is_dir():
-        raise InputError(f"the report '{given}' needs a name in a folder that exists")
-    return stem
+from ..reports import report_stem
 
 
 class Settings(settings.Settings):
@@ -27,7 +13,7 @@ class Settings(settings.Settings):
     output: Setting[FileName | None, str | None] = Setting(
         None,
         "The report's name, less .md and .png.",
-        _report_stem,
+        report_stem,
         unset="NAME.verify; in Python, no report",
         option="-o --output",
         metavar="REPORT",

@@ -1,6 +1,7 @@
 """The columns that a table of points may have, and what the user can state about it."""
 
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 from ..columns import ANGLE_UNITS, TIME_UNITS, Quantity, Stated, Vocabulary
 
@@ -42,7 +43,15 @@ POINT_COLUMNS = Vocabulary(
 )
 
 
+class LoggedRun(NamedTuple):
+    """The run that a receiver under test logged. Its wrong fixes are kept, and estimates not."""
+
+    start_s: int  # BDT, which dates times of day and of the week
+    to_bdt: Callable[[Any, str], Any]  # with the run's own leap seconds
+
+
 class Layout(NamedTuple):
     columns: Stated | None = None
     time_scale: str | None = None  # UTC, GPST, BDT, or a time zone like +08:00
     epoch: str | None = None  # a date and time, or one of EPOCHS
+    run: LoggedRun | None = None

@@ -11,6 +11,7 @@ from ...core.errors import InputError, log
 from ..columns import Stated
 from ..table import Row, Table, bad_line
 from .layout import POINT_COLUMNS
+from .points import NoFix
 
 _Element = tuple[int, str, str, dict[str, str], str]  # line, parent, name, attributes and text
 _NAMES = ["time", "lat", "lon", "ele", "geoid height", "fix", "speed m/s"]
@@ -43,7 +44,7 @@ def _gpx_rows(file: TextIO, what: str) -> Iterator[Row]:
                 has_track = True
                 yield line, row
     if not has_track and not route:
-        raise InputError(_UNTIMED)
+        raise (InputError if untimed else NoFix)(_UNTIMED)
     if untimed:
         log.warning("%s: points without a time are skipped, from line %d", what, untimed)
     yield from [] if has_track else route

@@ -21,12 +21,13 @@ from .times import CALENDAR, dated, days_passed
 
 _SENTENCE = re.compile(r"(\$[A-OQ-Z][A-Z](GGA|GNS|RMC|GLL|ZDA),[^$*\n]*(\*..)?)")
 _FEWEST_FIELDS = {"GGA": 13, "GNS": 12, "RMC": 11, "GLL": 6, "ZDA": 6}
+_MODE_FIELDS = {"GGA": 5, "GNS": 5, "RMC": 11, "GLL": 6}
 _NORTH, _EAST = {"N": 1, "S": -1}, {"E": 1, "W": -1}
 _COMBINED = int("GN", 36)
 
 
 def nmea_points(lines: Iterable[str], layout: Layout, what: str, with_speed: bool) -> Points:
-    values = chain.from_iterable(_rows(lines, what, with_speed))
+    values = chain.from_iterable(_rows(lines, what, with_speed, bool(layout.run)))
     blocks = (np.fromiter(islice(values, 40_960), float).reshape(-1, 10).T for _ in count())
     line, talker, rank, clock, *more = joined(takewhile(np.size, blocks))
     *angles, altitude_m, separation_m, midnight_s, speed = more
@@ -36,7 +37,7 @@ def nmea_points(lines: Iterable[str], layout: Layout, what: str, with_speed: boo
     whole_s, latest = minute_s + DAY_S * days, _latest(midnight_s, epochs)
     if is_dated := np.isfinite(midnight_s).any():
         whole_s += midnight_s[latest] - DAY_S * days[latest]
-    times = dated(whole_s, second, CALENDAR if is_dated else "", "", layout)
+    times = dated(whole_s, second, CALENDAR if is_dated else "", "", layout, DAY_S)
     latest = _latest(speed, epochs)
     speed = np.where(epochs[latest] == epochs, speed[latest] * 1852 / 3600, nan)
     place = [*map(from_degrees_and_minutes, angles), altitude_m + np.nan_to_num(separation_m)]
@@ -46,7 +47,9 @@ def nmea_points(lines: Iterable[str], layout: Layout, what: str, with_speed: boo
     return points
 
 
-def _rows(lines: Iterable[str], what: str, with_speed: bool) -> Iterator[tuple[float, ...]]:
+def _rows(
+    lines: Iterable[str], what: str, with_speed: bool, measured_only: bool
+) -> Iterator[tuple[float, ...]]:
     best, known_date, damaged = 0.0, "none", []
     for number, line in enumerate(lines, 1):
         if known_date in line and best == 2 and not with_speed and line.count("$") == 1:
@@ -56,7 +59,9 @@ def _rows(lines: Iterable[str], what: str, with_speed: bool) -> Iterator[tuple[f
                 fields = pynmea2.parse(text).data
                 if not 0 <= len(fields) - _FEWEST_FIELDS[kind] <= (9 if checksum else 2):
                     raise ValueError
-                row = _values(kind, fields)
+                row = (
+                    None if measured_only and _is_estimate(kind, fields) else _values(kind, fields)
+                )
             except (ValueError, KeyError):
                 damaged.append(number)
                 continue
@@ -66,6 +71,12 @@ def _rows(lines: Iterable[str], what: str, with_speed: bool) -> Iterator[tuple[f
     if damaged:
         problem = f"{len(damaged)} damaged sentences or bad checksums are skipped"
         log.warning("%s: %s, the first on line %d", what, problem, damaged[0])
+
+
+def _is_estimate(kind: str, f: list[str]) -> bool:
+    """Tell a position from dead reckoning, or one that was typed in, or that is not valid."""
+    mode = "".join(f[_MODE_FIELDS[kind] :][:1]) if kind in _MODE_FIELDS else ""
+    return bool(mode) and not mode.strip("67EMN")
 
 
 def _values(kind: str, f: list[str]) -> tuple[float, ...] | None:

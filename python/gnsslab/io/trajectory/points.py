@@ -20,6 +20,10 @@ MOST_POINTS = 20_000_000
 _EARLY_POINTS = 10
 
 
+class NoFix(InputError):
+    """The log can be read, and holds no position."""
+
+
 @dataclass
 class Points:
     """A time is `whole_s + second`: in one float it would lose digits. NaN is "not given"."""
@@ -72,23 +76,24 @@ class Points:
             self.keep(~wrong)
 
 
-def check_points(points: Points, what: str) -> None:
+def check_points(points: Points, what: str, keep_misplaced: bool) -> None:
     """Leave points on or above the Earth, whose times rise."""
     points.refuse(~(abs(points.whole_s + points.second) < 1e18), "the point has no time; add one")
     a, b, c = points.coordinates
     if points.is_ecef:
         radius_m = np.linalg.norm(points.coordinates, axis=0)
         height_m = radius_m - 6_378_137 + 21_385 * (c / radius_m) ** 2  # within 30 m
-        wrong = ~((height_m > -1030) & (height_m < 1e8))
+        wrong = ~((height_m > (-1e6 if keep_misplaced else -1030)) & (height_m < 1e8))
         points.refuse(wrong, "x, y and z are no place on or above the Earth; give ECEF in metres")
     else:
         hint = POINT_COLUMNS.hint("lat_ddmm=2,lon_ddmm=3", "lat_e7=2,lon_e7=3,height_mm=4")
         points.refuse(~(abs(a) <= 90), f"give a latitude from -90 to 90 degrees, or {hint}")
         points.refuse(~(abs(b) <= 360), "give a longitude from -180 to 360 degrees")
-        points.refuse((c < -1000) | (c > 1e8), "give a height from -1000 m to 100,000 km")
+        wrong = ((c < -1000) & (not keep_misplaced)) | (abs(c) > 1e8)
+        points.refuse(wrong, "give a height from -1000 m to 100,000 km")
     count = len(points.line)
     points.skip((a == 0) & (b == 0) & (np.hypot(a, b).max() > 1), what, "at 0, 0")
-    points.skip(_stray_first_fixes(points), what, "that the rest do not follow")
+    points.skip(_stray_first_fixes(points, keep_misplaced), what, "that the rest do not follow")
     if len(points.line) < count:
         points.corrections.add("stray fixes are skipped")
 
@@ -105,7 +110,7 @@ def check_points(points: Points, what: str) -> None:
         points.is_dated = False
 
 
-def _stray_first_fixes(points: Points) -> NDArray[np.bool_]:
+def _stray_first_fixes(points: Points, keep_misplaced: bool) -> NDArray[np.bool_]:
     """A receiver's first fixes may have a stale time or place."""
     is_stray = np.zeros(len(points.line), bool)
     if most := min(_EARLY_POINTS, (len(points.line) - 1) // 2):
@@ -113,7 +118,7 @@ def _stray_first_fixes(points: Points) -> NDArray[np.bool_]:
         step_s = np.diff(head.time_s)
         speed = np.linalg.norm(np.diff(head.ecef()), axis=0) / np.where(step_s, step_s, np.inf)
         is_break = (step_s < 0) | (step_s > 3600 * max(np.median(step_s), 1))
-        is_break |= speed > 200 + 10 * np.median(speed)
+        is_break |= (speed > 200 + 10 * np.median(speed)) & (not keep_misplaced)
         is_stray[: max(np.flatnonzero(is_break[:most]) + 1, default=0)] = True
     return is_stray
 
@@ -126,5 +131,5 @@ def joined(chunks: Iterable[Any]) -> Floats:
         if (count := count + kept[-1].shape[1]) > MOST_POINTS:
             raise InputError(f"it has more than {MOST_POINTS:,} points; divide it or thin it out")
     if not count:
-        raise InputError("it has no points with a fix")
+        raise NoFix("it has no points with a fix")
     return np.hstack(kept)

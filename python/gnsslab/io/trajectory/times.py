@@ -25,16 +25,26 @@ def days_passed(day_s: Floats) -> Floats:
     return np.cumsum((step_s < -DAY_S / 2) * 1.0 - (step_s > DAY_S - 60))
 
 
-def dated(whole_s: Floats, second: Floats, epoch: str, scale: str, layout: Layout) -> Times:
-    """Return BDT for times since an epoch on a scale. The user may give or overrule either."""
+def dated(
+    whole_s: Floats, second: Floats, epoch: str, scale: str, layout: Layout, period_s: int = 0
+) -> Times:
+    """Return BDT for times since an epoch on a scale. The user may give or overrule either.
+
+    `period_s` is the day or the week within which times with no epoch count.
+    """
     if layout.epoch and epoch is CALENDAR:
         raise InputError("it has dates, so it takes no epoch; to move it in time, give a start")
+    if layout.run and period_s and not (layout.epoch or epoch):
+        periods = np.round((layout.run.start_s - whole_s[0] - second[0]) / period_s)
+        whole_s, epoch = whole_s + periods * period_s, CALENDAR
+        scale = scale or "GPST" * (period_s == WEEK_S)
     if not (epoch := layout.epoch or epoch):
         return whole_s, second, False
     epoch_s, epoch_scale = parse_calendar("the epoch", EPOCHS.get(epoch, epoch))
     _, zone_s, stated = parse_minute(f"00:00 {layout.time_scale or ''}")
     calendar_s = whole_s + epoch_s // 1 + zone_s * (not scale)
-    return to_bdt(calendar_s, stated or scale or epoch_scale), second + float(epoch_s % 1), True
+    convert = layout.run.to_bdt if layout.run else to_bdt
+    return convert(calendar_s, stated or scale or epoch_scale), second + float(epoch_s % 1), True
 
 
 class TimeColumns:
@@ -116,10 +126,10 @@ class TimeColumns:
             raise InputError("its times are local; give their zone, like --time-scale +08:00")
         whole_s = np.array([s + midnights.get(day, 0.0) for day, s, _ in minutes])[keys]
         whole_s = whole_s if midnights else whole_s + DAY_S * days_passed(whole_s)
-        return dated(whole_s, second, CALENDAR if midnights else "", scale, self._layout)
+        return dated(whole_s, second, CALENDAR if midnights else "", scale, self._layout, DAY_S)
 
     def _counted(self, column: Column, week: Floats, count: Floats, way_m: float) -> Times:
-        scale, epoch = _scale([column, self._week or column]), ""
+        scale, epoch, period_s = _scale([column, self._week or column]), "", 0
         is_unix = column.says("unix|epoch|stamp|utc") or (column.factor or 1) < 1
         if not (column.factor or self._week or column.says("gms|itow")):
             per_s = next((n for n in (1e3, 1e6, 1e9) if 1e9 < count[0] / n < 4e9), 1)
@@ -131,8 +141,9 @@ class TimeColumns:
             epoch = "unix"
         elif column.says(f"{IN_WEEK}|week"):
             week = np.cumsum(np.diff(count, prepend=count[0]) < -WEEK_S / 2)
+            period_s = WEEK_S
         if count[0] < 1e7:
-            return dated(WEEK_S * week, count, epoch, scale, self._layout)
+            return dated(WEEK_S * week, count, epoch, scale, self._layout, period_s)
         # A float holds no more of such a count than its microseconds.
         return dated(count // 1, (count % 1).round(6), epoch, scale, self._layout)
 

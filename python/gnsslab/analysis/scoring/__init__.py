@@ -1,0 +1,1 @@
+"""Scores a receiver's own output against the truth of the run that it was given."""

@@ -7,6 +7,7 @@ from struct import Struct
 from struct import error as StructError
 from typing import Any
 
+import numpy as np
 import pmt
 
 from ...core.errors import InputError
@@ -44,6 +45,8 @@ def to_pmt(value: Any) -> Any:
         for index, item in enumerate(value):
             pmt.vector_set(result, index, to_pmt(item))
         return result
+    if isinstance(value, np.generic):
+        return to_pmt(value.item())
     if isinstance(value, pmt.pmt_base):
         return value
     return pmt.from_uint64(value) if isinstance(value, int) else pmt.to_pmt(value)

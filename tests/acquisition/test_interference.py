@@ -185,3 +185,11 @@ def test_a_strong_signal_on_another_carrier_alarms_at_the_rate_asked(backend):
     acquirer = Acquirer(**settings, signals="B1I", doppler_max_hz=500, backend=backend)
     windows = strong("B1A", 20 * 108_000, 36e6).reshape(20, -1)
     assert sum(len(found(acquirer.search(window))) for window in windows) < 1.5 * 0.02 * 20 * 63
+
+
+@pytest.mark.parametrize("dwell_s", [0.001, 0.002, 0.004])
+def test_results_hold_plain_python_values(dwell_s):
+    sky = B1Simulator(samp_rate=4e6, signals="L1CA", cn0_dbhz=52, backend="cpu").render(0, 16_000)
+    rows = Acquirer(signals="L1CA", dwell_s=dwell_s, backend="cpu").search(sky)
+    assert found(rows)
+    assert {type(value) for row in rows for value in row.values()} == {str, bool, float}

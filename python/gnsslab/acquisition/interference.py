@@ -44,6 +44,6 @@ def dispersion(stats: NDArray[Any], column: int, lags: int, noise: Noise) -> flo
 def row_excess(stats: NDArray[Any], column: int, lags: int, noise: Noise) -> float:
     """Return the share of the peak's row that the usual row lacks, or 0 where noise explains it."""
     row_cells = lags * (1 - noise.lag_likeness)
-    row = stats["sum"][column] - stats["peak"][column] * lags / row_cells
+    row = float(stats["sum"][column] - stats["peak"][column] * lags / row_cells)
     share = 1 - float(median(stats["sum"])) / max(row, 1e-30)
     return share if share > 3 / math.sqrt(row_cells) else 0.0

@@ -274,7 +274,7 @@ class SignalSearch:
                 {
                     "signal": self.signal.name,
                     "satellite": self._names[index],
-                    "detected": detected,
+                    "detected": bool(detected),
                     "code_offset_s": lag % lags / rate,
                     "doppler_hz": peak.doppler_hz,
                     "cn0_dbhz": 10 * math.log10(snr * self._cn0_per_snr),

@@ -50,7 +50,7 @@ def test_spectrum_follows_theory_over_the_main_lobes(backend, signal, record_pro
 def still(signal):
     """Return settings for a satellite with no Doppler."""
     if signal == "B1I":
-        return {"signals": signal, "satellites": "C59"}
+        return {"signals": signal, "satellites": "C59", "geo_inclination_deg": 0}
     offset_s = zero_doppler_offset("C38", signal)
     return {"signals": signal, "satellites": "C38", "offset_s": offset_s}
 

@@ -51,6 +51,8 @@ parameters:
 - {id: leap_second, label: 'Leap Second Before (UTC date)', category: Conditions, dtype: string, default: '', hide: part}
 - {id: gain_by_elevation, label: 'Gain by Elevation (deg, dB)', category: Conditions, dtype: raw, default: '[]', hide: part}
 - {id: channels, label: 'Manual Channels', category: Conditions, dtype: raw, default: '[]', hide: part}
+- {id: commands, label: 'Commands', category: Conditions, dtype: raw, default: '[]', hide: part}
+- {id: states, label: 'Stored States', category: Conditions, dtype: raw, default: '[]', hide: part}
 
 - {id: latency_s, label: Latency (s), category: Advanced, dtype: raw, default: None, hide: part}
 - {id: tx_time_s, label: Radio Time of Sample 0 (s), category: Advanced, dtype: raw, default: None, hide: part}
@@ -66,6 +68,7 @@ parameters:
 
 inputs:
 - {domain: message, id: control, optional: true}
+- {domain: message, id: motion, optional: true, hide: '${ trajectory != "live" and not scenario }'}
 
 outputs:
 - {domain: stream, dtype: '${ output_type }'}
@@ -137,6 +140,8 @@ templates:
         message_errors=${changed(message_errors, '[]')},
         leap_second=${leap_second},
         channels=${changed(channels, '[]')},
+        commands=${changed(commands, '[]')},
+        states=${changed(states, '[]')},
         latency_s=${latency_s},
         tx_time_s=${tx_time_s},
         backend=${changed(repr(str(backend)), "'auto'")},
@@ -155,8 +160,10 @@ documentation: |-
 
     Output: I + jQ with the centre frequency at 0 Hz, at about -15 dBFS.
     control: a dictionary with cn0_dbhz (and ramp_s), mute or echoes_on; optionally satellites, signals, id, and sample or time_s.
+    motion: with the trajectory live, a dictionary with time_s, ecef_m and velocity_m_s; or with position, and the velocity east, north and up.
+    Both also take JSON text, an object a line, as from a Socket PDU block.
     truth: one dictionary an epoch, with time_s, sample and signals (the truth file's rows). Connect it to a Recording Sink or the live view.
-    status: event (started, clipping, finished, margin; applied, late or rejected for each command), sample, clipped_samples and backend.
+    status: event (started, clipping, finished, margin; applied, late or rejected for each command or state), sample, clipped_samples and backend.
 
     C/N0, Muted Satellites and Echoes On follow their variables while the flowgraph runs.
 
@@ -168,7 +175,7 @@ documentation: |-
     Duration: until the flowgraph is stopped, or the trajectory ends.
     Navigation file: a built-in sky. Otherwise RINEX 2 to 4, plain or gzipped.
     Start: early in the file. A time such as 2023-03-12T02:10:00 is UTC unless BDT or GPST follows; now takes the PC's clock.
-    Trajectory: standing still. Otherwise NMEA, GPX, KML, RTKLIB, GnssLogger or CSV, or a shape such as circle,speed_m_s=30,radius_m=500.
+    Trajectory: standing still. Otherwise NMEA, GPX, KML, RTKLIB, GnssLogger or CSV, or a shape such as circle,speed_m_s=30,radius_m=500, or live.
     Trajectory Columns, Time Scale, Epoch: as the file says. Otherwise such as time_us=timestamp; GPST or +08:00; unix or a date.
     Elevation mask: 5 degrees; in orbit, the Earth's limb.
     Latency: a buffer of 0.05 to 0.2 s. Less makes commands act sooner, and costs speed.

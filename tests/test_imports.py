@@ -28,7 +28,7 @@ RANK = {package: rank for rank, layer in enumerate(LAYERS) for package in layer}
 # `inspect` searches for satellites, and follows them.
 PAIRS = {
     ("analysis", "simulator"): {
-        *("conditions", "settings", "stored"),
+        *("conditions", "control", "settings", "stored"),
         *("geometry", "past_run", "rays", "route", "sky", "timeline"),
     },
     ("analysis", "acquisition"): {"engine", "levelling", "settings", "signal_search", "spurs"},

@@ -117,7 +117,12 @@ def test_setters_act_while_it_runs_with_no_jump_in_phase(backend):
         ({"echoes_on": True}, "no echoes"),
         ({"mute": True, "satellites": []}, "empty list"),
         ({"mute": True, "ramp_s": 5}, "only with cn0_dbhz"),
-        (pmt.intern("louder"), "neither a dictionary nor a pair"),
+        (pmt.intern("louder"), "no JSON object"),
+        (pmt.from_long(3), "neither a dictionary nor a pair"),
+        (pmt.intern('{"cn0_dbhz": NaN}'), "cn0_dbhz"),
+        (pmt.intern('{"\\ud800": 1, "id": 1e999}'), "there is no setting"),
+        (pmt.intern("[" * 4000), "no JSON object"),
+        (pmt.intern('{"id": "%s"}' % ("x" * 5000)), "over 4096 bytes"),
         (pmt.cons(pmt.intern("cn0_dbhz"), pmt.from_double(500)), "cn0_dbhz is 500"),
     ],
 )

@@ -52,7 +52,8 @@ def given_settings(script):
 def test_a_saved_flowgraph_compiles_with_no_field_lost(compiled):
     released = given_settings(FLOWGRAPHS / "every_field.py")
     assert len(released) > 200
-    assert given_settings(compiled / "every_field.py") == released
+    today = given_settings(compiled / "every_field.py")  # with the newer fields too
+    assert {key: today.get(key) for key in released} == released
 
 
 @pytest.mark.parametrize("compiler", ["released", "today's"])

@@ -1,7 +1,9 @@
 """The BeiDou B1 source block."""
 
 from collections import deque
+from collections.abc import Callable
 from fractions import Fraction
+from functools import partial
 from typing import Any
 
 import pmt
@@ -9,22 +11,27 @@ import pmt
 from ..core.errors import InputError, log
 from ..core.settings import takes
 from ..core.values import Names, Number
-from ..simulator.control import Command
+from ..simulator.control import Command, VehicleState
 from ..simulator.engine import Engine
+from ..simulator.live_geometry import true_time_s
 from ..simulator.settings import SourceSettings
 from ..systems import parse_satellites
-from .runtime.base import TRUTH_TAG, WORK_DONE
+from .runtime.base import LIVE_INPUT_TAG, TRUTH_TAG, WORK_DONE
+from .runtime.json_lines import JsonLines, Request
 from .runtime.messages import to_json, to_time
 from .runtime.rendering_source import RenderingSource
 from .runtime.time_line import SAMPLE_TAG
+
+Reply = Callable[[dict[str, Any]], None]
+_MOST_WAITING = 200_000
 
 
 class b1_source(RenderingSource):
     """BeiDou B1I, B1C, a B1A stand-in and GPS L1 C/A, as one antenna receives them.
 
-    Output: I + jQ with `center_freq` at 0 Hz, as `complex` or `sc16`. Message input: `control`.
-    Message outputs: `truth`, once an epoch, and `status`. Without `duration_s` or a trajectory
-    file it runs until it is stopped.
+    Output: I + jQ with `center_freq` at 0 Hz, as `complex` or `sc16`. Message inputs: `control`,
+    and `motion` for a live trajectory. Message outputs: `truth`, once an epoch, and `status`.
+    Without `duration_s` or a trajectory file it runs until it is stopped.
     """
 
     @takes(SourceSettings)
@@ -33,52 +40,89 @@ class b1_source(RenderingSource):
         self._engine: Engine = Engine(settings)
         super().__init__("b1_source", self._engine, settings.output_type, settings.latency_s)
         self._sample = 0  # GNU Radio's own count restarts with the flowgraph
-        self._commands: deque[dict[str, Any]] = deque()  # setters run on other threads
-        self._listen("control", self._take)
+        self._waiting: deque[tuple[Request, str, Reply | None]] = deque()  # from any thread
+        self._counts = dict.fromkeys(("states", "late_states", "rejected_states"), 0)
+        self._extrapolated_s, self._tagged_entries, self._is_warm = 0.0, 0, False
+        for port in ("control", "motion"):
+            self._listen(port, partial(self._take, port, JsonLines()))
         self.message_port_register_out(pmt.intern("truth"))
+
+    @takes(Command)
+    def command(self, command: Command) -> None:
+        """Change levels or switches, from any thread. `status` answers, as it does `control`."""
+        self._submit(command.stored() | {"id": command.id}, "control")
+
+    @takes(VehicleState)
+    def move(self, state: VehicleState) -> None:
+        """Give a live trajectory a state, from any thread. `status` answers it."""
+        self._submit(state.stored() | {"id": state.id}, "motion")
 
     def set_cn0_dbhz(self, cn0_dbhz: Number) -> None:
         """Set every signal's level, but for a B1A that has one of its own."""
         settings = self._engine.settings
         if signals := [one.name for one in settings.signals if settings.own_cn0_dbhz(one) is None]:
-            self._commands.append({"cn0_dbhz": cn0_dbhz, "signals": signals})
+            self._submit({"cn0_dbhz": cn0_dbhz, "signals": signals}, "control")
 
     def set_muted_satellites(self, muted_satellites: Names) -> None:
         """Mute those satellites, and no others."""
-        self._commands.append({"muted_satellites": muted_satellites})
+        self._submit({"muted_satellites": muted_satellites}, "control")
 
     def set_echoes_on(self, echoes_on: bool) -> None:
-        self._commands.append({"echoes_on": echoes_on})
+        self._submit({"echoes_on": echoes_on}, "control")
 
-    def _take(self, message: Any) -> None:
+    def _submit(self, request: Request, port: str, reply: Reply | None = None) -> None:
+        """It is obeyed before the next samples. `reply` gets the answer, on the block's thread."""
+        if len(self._waiting) >= _MOST_WAITING:
+            raise InputError(f"{_MOST_WAITING:,} commands and states wait for the source to run")
+        self._waiting.append((request, port, reply))
+
+    def _take(self, port: str, lines: JsonLines, message: Any) -> None:
+        self._obey_waiting()
+        for request in lines.in_message(message):
+            self._obey(request, port, None)
+
+    def _obey_waiting(self) -> None:
+        for _ in range(len(self._waiting)):
+            self._obey(*self._waiting.popleft())
+
+    def _obey(self, request: Request, port: str, reply: Reply | None) -> None:
         try:
-            keys = pmt.to_python(message)
-            keys = dict([keys] if isinstance(keys, tuple) else keys)  # a pair, from a Qt widget
-        except (RuntimeError, TypeError, ValueError):
-            self._reject({}, "it is neither a dictionary nor a pair of key and value")
-        else:
-            self._commands.append(keys)
-            self._obey_commands()
+            answer = self._applied(request, port)
+        except InputError as error:
+            reason = str(error).encode(errors="backslashreplace").decode()
+            answer = {"event": "rejected", "reason": reason}
+            self._counts["rejected_states"] += port == "motion"
+            if not (reply or self._has_listeners("status")):
+                if port == "motion":
+                    advice = "connect `status` to hear of others"
+                    self._warn_once(f"b1_source skipped a state: {reason}; {advice}", port)
+                else:
+                    log.warning("b1_source skipped a command: %s", reason)
+        answer = self._state() | answer | _id_of(request)
+        self._publish("status", answer)
+        if reply:
+            reply(answer)
 
-    def _obey_commands(self) -> None:
-        while self._commands:
-            keys = self._commands.popleft()
-            try:
-                sample, is_late = self._engine.control(_commands_in(keys), self._sample)
-            except InputError as error:
-                self._reject(keys, str(error))
-            else:
-                self._status("late" if is_late else "applied", sample=sample, **_id_of(keys))
-
-    def _reject(self, keys: dict[str, Any], reason: str) -> None:
-        if self._has_listeners("status"):
-            self._status("rejected", reason=reason, **_id_of(keys))
+    def _applied(self, request: Request, port: str) -> dict[str, Any]:
+        if isinstance(request, InputError):
+            raise request
+        if request.keys() <= {"id"}:
+            return {"event": "time"}
+        if port == "motion":
+            sample = self._sample
+            is_late = self._engine.move(VehicleState.from_keywords(request), sample)
+            self._counts["states"] += 1
+            self._counts["late_states"] += is_late
+            self._is_warm &= sample > 0
         else:
-            log.warning("b1_source skipped a command: %s", reason)
+            sample, is_late = self._engine.control(_commands_in(request), self._sample)
+        return {"event": "late" if is_late else "applied", "sample": sample}
 
     def _begin(self) -> None:
         self._engine.warm_up(self._sample)
         super()._begin()
+        self._engine.live_input.is_recorded |= self._is_recorded
+        self._tagged_entries, self._is_warm = 0, True
 
     def _process(self, inputs: list[Any], outputs: list[Any]) -> int:
         engine, out = self._engine, outputs[0]
@@ -96,14 +140,30 @@ class b1_source(RenderingSource):
                 self._tag_next({"tx_time": to_time(Fraction(self._tx_time_s))})
             self._status("started")
 
-        self._obey_commands()
+        self._obey_waiting()
+        if not self._is_warm:  # the first states have moved the antenna
+            engine.warm_up(self._sample)
+            self._is_warm = True
+        if self._is_recorded:
+            self._tag_live_input()
         clipped_before = engine.clipped_samples
         engine.render_into(self._sample, out)
         self._send_truth(len(out))
         self._sample += len(out)
+        if engine.live_motion:
+            end_s = true_time_s(engine.scenario, engine.scenario.first_sample + self._sample)
+            beyond_s = max(end_s - engine.live_motion.known_until_s, 0)
+            self._extrapolated_s += min(beyond_s, len(out) / engine.settings.samp_rate)
         if engine.clipped_samples > clipped_before:
             self._status("clipping")
         return len(out)
+
+    def _tag_live_input(self) -> None:
+        live_input = self._engine.live_input
+        count = -1 if live_input.is_lost else len(live_input.entries)
+        if count != self._tagged_entries:
+            self._tag_next({LIVE_INPUT_TAG: to_json(live_input.since(self._tagged_entries))})
+            self._tagged_entries = count
 
     def _send_truth(self, count: int) -> None:
         engine, is_heard = self._engine, self._has_listeners("truth")
@@ -116,13 +176,23 @@ class b1_source(RenderingSource):
                 time_s = (engine.scenario.first_sample + sample) / engine.settings.samp_rate
                 self._publish("truth", {"time_s": time_s, "sample": sample, "signals": rows})
 
-    def _status(self, event: str, **details: Any) -> None:
+    def _state(self) -> dict[str, Any]:
+        engine = self._engine
         state = {
             "sample": self._sample,
-            "clipped_samples": self._engine.clipped_samples,
-            "backend": self._engine.backend.description,
+            "stream_time_s": true_time_s(
+                engine.scenario, engine.scenario.first_sample + self._sample
+            ),
+            "clipped_samples": engine.clipped_samples,
+            "backend": engine.backend.description,
         }
-        super()._status(event, **state | details)
+        if motion := engine.live_motion:
+            state |= self._counts
+            state.update(missing_states=motion.missing_states, extrapolated_s=self._extrapolated_s)
+        return state
+
+    def _status(self, event: str, **details: Any) -> None:
+        super()._status(event, **self._state() | details)
 
 
 def _commands_in(keys: dict[str, Any]) -> list[Command]:
@@ -132,5 +202,9 @@ def _commands_in(keys: dict[str, Any]) -> list[Command]:
     return [Command(mute=False), *([Command(mute=True, satellites=muted)] if muted else [])]
 
 
-def _id_of(keys: dict[str, Any]) -> dict[str, Any]:
-    return {"id": keys["id"]} if isinstance(keys.get("id"), int | float | str) else {}
+def _id_of(request: Request) -> dict[str, Any]:
+    """Return the id, if both a PMT and JSON can carry it."""
+    given = request.get("id") if isinstance(request, dict) else None
+    if isinstance(given, str):
+        return {"id": given.encode(errors="backslashreplace").decode()}
+    return {"id": given} if isinstance(given, int | float) and abs(given) < 2**63 else {}

@@ -23,7 +23,14 @@ from ..core.settings import (
 from ..io.formats import FORMATS, convert, count_clipped
 from ..io.recording import RecordingWriter, truth_line
 from ..io.segments import Segment
-from .runtime.base import ANNOTATION_TAG, METADATA_TAG, STREAM_ITEMS, TRUTH_TAG, Block
+from .runtime.base import (
+    ANNOTATION_TAG,
+    LIVE_INPUT_TAG,
+    METADATA_TAG,
+    STREAM_ITEMS,
+    TRUTH_TAG,
+    Block,
+)
 from .runtime.messages import from_json
 
 _FROM_TAGS = "from the stream's tags"
@@ -83,6 +90,8 @@ class recording_sink(Block):
         for _, metadata in self._tags(METADATA_TAG, span.length):
             metadata["global"]["core:sample_rate"] = self._line.samp_rate  # it may be resampled
             writer.describe(metadata)
+        for _, news in self._tags(LIVE_INPUT_TAG, span.length):
+            writer.add_live_input(news)
         if span.begins:
             self._begin_segment(span.segment)
         if not writer.is_open:

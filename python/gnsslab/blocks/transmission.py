@@ -112,12 +112,18 @@ class _TruthKeeper:
         kinds = RecordingSettings.described()["export"].check("export", export)
         self._exports = Exports(kinds, engine.scenario, self._writer)
         self.open = self._writer.open
+        self._live_input, self._stored_entries = engine.live_input, 0
+        self._live_input.is_recorded = True
 
     def add(self, sample: int, rows: list[Any]) -> None:
         self._writer.add_truth(rows)
         self._exports.add(sample, rows)
 
     def follow(self, progress: Progress) -> None:
+        news = self._live_input.since(self._stored_entries)
+        if news["entries"] or news["is_lost"]:
+            self._writer.add_live_input(news)
+            self._stored_entries += len(news["entries"])
         count = progress.sent_samples - self._writer.samples_written
         self._writer.write(np.broadcast_to(np.complex64(), count))  # which only counts them
 

@@ -18,6 +18,7 @@ from ..core.files import append_whole
 from ..core.values import whole_number
 from ..version import VERSION
 from .formats import SampleFormat
+from .live_input import LOST_KEY, LiveInput
 from .metadata_file import MetadataFile
 from .outputs import SIZE_KEY, RecordingName
 from .provenance import COMPUTED_KEYS, files_in, to_relative, with_checksums
@@ -118,6 +119,7 @@ class RecordingWriter:
         self._begun_annotations: list[dict[str, Any]] = []
         self._truth = _TruthFile(self.truth_path)
         self._inherited_truth: Path | None = None
+        self._live_input = LiveInput()
         self._begun = False
         self._largest_integer = 0
         with self._explained():
@@ -131,7 +133,7 @@ class RecordingWriter:
 
     def inherit(self, original: "Recording") -> None:
         """Describe a copy that is processed sample for sample. The truth holds for it too."""
-        keys = ("core:description", VERSION_KEY, *COMPUTED_KEYS)
+        keys = ("core:description", VERSION_KEY, LOST_KEY, *COMPUTED_KEYS)
         self.global_fields |= {key: original.fields[key] for key in keys if key in original.fields}
         if original.samp_rate:
             self.global_fields["core:sample_rate"] = original.samp_rate
@@ -168,7 +170,7 @@ class RecordingWriter:
                 raise InputError(f"'{self.data_path}' was changed during a pause; record anew")
             if self._inherited_truth and not self._begun:
                 shutil.copyfile(self._inherited_truth, self.truth_path)
-            self._begun, self._stored_fields = True, self._fields()
+            self._begun, self._stored_fields = True, self._fields(self._unfinished_fields())
             self._catch_up(self.samples_written)
             self._metadata.replace(self._stored_fields, self._captures, self._begun_annotations)
             self._data = data
@@ -187,6 +189,19 @@ class RecordingWriter:
     def add_truth(self, rows: Iterable[Mapping[str, Any]]) -> None:
         """Queue rows, whose `sample` is in this recording. They are written with their samples."""
         self._truth.add(rows, self.global_fields.get(SCENARIO_KEY, {"echoes": True}))
+
+    def add_live_input(self, news: Mapping[str, Any]) -> None:
+        """Take what `LiveInput.since` returns, before the samples that it shapes."""
+        self._live_input.extend(**news)
+        if self.is_open and LOST_KEY not in self._stored_fields:
+            self._stored_fields = self._fields(self._unfinished_fields())
+            with self._explained():
+                self._metadata.replace(self._stored_fields, self._captures, self._begun_annotations)
+
+    def _unfinished_fields(self) -> dict[str, Any]:
+        """Live input is stored on closing, so a run that is killed says that it lacks it."""
+        is_live = self._live_input.entries or self._live_input.is_lost
+        return self.global_fields | ({LOST_KEY: True} if is_live else {})
 
     def write(self, samples: NDArray[Any]) -> None:
         assert self._data is not None
@@ -211,7 +226,8 @@ class RecordingWriter:
             self._truth.close(end)
             captures = [one for one in self._captures if one["core:sample_start"] < max(end, 1)]
             notes = [one for one in self._begun_annotations if one["core:sample_start"] < end]
-            fields = self._fields() | {SIZE_KEY: end * self.format.item.itemsize}
+            fields = self._fields(self._live_input.stored_in(self.global_fields))
+            fields[SIZE_KEY] = end * self.format.item.itemsize
             self._metadata.finish(fields, captures, list(map(self._as_recorded, notes)))
         is_integer = self._keeps_samples and self.format.item.kind != "c"
         if end and is_integer and self._largest_integer <= _FEW_STEPS:
@@ -228,15 +244,15 @@ class RecordingWriter:
             return self.samples_written
         return os.fstat(data.fileno()).st_size // self.format.item.itemsize
 
-    def _fields(self) -> dict[str, Any]:
-        version = self.global_fields.get(VERSION_KEY, FORMAT_VERSION)
+    def _fields(self, own: Mapping[str, Any]) -> dict[str, Any]:
+        version = own.get(VERSION_KEY, FORMAT_VERSION)
         return {
             "core:datatype": self.format.sigmf_name,
             "core:version": "1.2.0",
             "core:recorder": f"gr-gnsslab {VERSION}",
             "core:extensions": [{"name": "gnsslab", "version": f"{version}.0.0", "optional": True}],
             VERSION_KEY: version,
-            **to_relative(with_checksums(self.global_fields, []), self.meta_path.parent),
+            **to_relative(with_checksums(own, []), self.meta_path.parent),
         }
 
     def _catch_up(self, end: int) -> None:

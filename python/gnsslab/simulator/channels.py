@@ -19,13 +19,12 @@ from ..core.arrays import Bits, Floats
 from ..core.constants import LIGHT_M_S
 from ..signals.pulses import BandLimitedPulse
 from ..signals.signal import Signal
-from .geometry import PLAN_SEGMENTS, SEGMENT_S, Geometry
+from .geometry import SEGMENT_S, Geometry
 from .limits import longest_detour_m
 from .overlays import Overlays
 from .rays import FASTEST_M_S, Rays
 from .scenario import Scenario
 
-_SEGMENTS = np.arange(PLAN_SEGMENTS)
 _NEPERS_PER_DB = math.log(10) / 20
 
 
@@ -63,13 +62,14 @@ class Transmissions:
         signals = scenario.settings.signals
         codes_before = np.cumsum([0, *(len(_codes(signal)) for signal in signals)])
         clocks = {signal: self._clocks(signal) for signal in signals}
-        starts = geometry.first_sample + _SEGMENTS * geometry.segment_samples
+        starts = geometry.first_sample + geometry.segments * geometry.segment_samples
         detour_m = longest_detour_m(scenario.settings, geometry.first_sample, geometry.end_sample)
+        detour_m += geometry.detour_m
 
         self._chips_per_m = np.array(
             [one.signal.chip_rate_hz / LIGHT_M_S for one in geometry.links]
         )
-        self._channels = np.zeros((len(geometry.links), PLAN_SEGMENTS), CHANNEL)
+        self._channels = np.zeros((len(geometry.links), len(starts)), CHANNEL)
         self._channels["first_sample"] = starts
         self._channels["end_sample"] = starts + geometry.segment_samples
         symbols, symbols_before = [np.zeros(0, np.uint8)], 0
@@ -102,14 +102,14 @@ class Transmissions:
         sent = scenario.time_of(geometry.first_sample) * signal.chip_rate_hz
         period, remainder = divmod(sent, signal.code_length)
         chip_step = signal.chip_rate_hz / scenario.settings.samp_rate
-        chips = float(remainder) + _SEGMENTS * geometry.segment_samples * chip_step
+        chips = float(remainder) + geometry.segments * geometry.segment_samples * chip_step
         # The local oscillator's phase is 0 at `start`.
         step = (signal.carrier_hz - Fraction(scenario.settings.center_freq)) / scenario.samp_rate
         at_first, per_segment = (
             float(step * samples % 1)
             for samples in (geometry.first_sample, geometry.segment_samples)
         )
-        cycles = at_first + _SEGMENTS * per_segment
+        cycles = at_first + geometry.segments * per_segment
         return (
             period,
             np.stack(np.broadcast_arrays(chips, chip_step), axis=-1),

@@ -49,13 +49,13 @@ class Entry(Settings):
         return {key: value for key, value in super().stored().items() if not values.is_blank(value)}
 
 
-def tables(kind: type[T], help: str) -> Tables[T]:
+def tables(kind: type[T], help: str, most: int = MOST_TABLES) -> Tables[T]:
     """Describe a setting that takes a list of tables, or a lone one."""
 
     def parse(name: str, given: Any) -> tuple[T, ...]:
         given = [given] if isinstance(given, Mapping) else values.items(given)
-        if len(given) > MOST_TABLES:
-            raise InputError(f"{name} has {len(given):,} entries; keep to {MOST_TABLES:,}")
+        if len(given) > most:
+            raise InputError(f"{name} has {len(given):,} entries; keep to {most:,}")
         made = []
         for place, table in enumerate(given, 1):
             if not isinstance(table, Mapping):

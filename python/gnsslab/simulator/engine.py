@@ -16,22 +16,26 @@ from ..core.timescales import format_bdt, format_utc
 from ..core.values import choice, whole_number
 from ..core.workers import Workers
 from ..geometry.atmosphere import BLEND_S
+from ..geometry.live_motion import BEFORE_THE_RUN, LiveMotion
 from ..io.formats import FORMATS
+from ..io.live_input import LiveInput
 from ..io.recording import SCENARIO_KEY, TruthRow
 from .channels import Transmissions, waveforms
-from .control import Command
+from .control import Command, VehicleState
 from .geometry import PLAN_SEGMENTS, Geometry, segment_samples
 from .headroom import roomy_noise_dbfs
+from .live_geometry import HISTORY_S, LIVE_PLAN_SEGMENTS, LiveGeometry, Prediction, true_time_s
 from .overlays import Overlays
 from .rays import Rays
 from .scenario import Scenario
 from .scenario_file import warn_of_corrections
 from .settings import SimulatorSettings
-from .timeline import ConstantInterval, Timeline
+from .timeline import ConstantInterval, Timeline, change_by
 
 _WORST_MISFIT_M = 0.002
 _MOST_CLIPPED = 0.01
 _HARMLESS_POWER = 0.1  # of full scale: Gaussian samples at this clip twice in 100,000
+_FURTHEST_STATE_S = 3600
 _TRIAL_SAMPLES = 1 << 15
 
 
@@ -51,7 +55,11 @@ class Engine:
         self.timeline = Timeline(self.scenario)
         self.backend = select_backend(settings.backend, settings.threads, settings.devices)
         self.clipped_samples = 0
-        self._plan_samples = PLAN_SEGMENTS * segment_samples(self.settings.samp_rate)
+        self.live_input = LiveInput(is_recorded=False)
+        motion = self.scenario.motion
+        self.live_motion = motion if isinstance(motion, LiveMotion) else None
+        segments = LIVE_PLAN_SEGMENTS if self.live_motion else PLAN_SEGMENTS
+        self._plan_samples = segments * segment_samples(self.settings.samp_rate)
         self._warned: set[object] = set()
         self._planner = Workers(1, "gnsslab-planner")
         self.release()
@@ -101,7 +109,11 @@ class Engine:
     def control(self, commands: Sequence[Command], rendered: int) -> tuple[int, bool]:
         """Obey all or none once `rendered` samples are out. Return the sample, and if late."""
         now = self.scenario.first_sample + rendered
-        changes = [command.change(self.scenario, now) for command in commands]
+        changes = [change_by(command, self.scenario, now) for command in commands]
+        if not all(change.links.any() for change in changes):
+            raise InputError("it applies to no signal of this run")
+        if any(change.echoes_on for change in changes) and not self.settings.echoes:
+            raise InputError("the scenario has no echoes to switch on")
         timely = [change._replace(sample=max(change.sample, now)) for change in changes]
         change, last = changes[-1], timely[-1].sample
         self.timeline.forget_before(now)
@@ -117,8 +129,30 @@ class Engine:
                 f"it would clip {share:.0%} of the samples; start with noise_dbfs at "
                 f"{math.floor(noise_dbfs)} to leave room for it"
             )
+        for command, one in zip(commands, timely, strict=True):
+            keys = command.stored() | {"time_s": one.sample / self.settings.samp_rate}
+            self.live_input.add("commands", {key: keys[key] for key in keys if key != "sample"})
         self._prepared = None
         return last - self.scenario.first_sample, change.sample < now
+
+    def move(self, state: VehicleState, rendered: int) -> bool:
+        """Follow a state once `rendered` samples are out. Return whether it is late."""
+        motion = self.live_motion
+        if not motion:
+            raise InputError('the antenna follows states only with trajectory="live"')
+        if self.settings.states:
+            raise InputError("the scenario has its own states; give states=[] to send others")
+        now_s = true_time_s(self.scenario, self.scenario.first_sample + rendered)
+        if abs(state.time_s - now_s) > _FURTHEST_STATE_S:
+            raise InputError("time_s is over an hour from the stream's; count it from the start")
+        motion.add(state.in_ecef(), now_s if rendered else BEFORE_THE_RUN)
+        self.live_input.add("states", state.stored() | ({"arrived_s": now_s} if rendered else {}))
+        if not rendered:  # the antenna may yet begin anywhere
+            self._ahead = {}
+        elif not self.live_input.is_recorded:
+            motion.forget_before(now_s - HISTORY_S)
+        self._prepared = None
+        return rendered > 0 and state.time_s < now_s
 
     def _clipping(self, interval: ConstantInterval, now: int) -> tuple[float, float]:
         """Try an interval's final levels on the present sky.
@@ -163,7 +197,10 @@ class Engine:
         held = self._prepared
         if held is None or not held.rays.first_sample <= sample < held.rays.end_sample:
             sent = self._transmissions(sample)
-            rays = Rays(self.scenario, sent.geometry, self.timeline.interval(sample))
+            moved = None
+            if self.live_motion and isinstance(sent.geometry, LiveGeometry):
+                moved = sent.geometry.displacement(self.live_motion, sample)
+            rays = Rays(self.scenario, sent.geometry, self.timeline.interval(sample), moved)
             held = self._prepared = Prepared(rays, sent.along(rays))
         return held
 
@@ -175,11 +212,19 @@ class Engine:
         if any(n not in self._ahead for n in wanted):
             self._ahead = {n: one for n, one in self._ahead.items() if abs(n - index) <= 1}
             for n in wanted:
-                self._ahead[n] = self._ahead.get(n) or self._planner.submit(self._prepare, n)
+                self._ahead[n] = self._ahead.get(n) or self._plan(n)
         return self._ahead[index].result()
 
-    def _prepare(self, index: int) -> Transmissions:
-        return Transmissions(self.scenario, self._overlays, Geometry(self.scenario, index))
+    def _plan(self, index: int) -> Future[Transmissions]:
+        scenario, overlays = self.scenario, self._overlays
+        prediction = self.live_motion and Prediction(scenario, self.live_motion, index)
+
+        def prepare() -> Transmissions:
+            if prediction:
+                return Transmissions(scenario, overlays, LiveGeometry(scenario, index, prediction))
+            return Transmissions(scenario, overlays, Geometry(scenario, index))
+
+        return self._planner.submit(prepare)
 
     def _checked_start(self, first: int, count: int) -> int:
         sample = self.scenario.first_sample + first
@@ -193,8 +238,9 @@ class Engine:
 
     def _warn(self, geometry: Geometry, sample: int, count: int) -> None:
         for outage in geometry.outages:
-            if outage not in self._warned and self.scenario.time_of(sample + count) > outage.begin:
-                self._warned.add(outage)
+            which = outage.satellite, outage.begin
+            if which not in self._warned and self.scenario.time_of(sample + count) > outage.begin:
+                self._warned.add(which)
                 log.warning(
                     "%s is off the air for %d s from %s: its range steps by %.1f m with the new "
                     "ephemeris",

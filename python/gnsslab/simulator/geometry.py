@@ -8,6 +8,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from ..compute._render import TILE_SAMPLES
 from ..core.arrays import Floats
+from ..geometry.motion import Motion
 from ..geometry.propagation import azimuth_elevation
 from .scenario import Scenario
 
@@ -28,14 +29,23 @@ class Geometry:
     Cubics are [..., row, segment, power], in samples since the segment began.
     """
 
-    def __init__(self, scenario: Scenario, index: int) -> None:
+    detour_m = 0  # the most that may yet be added to a range
+
+    def __init__(
+        self,
+        scenario: Scenario,
+        index: int,
+        segments: int = PLAN_SEGMENTS,
+        motion: Motion | None = None,
+    ) -> None:
         settings = scenario.settings
         self.segment_samples = segment_samples(settings.samp_rate)
-        self.first_sample = index * PLAN_SEGMENTS * self.segment_samples
-        self.end_sample = self.first_sample + PLAN_SEGMENTS * self.segment_samples
+        self.segments = np.arange(segments)
+        self.first_sample = index * segments * self.segment_samples
+        self.end_sample = self.first_sample + segments * self.segment_samples
 
         knot_s = self.segment_samples / 3 / settings.samp_rate
-        paths = scenario.paths(self.first_sample, np.arange(3 * PLAN_SEGMENTS + 1) * knot_s)
+        paths = scenario.paths(self.first_sample, np.arange(3 * segments + 1) * knot_s, motion)
         on_air = _by_segment(paths.on_air).all(axis=-1)
         self.link_indices = rows = np.flatnonzero(on_air.any(axis=1))
         self.links = [scenario.links[index] for index in rows]

@@ -38,6 +38,8 @@ class _Search:
             for number, rule in enumerate(getattr(settings, name), 1):
                 if reason := self._reason(rule):
                     yield f"entry {number} of {name} has no effect: {reason}"
+        if stray := sum(not one.selects(scenario.links).any() for one in settings.commands):
+            yield f"commands that apply to no signal of this run have no effect: {stray:,}"
         if absent := set(settings.muted_satellites) - {one.satellite for one in scenario.links}:
             yield f"muted, but not in this run: {','.join(sorted(absent))}"
         if (

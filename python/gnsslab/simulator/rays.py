@@ -11,6 +11,7 @@ from ..core.errors import InputError
 from ..geometry.propagation import azimuth_elevation
 from ..io.recording import TruthRow
 from .geometry import Geometry
+from .live_geometry import Displacement
 from .scenario import Scenario
 from .timeline import ConstantInterval
 
@@ -21,10 +22,19 @@ FASTEST_M_S = 90_000
 class Rays:
     """Polynomials are [ray, segment, power], for the segments that the interval touches."""
 
-    def __init__(self, scenario: Scenario, geometry: Geometry, interval: ConstantInterval) -> None:
-        self._scenario, self.geometry = scenario, geometry
+    def __init__(
+        self,
+        scenario: Scenario,
+        geometry: Geometry,
+        interval: ConstantInterval,
+        moved: Displacement | None = None,
+    ) -> None:
+        self._scenario, self.geometry, self._moved = scenario, geometry, moved
         self.first_sample = max(interval.first_sample, geometry.first_sample)
         self.end_sample = int(min(interval.end_sample, geometry.end_sample))
+        if moved:
+            self.first_sample = max(self.first_sample, moved.first_sample)
+            self.end_sample = min(self.end_sample, moved.end_sample)
         size = geometry.segment_samples
         self.segments = np.arange(
             (self.first_sample - geometry.first_sample) // size,
@@ -54,6 +64,9 @@ class Rays:
             self.carrier_m[mine, :, :2] -= cycles * (LIGHT_M_S / self.carrier_hz[mine, None, None])
             self.cn0_dbhz[mine, :, 0] += echo.gain_db
         self._too_fast = self._first_too_fast()
+        if moved:  # after that check, which takes a cubic to hold for its whole segment
+            self.code_m[:, 0] += moved.range_m[self.rows]
+            self.carrier_m[:, 0] += moved.range_m[self.rows]
 
     def _choose(self, interval: ConstantInterval) -> None:
         """Find each ray's row of the geometry, its path's number, and when it is on."""
@@ -122,6 +135,8 @@ class Rays:
             "troposphere_m": at(geometry.troposphere_m[direct]),
             "path": self.paths[on],
         }
+        if self._moved:
+            columns["troposphere_m"] += at(self._moved.troposphere_m[direct[0]])
         epoch = {"time_s": sample / samp_rate, "sample": sample - self._scenario.first_sample}
         links = [geometry.links[row] for row in direct[0]]
         rows: list[dict[str, Any]] = [

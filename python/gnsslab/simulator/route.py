@@ -1,4 +1,4 @@
-"""The `trajectory` setting: nothing, a file, arrays, or a built-in shape with its numbers."""
+"""The `trajectory` setting: nothing, a file, arrays, live, or a built-in shape with its numbers."""
 
 import inspect
 import os
@@ -17,6 +17,7 @@ from ..core.dates import parse_minute
 from ..core.errors import InputError, log
 from ..core.settings import Setting, Settings
 from ..core.timescales import parse_calendar
+from ..geometry.live_motion import LiveMotion
 from ..geometry.motion import Circle, Line, Motion, Orbit, Place, Standing
 from ..io.columns import Stated
 from ..io.trajectory import AS_IT_SAYS, read_trajectory
@@ -24,7 +25,13 @@ from ..io.trajectory.layout import EPOCHS, POINT_COLUMNS, Layout
 
 Trajectory = str | os.PathLike[str] | Mapping[str, Any] | ArrayLike | None
 
-_SHAPES: dict[str, Callable[..., Motion]] = {"line": Line, "circle": Circle, "orbit": Orbit}
+HEIGHT_RANGE_M = -1000, 10_000_000
+_SHAPES: dict[str, Callable[..., Motion]] = {
+    "line": Line,
+    "circle": Circle,
+    "orbit": Orbit,
+    "live": LiveMotion,
+}
 _LIMITS = {
     "speed_m_s": (0, 20_000),
     "radius_m": (0.01, 1e8),
@@ -35,6 +42,24 @@ _LIMITS = {
 _EXAMPLE = "circle,speed_m_s=30,radius_m=500"
 _LOWEST_ORBIT_M = 100_000
 _MOST_ARRAY_VALUES = 1_000_000  # they are stored in a recording's metadata
+
+
+def parse_position(name: str, position: Any) -> Place:
+    parts = values.items(position.strip().strip("()[]") if isinstance(position, str) else position)
+    if len(parts) != 3:
+        raise InputError(
+            f"position is {position!r}; give latitude and longitude in degrees and height in "
+            "metres, with decimal points, like 30.5,114.3,50"
+        )
+    return Place(
+        values.number("the latitude", parts[0], -90, 90),
+        values.number("the longitude", parts[1], -180, 180),
+        values.number("the height", parts[2], *HEIGHT_RANGE_M),
+    )
+
+
+def is_live(trajectory: str | dict[str, Any] | None) -> bool:
+    return trajectory == {"shape": "live"}
 
 
 def _time_scale(name: str, value: Any) -> str | None:

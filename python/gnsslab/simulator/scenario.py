@@ -11,9 +11,12 @@ from ..core.arrays import Floats
 from ..core.constants import LIGHT_M_S
 from ..core.errors import InputError, log
 from ..core.timescales import DAY_S, LEAP_MIDNIGHTS_S, format_bdt, format_utc, leap_seconds
+from ..geometry.live_motion import LiveMotion
+from ..geometry.motion import Motion
 from ..geometry.propagation import GROUND_MASK_DEG, Carrier, Paths, Sky, Transmitter
 from ..signals.signal import Link
 from .broadcasts import SkyData, load_sky_data
+from .control import follow_stored
 from .headroom import usual_noise_dbfs
 from .ineffective import ineffective_conditions
 from .limits import check_echo_count
@@ -33,6 +36,8 @@ class Scenario:
         self.samp_rate = Fraction(settings.samp_rate)
         self._epoch_samples = self.samp_rate / Fraction(settings.truth_rate_hz)
         self.motion = parse_motion(settings.trajectory, settings.position, settings.layout)
+        if isinstance(self.motion, LiveMotion):
+            follow_stored(self.motion, settings.states)
         self.first_sample = self.sample_at(settings.offset_s)
         self.duration_s = self._duration_s()
         self.sample_count = None if self.duration_s is None else self.sample_at(self.duration_s)
@@ -102,12 +107,13 @@ class Scenario:
         """Return the seconds that have really passed since `start`, which the motion follows."""
         return time_s - self.clock_error_s(time_s)
 
-    def paths(self, sample: int, after_s: Floats) -> Paths:
+    def paths(self, sample: int, after_s: Floats, motion: Motion | None = None) -> Paths:
         """Return every link's path at times after a sample, with the receiver's clock error."""
         whole_s, fraction_s = divmod(self.time_of(sample), 1)
         time_s = sample / self.settings.samp_rate + after_s
         error_s = self.clock_error_s(time_s)
-        parts = [sky.paths(whole_s, float(fraction_s) + after_s - error_s) for sky in self._skies]
+        skies = [replace(sky, motion=motion) for sky in self._skies] if motion else self._skies
+        parts = [sky.paths(whole_s, float(fraction_s) + after_s - error_s) for sky in skies]
         if self._manual:
             parts.append(manual_paths(self._manual, time_s - error_s))
         paths = Paths.joined(parts)

@@ -10,11 +10,12 @@ from ..core.errors import InputError, log
 from ..core.files import SIGMF_SUFFIXES, STANDARD_STREAM
 from ..core.values import check_names, is_blank
 from ..io.formats import FORMATS
+from ..io.live_input import LOST_KEY, MOST_ENTRIES
 from ..io.provenance import check_unchanged
 from ..io.recording import format_version
 from ..io.sigmf import read_metadata
 from ..io.toml_file import read_toml
-from .route import LayoutSettings, resolved_trajectory
+from .route import LayoutSettings, is_live, resolved_trajectory
 from .stored import stored_settings
 
 FORMAT_VERSION = 1
@@ -52,6 +53,8 @@ def with_scenario(
         log.warning("the scenario's trajectory file still places the antenna, not the position")
     if "trajectory" in given and "trajectory" in keys:  # these describe the one that it replaces
         cleared |= LayoutSettings.described().keys()
+        if not is_live(resolved_trajectory(given["trajectory"])):
+            cleared.add("states")
     return {key: value for key, value in keys.items() if key in {*wanted} - cleared} | given
 
 
@@ -91,6 +94,11 @@ def _anchored(keys: dict[str, Any], folder: Path) -> dict[str, Any]:
 def _recorded(path: Path, overridden: Collection[str]) -> dict[str, Any]:
     fields = read_metadata(path).fields
     keys = stored_settings(fields, path)
+    if fields.get(LOST_KEY) and not MOST_ENTRIES.keys() & {*overridden}:
+        raise InputError(
+            f"'{path}' lacks the live commands or states of its run, which was killed or had too "
+            "many; give commands=[] to make its scenario without them"
+        )
     check_unchanged(fields, {key: keys[key] for key in keys if key not in overridden})
     if keys.get("bandwidth") == keys.get("samp_rate"):
         keys["bandwidth"] = None  # so that it follows a new rate

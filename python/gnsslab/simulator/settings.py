@@ -29,12 +29,14 @@ from ..core.settings import (
 from ..core.timescales import DAY_S, calendar_time, format_bdt, parse_calendar, parse_time
 from ..geometry.motion import Place
 from ..io.formats import FORMATS, STREAM_TYPES
+from ..io.live_input import MOST_ENTRIES
 from ..signals.fitting import fit_signals
 from ..signals.signal import CN0_RANGE_DBHZ, Signal
 from ..systems import SIGNALS, SystemSettings, ionosphere_names
 from . import conditions
 from .conditions import CENTURY_S, Satellites, Signals, Tables, satellite_list, signal_list, tables
-from .route import LayoutSettings, Trajectory, resolved_trajectory
+from .control import Command, StoredState
+from .route import LayoutSettings, Trajectory, is_live, parse_position, resolved_trajectory
 from .scenario_file import with_scenario
 
 S = TypeVar("S", bound="SimulatorSettings")
@@ -60,20 +62,6 @@ def _parse_midnight(name: str, day: Any) -> int | None:
     if seconds % DAY_S or scale in ("BDT", "GPST"):
         raise InputError(f"{name} is {day!r}; give the UTC day that follows it, like 2025-07-01")
     return int(seconds)
-
-
-def _parse_position(name: str, position: Any) -> Place:
-    parts = values.items(position.strip().strip("()[]") if isinstance(position, str) else position)
-    if len(parts) != 3:
-        raise InputError(
-            f"position is {position!r}; give latitude and longitude in degrees and height in "
-            "metres, with decimal points, like 30.5,114.3,50"
-        )
-    return Place(
-        values.number("the latitude", parts[0], -90, 90),
-        values.number("the longitude", parts[1], -180, 180),
-        values.number("the height", parts[2], -1000, 10_000_000),
-    )
 
 
 class ScenarioSettings(LayoutSettings, SystemSettings):
@@ -119,13 +107,13 @@ class ScenarioSettings(LayoutSettings, SystemSettings):
     position: Setting[str | Sequence[float | str] | None, Place] = Setting(
         (30.0, 114.0, 50.0),
         "Latitude and longitude in degrees, and metres above the ellipsoid.",
-        _parse_position,
+        parse_position,
         metavar="LAT,LON,H",
         store=list,
     )
     trajectory: Setting[Trajectory, str | dict[str, Any] | None] = Setting(
         None,
-        "A log or a table; or, from the position, a shape like circle,speed_m_s=30,radius_m=500.",
+        "A log, a table, live, or a shape from position like circle,speed_m_s=30,radius_m=500.",
         lambda name, value: resolved_trajectory(value),
         unset="standing still",
         metavar="FILE|SHAPE",
@@ -177,6 +165,12 @@ class ScenarioSettings(LayoutSettings, SystemSettings):
     channels: Tables[conditions.ManualChannel] = tables(
         conditions.ManualChannel, "Satellites with no orbit."
     )
+    commands: Tables[Command] = tables(
+        Command, "Commands, as `control` takes them.", MOST_ENTRIES["commands"]
+    )
+    states: Tables[StoredState] = tables(
+        StoredState, "The states of a live trajectory.", MOST_ENTRIES["states"]
+    )
 
     def __post_init__(self) -> None:
         bandwidth = values.number(
@@ -186,6 +180,8 @@ class ScenarioSettings(LayoutSettings, SystemSettings):
         center_freq, signals = fit_signals(self.signals, usual, self.center_freq, bandwidth)
         self._resolve(bandwidth=bandwidth, center_freq=center_freq, signals=signals)
         values.optional_number("duration_s", self.duration_s, 1 / self.samp_rate, CENTURY_S)
+        if self.states and not is_live(self.trajectory):
+            raise InputError('states move the antenna only with trajectory="live"; give that')
 
     def own_cn0_dbhz(self, signal: Signal) -> float | None:
         """Return the level of a signal that has been given one apart from `cn0_dbhz`."""

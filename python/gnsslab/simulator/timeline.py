@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from ..core.arrays import Flags, Floats
 from ..core.errors import InputError
 from .conditions import Echo, RangeError, TimedRule
+from .control import Command
 from .scenario import Scenario
 
 _MOST_CHANGES = 100_000
@@ -24,6 +25,17 @@ class Change(NamedTuple):
     ramp_samples: int = 0
     mute: bool | None = None
     echoes_on: bool | None = None
+
+
+def change_by(command: Command, scenario: Scenario, now: int) -> Change:
+    """`now` and the change's sample are counted from `start`."""
+    sample = now
+    if command.sample is not None:
+        sample = scenario.first_sample + command.sample
+    elif command.time_s is not None:
+        sample = scenario.sample_at(command.time_s)
+    links, ramp = command.selects(scenario.links), scenario.sample_at(command.ramp_s)
+    return Change(sample, links, command.cn0_dbhz, ramp, command.mute, command.echoes_on)
 
 
 class State(NamedTuple):
@@ -96,6 +108,8 @@ class Timeline:
         for level in settings.levels:
             sample, ramp = sample_at(level.time_s), sample_at(level.ramp_s)
             self.add(Change(sample, level.selects(links), level.cn0_dbhz, ramp))
+        for command in settings.commands:
+            self.add(change_by(command, scenario, 0))
 
     def add(self, change: Change) -> None:
         """Of changes at one sample, the last added wins."""

@@ -176,7 +176,7 @@ class LinkInWindow:
         return self._run.is_moving and any(abs(row.doppler_hz) > 8000 for row in rows)
 
     def _unscheduled_change_db(self) -> float:
-        """Return how far the next epoch differs where the scenario gives no cause: live control."""
+        """Return how far the next epoch differs with no cause in the scenario, such as a mask."""
         if not self._window.after:
             return 0
         ours, next_epoch = self._window.epoch[self._link], self._window.after[0]

@@ -18,7 +18,8 @@ from ...geometry.propagation import GROUND_MASK_DEG
 from ...io.playback import Recording
 from ...io.text import open_text
 from ...signals.signal import Link
-from ...simulator.conditions import Rule
+from ...simulator.conditions import Ramp, Rule
+from ...simulator.control import Command
 from ...simulator.settings import ScenarioSettings
 from ...simulator.stored import stored_settings
 from ...systems import SIGNALS
@@ -64,7 +65,11 @@ class RecordedRun:
         self.samp_rate, self.center_freq = settings.samp_rate, settings.center_freq
         self.bandwidth, self.noise_power = settings.bandwidth, 10 ** (settings.noise_dbfs / 10)
         self.epoch_samples = math.ceil(settings.samp_rate / settings.truth_rate_hz) + 1  # at most
-        self._events = list(_events(settings))
+        self._commands = [(_time_of(one, settings), one) for one in settings.commands]
+        self._commands.sort(key=lambda timed: timed[0])
+        self._levels: list[tuple[float, Ramp]] = [(one.time_s, one) for one in settings.levels]
+        self._levels += self._commands
+        self._events = list(_events(settings, self._levels))
         self.is_moving = bool(settings.trajectory) or any(
             channel.doppler_rate_hz_s for channel in settings.channels
         )
@@ -97,9 +102,14 @@ class RecordedRun:
         )
 
     def may_be_empty(self, sample: int) -> bool:
-        """Whether an outage can be why the truth has no rows at a sample of the recording."""
+        """Whether an outage or a mute can be why the truth has no rows at a recorded sample."""
         time_s = self._settings.offset_s + sample / self.samp_rate
-        return any(
+        muted = [bool(self._settings.muted_satellites)]
+        for at, command in self._commands:
+            if at <= time_s and command.mute is not None:
+                is_for_all = not (command.satellites or command.signals)
+                muted = [command.mute] if is_for_all else [*muted, command.mute]
+        return any(muted) or any(
             outage.from_s <= time_s < (outage.until_s or math.inf)
             for outage in self._settings.outages
         )
@@ -113,10 +123,8 @@ class RecordedRun:
         """Return a bound on how fast the scenario may be changing a level."""
         ramps_s = [
             level.ramp_s
-            for level in self._settings.levels
-            if level.applies_to(link)
-            and level.ramp_s
-            and -1e-6 < time_s - level.time_s < level.ramp_s
+            for at, level in self._levels
+            if level.ramp_s and level.applies_to(link) and -1e-6 < time_s - at < level.ramp_s
         ]
         has_pattern = bool(self._settings.gain_by_elevation)
         return _WIDEST_RAMP_DB / min(ramps_s, default=math.inf) + has_pattern
@@ -133,9 +141,17 @@ class RecordedRun:
         )
 
 
-def _events(settings: ScenarioSettings) -> Iterator[tuple[float, Rule]]:
-    for level in settings.levels:
-        yield from ((level.time_s + after_s, level) for after_s in (0, level.ramp_s))
+def _time_of(command: Command, settings: ScenarioSettings) -> float:
+    if command.sample is None:
+        return command.time_s or 0
+    return settings.offset_s + command.sample / settings.samp_rate
+
+
+def _events(
+    settings: ScenarioSettings, levels: list[tuple[float, Ramp]]
+) -> Iterator[tuple[float, Rule]]:
+    for time_s, level in levels:
+        yield from ((time_s + after_s, level) for after_s in (0, level.ramp_s))
     for rule in (*settings.outages, *settings.echoes, *settings.range_errors):
         yield from ((at, rule) for at in (rule.from_s, rule.until_s) if at is not None)
 

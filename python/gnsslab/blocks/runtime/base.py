@@ -20,6 +20,7 @@ from .time_line import TimeLine
 WORK_DONE = -1
 METADATA_TAG = "gnsslab_metadata"
 TRUTH_TAG = "gnsslab_truth"
+LIVE_INPUT_TAG = "gnsslab_live_input"
 ANNOTATION_TAG = "gnsslab_annotation"
 # GNU Radio's names for the stream types.
 STREAM_ITEMS = {"complex": np.complex64, "sc16": (np.int16, 2)}

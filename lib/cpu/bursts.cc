@@ -27,8 +27,9 @@ GNSSLAB_INLINE bool any_above(Floats values, float threshold) {
     return any;
 }
 
+// Returns -1 if there are too many.
 int find_lags(const HeadSearch& search, const Complexes* correlation, const float* thresholds,
-              int* lags) {
+              float factor, int* lags) {
     constexpr int vectors = floor_lags / lanes;
     int count = 0;
     for (int group = 0; group < search.floors; ++group) {
@@ -37,10 +38,15 @@ int find_lags(const HeadSearch& search, const Complexes* correlation, const floa
             powers[m] = power(correlation[search.lag_rows[group * vectors + m]]);
             peak = powers[m] > peak ? powers[m] : peak;
         }
-        if (any_above(peak, thresholds[group]))
-            for (int n = 0; n < floor_lags && count < most_row_hits; ++n)
-                if (powers[n / lanes][n % lanes] > thresholds[group])
-                    lags[count++] = group * floor_lags + n;
+        const float threshold = factor * thresholds[group];
+        if (!any_above(peak, threshold))
+            continue;
+        for (int n = 0; n < floor_lags; ++n)
+            if (powers[n / lanes][n % lanes] > threshold) {
+                if (count == most_row_hits)
+                    return -1;
+                lags[count++] = group * floor_lags + n;
+            }
     }
     return count;
 }
@@ -147,7 +153,9 @@ i64 search_head(const HeadSearch& search, const float* band, const float* replic
         for (; unfinished < count; ++unfinished)
             copy_cells(search, current, hits[unfinished].lag, hits[unfinished].cells[2]);
         int lags[most_row_hits];
-        const int found = find_lags(search, current, thresholds, lags);
+        int found = -1;
+        for (float factor = 1; found < 0; factor *= 1.5f) // a crowded row keeps its highest
+            found = find_lags(search, current, thresholds, factor, lags);
         for (int n = 0; n < found; ++n) {
             Hit& hit = hits[count++] = {0, row, lags[n], {}};
             if (row)

@@ -87,6 +87,13 @@ FORMATS = {
         polynomial = 0x11021
         initial = 0xFFFF
     """,
+    "four chips a symbol": """
+        chip_rate_hz = 1e6
+        symbol_rate_hz = 250e3
+        subcarrier_spacing_hz = 1e6
+        shortest_burst_s = 0.01
+        codes.count = 4
+    """,
     "rate 1/3, no CRC": """
         chip_rate_hz = 1e6
         symbol_rate_hz = 20e3
@@ -102,7 +109,7 @@ FORMATS = {
 def test_a_format_of_ones_own_comes_back(backend, tmp_path, name):
     (tmp_path / "mine.toml").write_text(FORMATS[name])
     settings = {"samp_rate": 4.1e6, "burst_format": tmp_path / "mine.toml", "backend": backend}
-    simulator = gnsslab.RdssSimulator(**settings, cn0_dbhz=52)
+    simulator = gnsslab.RdssSimulator(**settings, cn0_dbhz=62 if "four" in name else 52)
     sent = [(0.01 + 0.0213 * n, n % 3 - 1, n, bytes([65 + n]) * (3 + n)) for n in range(4)]
     for time_s, subcarrier, code, payload in sent:
         simulator.add(
@@ -111,6 +118,19 @@ def test_a_format_of_ones_own_comes_back(backend, tmp_path, name):
     found = gnsslab.decode_rdss(simulator.render(700_000), **settings, frequency_max_hz=400)
     assert [(b["subcarrier"], b["code"], b["payload"]) for b in found] == [row[1:] for row in sent]
     assert [burst["time_s"] for burst in found] == pytest.approx([row[0] for row in sent], abs=1e-7)
+
+
+@pytest.mark.parametrize("noise", [True, False])
+def test_a_strong_burst_with_a_short_code_is_not_found_again_in_its_sidelobes(
+    backend, tmp_path, noise
+):
+    (tmp_path / "mine.toml").write_text(FORMATS["short codes, no coding"])
+    settings = {"samp_rate": 2e6, "burst_format": tmp_path / "mine.toml", "backend": backend}
+    simulator = gnsslab.RdssSimulator(**settings, noise=noise)
+    simulator.add(b"x", time_s=0.0111, code=1)
+    search = {"codes": [0, 1], "frequency_max_hz": 5000}
+    found = gnsslab.decode_rdss(simulator.render(120_000), **settings, **search)
+    assert [(burst["code"], burst["payload"]) for burst in found] == [(1, b"x")]
 
 
 def test_a_long_drifting_burst_and_a_broken_one_are_told_apart(backend):

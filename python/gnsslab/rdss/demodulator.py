@@ -144,7 +144,7 @@ class Demodulator:
 
     def _follow_carrier(self, piece: range) -> None:
         symbol_s, known = self._format.symbol_s, self._fitted
-        window = range(max(piece.stop - _CARRIER_SYMBOLS, 0), piece.stop)
+        window = range(min(max(piece.stop - _CARRIER_SYMBOLS, 0), piece.start), piece.stop)
         times, known_s = self._times(window) + symbol_s / 2, len(known) * symbol_s
         middle_s = (window.start + window.stop) / 2 * symbol_s
         reach_hz_s = min(2 / known_s**2, _MOST_DRIFT_HZ_S) if piece.start else _MOST_DRIFT_HZ_S

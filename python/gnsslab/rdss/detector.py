@@ -7,11 +7,12 @@ from numpy.typing import NDArray
 
 from ..compute.backends import Backend
 from ..compute.bursts import make_head_search
-from ..compute.bursts.head_search import HeadGrid
+from ..compute.bursts.head_search import HeadGrid, Peaks
 from .settings import ReceiverSettings
 
 _MOST_HEAD_CHIPS = 1 << 15  # over which a clock error of 20 ppm moves the code by 0.7 chip
 _SAME_START_CHIPS = 1.5
+_MOST_LAGS = 128  # of one code and subcarrier, within the length of a head
 
 
 class Candidate(NamedTuple):
@@ -38,7 +39,7 @@ class Detector:
 
     def starts(self, samples: NDArray[Any], origin: int) -> list[Candidate]:
         """Search the whole blocks in samples that begin at that index of the stream."""
-        peaks, settings = self._search.search(samples), self._settings
+        peaks, settings = self._strongest(self._search.search(samples)), self._settings
         same_samples = _SAME_START_CHIPS * self.grid.lag_samples
         # A strong head passes at many frequencies. Keep the best of each run of close starts.
         order = np.lexsort((peaks.sample, peaks.code, peaks.carrier))
@@ -57,3 +58,14 @@ class Detector:
                 candidates.append(Candidate(start, *where, float(power[n])))
                 run = run[np.abs(sample[run] - sample[n]) > same_samples]
         return sorted(candidates)
+
+    def _strongest(self, peaks: Peaks) -> Peaks:
+        """Thin the peaks out: a strong burst with a short code gives them almost everywhere."""
+        lags = (peaks.sample // self.grid.lag_samples).astype(np.int64)
+        signals = peaks.code * len(self.grid.carriers_hz) + peaks.carrier
+        by_power = np.argsort(-peaks.power)
+        best = by_power[np.unique((signals << 32 | lags)[by_power], return_index=True)[1]]
+        groups = signals << 32 | lags // self.grid.head_chips
+        best = best[np.lexsort((-peaks.power[best], groups[best]))]
+        ranks = np.arange(len(best)) - groups[best].searchsorted(groups[best])
+        return Peaks(*(column[best[ranks < _MOST_LAGS]] for column in peaks))

@@ -1,7 +1,7 @@
 """Tells a burst's start from its other appearances in the search.
 
 A burst also correlates in its head's sidelobes, wherever its code repeats, some 10 dB down on the
-next subcarrier, and faintly with other codes.
+next subcarrier, and faintly with any code at any delay.
 """
 
 import math
@@ -17,7 +17,6 @@ from .frames import BurstFormat
 
 _SAME_PHASE_CHIPS, _SIDELOBE_CHIPS = 2, 32
 _NEIGHBOUR_SHARE = 0.2  # of the power
-_CROSS_CORRELATION = 12  # a Gold code's highest, in power, times its length
 
 
 class _OnAir(NamedTuple):
@@ -34,6 +33,7 @@ class FalseDetections:
             burst_format.codes.shape[1],
             burst_format.symbol_chips,
         )
+        self._cross_share = burst_format.cross_correlation
         self._chip_samples = samp_rate / burst_format.chip_rate_hz
         self._symbol_samples = self._symbol_chips * self._chip_samples
         self._head_samples = len(burst_format.sync) * self._symbol_samples
@@ -62,8 +62,10 @@ class FalseDetections:
 
     def _explains(self, other: Candidate, candidate: Candidate, chips_apart: float) -> bool:
         share, is_beside = candidate.power / other.power, other.subcarrier != candidate.subcarrier
+        if not is_beside and share < self._cross_share:
+            return True
         if other.code != candidate.code:
-            return not is_beside and share < _CROSS_CORRELATION / self._code_length
+            return False
         chips = abs(math.remainder(chips_apart, self._code_length))
         if chips <= _SAME_PHASE_CHIPS:
             return not is_beside or share < _NEIGHBOUR_SHARE

@@ -105,6 +105,11 @@ class BurstFormat:
     def symbol_s(self) -> float:
         return self.symbol_chips / self.chip_rate_hz
 
+    @property
+    def cross_correlation(self) -> float:
+        """Return the share of a burst's power that Gold codes of this length may pass falsely."""
+        return float(min(32 / self.codes.shape[1], 0.2))
+
     def _frame_bits(self, payload_bytes: int) -> int:
         return self.length_bits + 8 * payload_bytes + self.crc.bits + self.coding.memory
 

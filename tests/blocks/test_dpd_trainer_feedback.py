@@ -6,7 +6,7 @@ import pytest
 from gnuradio import blocks, gnsslab, gr
 from gnuradio.gnsslab.dpd.coefficients import load_coefficients
 
-from support.feedback_bench import amplify, carrier, true_aclr
+from support.feedback_bench import Receiver, amplify, carrier, true_aclr
 from support.flowgraphs import CPU, ending_by_itself, wait_for
 from support.stores import stored
 
@@ -143,3 +143,18 @@ def test_without_a_rate_the_trainer_asks_for_it():
         graph.connect(blocks.vector_source_c(X), (trainer, port))
     with pytest.raises(gnsslab.FlowgraphError, match="give samp_rate"):
         gnsslab.run_flowgraph(graph)
+
+
+def test_tags_give_the_feedbacks_rate_and_a_gap_ends_a_capture(tmp_path):
+    graph, first, second = gr.top_block(), carrier(8192), carrier(8192, seed=1)
+    tags = [tag(0, "rx_rate", 61.44e6), tag(0, "rx_time", 1.0), tag(len(first), "rx_time", 2.0)]
+    sent = blocks.vector_source_c(np.concatenate([first, second]), False, 1, tags)
+    receiver = Receiver(silence_s=0.002, ratio=1.5, ppm=30, offset_hz=2e5, image=0.03)
+    samples = np.pad(receiver(amplify(np.tile(first, 2)))[:-12_000], (0, 1000))
+    received = blocks.vector_source_c(samples, False, 1, [tag(0, "rx_rate", 1.5 * 61.44e6)])
+    trainer = gnsslab.dpd_trainer(capture_samples=12_000, path=tmp_path / "dpd.json", **CPU)
+    for port, block in enumerate((sent, sent, received)):
+        graph.connect(block, (trainer, port))
+    with ending_by_itself(graph):
+        gnsslab.run_flowgraph(graph)
+    assert true_aclr(load_coefficients(tmp_path / "dpd.json"), first) < -63

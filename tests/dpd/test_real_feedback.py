@@ -91,6 +91,13 @@ def test_narrow_feedback_trains_and_reports_no_aclr(narrow):
     assert "cannot be measured" in second.notes[0]
 
 
+def test_a_linear_output_is_not_taken_for_narrow_feedback_unless_that_is_stated():
+    z = predistorted(with_perfect_feedback(COUNT, 3), X)
+    assert iterate(z, None, Receiver(snr_db=70)).passband == (-0.5, 0.5)
+    stated = iterate(X, None, Receiver(offset_hz=2e6), feedback_bandwidth_hz=20e6)
+    assert RATE * np.array(stated.passband) == pytest.approx([-12e6, 8e6], abs=10)
+
+
 def test_a_receiver_tuned_alike_gives_no_image_or_leakage_figure():
     result = iterate(X, None, Receiver(image=0.03))
     assert np.isnan([*result.before[3:5], *result.after[3:5], result.receiver_image_db]).all()

@@ -14,7 +14,7 @@ from gnuradio.gnsslab.installation.locations import EXAMPLES
 from support import gps
 from support.commands import metadata, read_csv
 from support.companion import ROOT, compile_once, run_script, run_window
-from support.predistortion import lte, random_model, score
+from support.predistortion import band_power, lte, random_model, score
 
 IN_VIEW = sorted({row["satellite"] for row in gnsslab.B1Simulator(backend="cpu").truth()})
 
@@ -170,3 +170,24 @@ def test_training_cleans_what_is_then_transmitted(tmp_path):
     sent = np.fromfile(tmp_path / "linearised.sigmf-data", np.int16).astype(float).view(complex)
     error = sent / (np.vdot(wanted, sent) / np.vdot(wanted, wanted)) - wanted
     assert 10 * np.log10(np.var(error) / np.var(wanted)) < -55  # -25 without predistortion
+
+
+def test_the_loop_through_a_radio_gains_20_db_and_survives_an_overflow(radio, record_property):
+    usrp = radio("uhd", lockstep=1, loopback=1, delay_samples=200_000, overflow_at=[500_000])
+    usrp.options |= {"saturation": 0.8, "am_pm_rad": 0.3, "loop_gain": 0.5, "noise_rms": 1e-4}
+    result = usrp.python(
+        EXAMPLES / "dpd_radio_loop.py", "--radio", "type=soapy,driver=virtual", "--rate", "1e6"
+    )
+    assert result.returncode == 0, result.stdout + result.stderr
+    assert re.search(r"3 finished: .* delay 200000\.00", result.stdout)
+    assert len(usrp.events("overflow")) == 1
+    assert usrp.events("burst")[0]["gain"] == -10
+
+    def aclr_db(sent):
+        drive = abs(sent / 0.8) ** 2
+        power = band_power(sent * (1 + drive**2) ** -0.25 * np.exp(0.3j * drive / (1 + drive)))
+        return 10 * np.log10(max(power(-10e6, 9e6), power(10e6, 9e6)) / power(0, 9e6))
+
+    before, after = aclr_db(usrp.sent()[:70_000]), aclr_db(usrp.sent()[-71_000:-1000])
+    record_property("figures", f"{before:.1f} {after:.1f} {result.stdout}")
+    assert after < before - 20

@@ -55,6 +55,7 @@ class dpd_trainer(Block):
 
     def _begin(self) -> None:
         self._live.restart()
+        self._last_sent: Span | None = None
         self._last_feedback: Span | None = None
         self._unanswered = 0
 
@@ -62,6 +63,7 @@ class dpd_trainer(Block):
         original, sent, received = (stream[1:] for stream in inputs)
         if len(received):
             self._last_feedback = self._received.span(len(received))
+            self._describe()
         self._take_sent(original, sent[: len(original)])
         self._take_received(received)
         return 0  # each input is consumed at its own pace
@@ -69,8 +71,8 @@ class dpd_trainer(Block):
     def _take_sent(self, original: Any, sent: Any) -> None:
         done, read = 0, self.nitems_read(_SENT)
         while done < len(sent):
-            span = self._sent.span(len(sent) - done)
-            self._describe(span)
+            self._last_sent = span = self._sent.span(len(sent) - done)
+            self._describe()
             tags = self.get_tags_in_range(_SENT, read + done, read + done + span.length, CHANGE_TAG)
             part, changes = slice(done, done + span.length), [t.offset - read - done for t in tags]
             self._live.add_sent(span.position, original[part], sent[part], span.begins, changes)
@@ -83,9 +85,11 @@ class dpd_trainer(Block):
         if tracker and self._unanswered * tracker.ratio > tracker.longest_delay:
             self._warn_once("dpd_trainer gets no feedback, and waits for it; check the receiver")
 
-    def _describe(self, span: Span) -> None:
-        rate, feedback = self._sent.samp_rate, self._last_feedback
-        assert rate is not None
+    def _describe(self) -> None:
+        """Pass on what the streams' tags have said."""
+        rate, span, feedback = self._sent.samp_rate, self._last_sent, self._last_feedback
+        if not (rate and span):
+            return
         self._live.tune(rate, self._sent.center_freq, self._received.samp_rate)
         tracker, sent = self._live.tracker, span.segment
         if tracker and feedback and sent.is_transmission:

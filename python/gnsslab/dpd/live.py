@@ -67,18 +67,18 @@ class LiveTrainer:
     ) -> None:
         """Say what the streams are, before giving what was sent."""
         settings = self._settings
-        if self._is_training():
-            return
-        tuning = settings.samp_rate, settings.center_freq
-        if not self._trainer or tuning != (samp_rate, center_freq):
+        is_new = (samp_rate, center_freq) != (settings.samp_rate, settings.center_freq)
+        if not self._trainer or (is_new and not self._is_training()):
             self._settings = replace(settings, samp_rate=samp_rate, center_freq=center_freq)
             self._trainer = Trainer(self._settings)
         self.tracker = self.tracker or FeedbackTracker(samp_rate)
         self.tracker.ratio = (feedback_rate or samp_rate) / samp_rate
 
     def add_received(self, position: int, samples: Samples, follows_gap: bool) -> None:
-        if self._received is None:
+        if self._received is None:  # only now are its position and rate known
             self._buffer = self._buffer or FeedbackBuffer(position)
+            self._buffer.drop_before(position)
+            self._reserve_feedback(position)
         self._received = position + len(samples)
         if self._buffer:
             self._buffer.add(position, samples, follows_gap)
@@ -147,10 +147,16 @@ class LiveTrainer:
             return 0
         first += int(np.argmax(is_on))
         self._capture = _Capture(position + first, sample + first, np.empty((2, length), "c8"))
-        window = tracker.window(position + first, length)
-        buffer.end = window[1] if window else now + tracker.longest_delay + length * tracker.ratio
-        buffer.drop_before(window[0] if window else 0)
+        self._reserve_feedback(now)
         return first
+
+    def _reserve_feedback(self, now: int) -> None:
+        tracker, buffer, length = self.tracker, self._buffer, self._settings.capture_samples
+        if not (tracker and buffer and self._capture):
+            return
+        if window := tracker.window(self._capture.position, length):
+            buffer.drop_before(window[0])
+        buffer.end = window[1] if window else now + tracker.longest_delay + length * tracker.ratio
 
     def _start_training(self, capture: _Capture) -> None:
         assert self._buffer is not None

@@ -17,6 +17,9 @@ from .off_center import OffCenterLeaks, is_off_center
 from .scores import INNER, decibels, energy, gain_between, noise_floor, spectrum
 from .shape import Shape, model_shape
 
+# A predistorter raises the peaks, so the model is trusted a little beyond those that it has seen.
+_REACH = 1.15
+
 
 class Observation:
     """`gain` is what the feedback would show for the original signal without predistortion.
@@ -41,7 +44,7 @@ class Observation:
         # The feedback's scale is arbitrary, and the kernels' float32 range is not.
         self.gain = gain_between(sent, received)
         self.output = received / self.gain
-        self._amplifier = Cascade(fit_amplifier(_forward_shape(shape), sent, self.output))
+        self._amplifier = Cascade(fit_amplifier(_forward_shape(shape), sent, self.output, _REACH))
         self._peak, polynomial = np.abs(sent).max(), self._amplifier.apply(evaluator, sent)
         products = self._mixing_products(sent)
         inner = products[:, INNER].conj()
@@ -60,7 +63,7 @@ class Observation:
 
     def _mixing_products(self, sent: NDArray[Any]) -> Signal:
         """What an amplifier makes of a modulator's image and leakage, and no APH model holds."""
-        sent = limited(sent.astype(complex), self._peak) / self._peak
+        sent = limited(sent.astype(complex), _REACH * self._peak) / self._peak
         square = sent * sent
         return np.array([square * sent, square, sent * sent.conj(), np.ones(len(sent))])
 

@@ -30,7 +30,7 @@ def spectrum(signal: Signal, length: int | None = None) -> tuple[Floats, Floats]
     """Return rising frequencies, in cycles a sample, and Welch's power density at them."""
     length = length or segment_length(len(signal))
     window = get_window("blackmanharris", length)
-    segments = np.lib.stride_tricks.sliding_window_view(signal, length)[:: length // 2]
+    segments = np.lib.stride_tricks.sliding_window_view(signal, length)[:: length // 4]
     density = np.mean(np.abs(fft.fft(segments * window)) ** 2, axis=0) / np.sum(window**2)
     return fft.fftshift(fft.fftfreq(length)), fft.fftshift(density)
 

@@ -177,16 +177,16 @@ class Trainer:
     def _passband(
         self, sent: Signal, alignment: Alignment, in_use: Coefficients
     ) -> tuple[Band | None, Band]:
-        """Return any narrow band that a capture has shown, and the band to train on."""
+        """Return any narrow band that is stated or that a capture has shown, and the band to train on."""
         settings = self._settings
         found = in_use.progress.passband if in_use.progress else None
         if settings.feedback_bandwidth_hz and settings.samp_rate:
             reach = settings.feedback_bandwidth_hz / settings.samp_rate / 2
-            low, high = -alignment.cycles_per_sample - reach, -alignment.cycles_per_sample + reach
-        else:
-            if in_use.passes_through:
-                found = find_passband(sent, alignment.received)
-            low, high = found or WHOLE_BAND
+            center = -alignment.cycles_per_sample
+            found = max(center - reach, -0.5), min(center + reach, 0.5)
+        elif in_use.passes_through:
+            found = find_passband(sent, alignment.received)
+        low, high = found or WHOLE_BAND
         band = max(low, alignment.band[0]), min(high, alignment.band[1])
         if band[1] - band[0] < 0.01:
             raise InputError("the feedback's band holds none of the signal; check its bandwidth")

@@ -44,12 +44,16 @@ class FeedbackBuffer:
             self._is_closed = True
             self._changed.notify()
 
-    def read(self, begin: int, end: int) -> tuple[int, Samples]:
-        """Wait for that span. Return the position and the samples of its longest unbroken part."""
+    def wait_for(self, position: int) -> None:
         with self._changed:
-            while self.is_filling and self.position < end:
+            while self.is_filling and self.position < position:
                 check_cancelled()
                 self._changed.wait(_POLL_S)
+
+    def read(self, begin: int, end: int) -> tuple[int, Samples]:
+        """Wait for that span. Return the position and the samples of its longest unbroken part."""
+        self.wait_for(end)
+        with self._changed:
             pieces = list(self._pieces)
         runs: list[tuple[int, list[Samples]]] = []
         for position, samples, follows_gap in pieces:

@@ -5,30 +5,31 @@ from scipy import fft
 from scipy.signal.windows import tukey
 
 from ..fitting import Signal
-from ..scores import occupied_band
+from ..scores import gain_between, occupied_band
 from .transmitter_model import STATIC_TERMS, WHOLE_BAND, Band, transmitter_terms, within
 
 _BINS = 256
 
 
 def find_passband(sent: Signal, received: Signal) -> Band:
-    """Return where the feedback shows the distortion that its own channel implies.
-
-    The sent signal must not be predistorted, or no distortion may be left to look for.
-    """
+    """Return where the feedback shows the distortion that its own channel implies."""
     low, high = occupied_band(sent)
     window = tukey(len(sent), 0.2)
-    predicted, seen = (
+    linear = gain_between(sent, received) * sent
+    predicted, seen, undistorted = (
         fft.fftshift(fft.fft(signal * window))
-        for signal in (_modelled(sent, received, (low, high)), received)
+        for signal in (_modelled(sent, received, (low, high)), received, linear)
     )
     starts = np.linspace(0, len(sent), min(_BINS, len(sent) // 32), endpoint=False).astype(int)
     centres = (starts + starts[1] / 2) / len(sent) - 0.5
-    expected, found = (np.add.reduceat(np.abs(one) ** 2, starts) for one in (predicted, seen))
+    expected, found, given = (
+        np.add.reduceat(np.abs(one) ** 2, starts) for one in (predicted, seen, undistorted)
+    )
     response = np.abs(np.add.reduceat(seen * predicted.conj(), starts)) / (expected + 1e-300)
     doubt = 3 * np.sqrt(found / (expected + 1e-300) / starts[1])
     # Far from the channel, a model of the channel alone is no guide.
     is_telling = (doubt < 0.3) & (np.abs(centres - (low + high) / 2) < 1.4 * (high - low))
+    is_telling &= expected > 0.5 * given  # or a predistorter has cancelled what is looked for
 
     def edge(outwards: np.ndarray, own: float, otherwise: float) -> float:
         bins = outwards[is_telling[outwards]]

@@ -82,6 +82,7 @@ class FeedbackTracker:
 
     def find(self, position: int, sent: Signal, buffer: FeedbackBuffer) -> Found | None:
         """Wait for the feedback of a capture. Return None if the stream ends first."""
+        buffer.wait_for(1)  # which says what rate it has
         search, window = Search(sent, self.ratio), self.window(position, len(sent))
         is_first, self._is_first = self._is_first, False
         if window:

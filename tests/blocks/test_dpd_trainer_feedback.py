@@ -96,7 +96,7 @@ def test_a_repeating_waveform_is_aligned_to_its_own_period_through_an_overflow(t
     assert load_coefficients(loop.path).samp_rate == RATE
 
 
-@pytest.mark.parametrize("mishap", ["lose", "insert"])
+@pytest.mark.parametrize("mishap", [pytest.param("lose", marks=pytest.mark.slow), "insert"])
 def test_a_delay_that_changes_without_a_tag_is_found_again(tmp_path, mishap):
     with Loop(tmp_path, Radio(50_000, is_tagged=False), iterations=2) as loop:
         loop.results(1)

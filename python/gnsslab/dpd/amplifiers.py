@@ -51,7 +51,9 @@ def _warp_amplifier(settings: AmplifierSettings) -> list[Coefficients]:
     return [Coefficients(modulator, settings.lo_leakage * before.sum()), Coefficients(polynomial)]
 
 
-def fit_amplifier(shape: Shape, sent: Signal, received: Signal, reach: float = 1) -> list[Coefficients]:
+def fit_amplifier(
+    shape: Shape, sent: Signal, received: Signal, reach: float = 1
+) -> list[Coefficients]:
     """Return a model of aligned captures. It saturates at `reach` times their largest input."""
     limiter = replace(PASS_THROUGH, limit=reach * float(np.abs(sent).max()))
     return [limiter, fit(shape, sent, received, memory_ridge=_FITTED_RIDGE)]

@@ -42,7 +42,7 @@ class LiveTrainer:
 
     def __init__(self, settings: LiveTrainerSettings, report: Report) -> None:
         self._settings, self._in_use, self._report = settings, settings.previous, report
-        self._completed = self._sample = 0
+        self._completed = self._sample = self._captures_begun = 0
         self._last_refusal = ""
         self._is_finished = self._awaits_change = False
         self._job: Thread | None = None
@@ -147,6 +147,7 @@ class LiveTrainer:
             return 0
         first += int(np.argmax(is_on))
         self._capture = _Capture(position + first, sample + first, np.empty((2, length), "c8"))
+        self._captures_begun += 1
         self._reserve_feedback(now)
         return first
 
@@ -186,7 +187,7 @@ class LiveTrainer:
         original, sent = capture.signals[:, : capture.count].astype(complex)
         check_samples("the sent capture", sent)
         check_modulated(sent)
-        found = self.tracker.find(capture.position, sent, buffer)
+        found = self.tracker.find(capture.position, sent, buffer, self._captures_begun == 1)
         buffer.close()
         return found and self._trainer.iterate(
             original,

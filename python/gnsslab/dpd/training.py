@@ -177,7 +177,7 @@ class Trainer:
     def _passband(
         self, sent: Signal, alignment: Alignment, in_use: Coefficients
     ) -> tuple[Band | None, Band]:
-        """Return any narrow band that is stated or that a capture has shown, and the band to train on."""
+        """Return any narrow band that is stated or was found, and the band to train on."""
         settings = self._settings
         found = in_use.progress.passband if in_use.progress else None
         if settings.feedback_bandwidth_hz and settings.samp_rate:

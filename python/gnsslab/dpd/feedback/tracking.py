@@ -41,7 +41,7 @@ class FeedbackTracker:
         self.ratio, self._samp_rate = 1.0, samp_rate
         self._lock: Lock | None = None
         self._last_lock = Lock(0, 0, 0)
-        self._is_certain = self._is_first = True
+        self._is_certain, self._has_searched = True, False
         self._change: int | None = None
         self._change_passed: tuple[int, float] | None = None  # a position, and the wall clock
 
@@ -52,7 +52,7 @@ class FeedbackTracker:
     def take_time_tags(self, sent: int, received: float, now: int) -> None:
         """Take two positions that the radio's clock says are simultaneous, as a first guess."""
         ahead_s = (received - now) / self.ratio / self._samp_rate
-        if self._is_first and not self._lock and -MAX_DELAY_S < ahead_s < _FURTHEST_TIME_S:
+        if not (self._has_searched or self._lock) and -MAX_DELAY_S < ahead_s < _FURTHEST_TIME_S:
             self._lock = Lock(sent, received, _RADIO_LATENCY_SAMPLES)
 
     def lose_lock(self) -> None:
@@ -80,15 +80,17 @@ class FeedbackTracker:
         margin = lock.doubt + _CLOCK_ERROR * abs(first - lock.received) + 2 * EDGE * self.ratio
         return int(first - margin), int(first + self.ratio * count + margin)
 
-    def find(self, position: int, sent: Signal, buffer: FeedbackBuffer) -> Found | None:
+    def find(
+        self, position: int, sent: Signal, buffer: FeedbackBuffer, is_stream_start: bool
+    ) -> Found | None:
         """Wait for the feedback of a capture. Return None if the stream ends first."""
         buffer.wait_for(1)  # which says what rate it has
         search, window = Search(sent, self.ratio), self.window(position, len(sent))
-        is_first, self._is_first = self._is_first, False
+        self._has_searched = True
         if window:
             found = self._follow(search, window, buffer)
         else:
-            self._is_certain &= is_first
+            self._is_certain &= is_stream_start
             found = self._search(search, buffer)
         if found:
             self._lock = self._last_lock = Lock(

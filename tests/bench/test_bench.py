@@ -43,6 +43,8 @@ def test_the_chain_carries_a_signal_that_is_acquired():
     report = json.loads(succeed("bench", "chain", "--quick", "--json", "--backend", "cpu").stdout)
     assert report["figures"][0]["unit"] == "underruns"
     assert re.search(r"([1-9]\d*) of \1 found", report["figures"][0]["note"])
+    assert report["figures"][-1]["name"] == "from a state to the radio's output"
+    assert report["figures"][-1]["value"] > 0
 
 
 @pytest.mark.parametrize("fault", ["skipped", "a channel short", "a sample late"])

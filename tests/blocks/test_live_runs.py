@@ -119,17 +119,37 @@ def test_a_malformed_call_raises_in_the_caller():
         gnsslab.b1_source(**SKY, backend="cpu").command(cn0=30)
 
 
-@pytest.mark.parametrize("is_killed", [True, False])
-def test_metadata_that_lacks_its_live_input_is_refused(tmp_path, is_killed):
-    writer, sent = RecordingWriter(tmp_path / "r", FORMATS["cf32"]), LiveInput()
+@pytest.fixture
+def writer(tmp_path):
+    writer = RecordingWriter(tmp_path / "r", FORMATS["cf32"])
     writer.describe(simulator_engine(**SKY, backend="cpu").metadata())
     writer.open()
+    yield writer
+    writer.close()
+
+
+def two_commands():
+    sent = LiveInput()
     for level in (40, 41):
         sent.add("commands", {"cn0_dbhz": level})
-    writer.add_live_input(sent.since(0 if is_killed else 1))  # or the first tag was dropped
-    if not is_killed:
-        writer.close()
+    return sent
+
+
+def test_a_run_that_is_killed_keeps_its_live_input(writer):
+    for _ in range(2):  # a source sends it all again after a restart
+        writer.add_live_input(*two_commands().since(0))
+        writer.write(np.zeros(10, np.complex64))
+    commands = gnsslab.B1Simulator(scenario=writer.meta_path).settings["commands"]
+    assert [one["cn0_dbhz"] for one in commands] == [40, 41]
+    writer.close()
+    assert json.loads(writer.meta_path.read_text())["annotations"] == []
+
+
+@pytest.mark.parametrize(("most", "first"), [(1, 0), (2, 1)], ids=["too many", "a tag dropped"])
+def test_metadata_that_lacks_its_live_input_is_refused(writer, monkeypatch, most, first):
+    monkeypatch.setattr("gnuradio.gnsslab.io.live_input._MOST_UNRECORDED", most)
+    writer.add_live_input(*two_commands().since(first))
+    writer.close()
     with pytest.raises(gnsslab.InputError, match="lacks the live commands"):
         gnsslab.B1Simulator(scenario=writer.meta_path)
     assert gnsslab.B1Simulator(scenario=writer.meta_path, commands=[]).settings["cn0_dbhz"] == 50
-    writer.close()

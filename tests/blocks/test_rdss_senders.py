@@ -47,7 +47,8 @@ def test_a_sender_that_keeps_ahead_of_the_clock_is_never_late(gated):
 @pytest.mark.parametrize("word", [{"end": True}, {"until_s": 101}])
 def test_a_sender_that_says_how_far_it_has_sent_is_not_held_to_the_clock(word):
     graph, source, _, status = into_null_sink(gated=True, duration_s=100.04)
-    post(source, pdu(b"x", time_s=100.0), word)
+    post(source, pdu(b"x", time_s=100.0))
+    source.command(**word)
     began = time.monotonic()
     graph.start()
     while not stored(status):

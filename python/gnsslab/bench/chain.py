@@ -1,7 +1,9 @@
-"""The B1 source and the predistorter into a paced sink, with the acquisition sink watching."""
+"""The B1 source into a paced sink: through the predistorter, and then driven by live states."""
 
+import json
 import threading
 import time
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -9,14 +11,37 @@ import numpy as np
 from ..core.timescales import format_bdt, parse_time
 from ..dpd.fitting import with_values
 from ..dpd.shape import coefficient_count, model_shape
+from ..geometry.motion import Circle, Place, velocity_m_s
 from .b1 import CASE, SATELLITES
 from .figures import REAL_TIME, Figure, Figures, Options, WrongResultError
 from .timing import flowgraph, run_timed
 
 PATIENCE_S = 600
 FIFO_S, LATENCY_S = 0.05, 0.02
-_COMMAND_EVERY_S = 0.31
+LIVE_LATENCY_S = 0.021
+_COMMAND_EVERY_S, _STATE_EVERY_S = 0.31, 0.02
 _NEW_EPHEMERIS = "2025-01-01T01:00:00 BDT"
+
+
+def _run_sending(graph: Any, fifo: Any, send: Callable[[], None], interval_s: float) -> None:
+    has_ended = threading.Event()
+
+    def keep_sending() -> None:
+        while not has_ended.wait(interval_s - time.perf_counter() % interval_s):
+            if fifo.has_begun:
+                send()
+
+    threading.Thread(target=keep_sending, daemon=True).start()
+    try:
+        run_timed(graph)
+    finally:
+        has_ended.set()
+
+
+def _heard(store: Any) -> list[Any]:
+    import pmt
+
+    return [pmt.to_python(store.get_message(n)) for n in range(store.num_messages())]
 
 
 def run_chain(options: Options, samp_rate: float, duration_s: float) -> Figures:
@@ -52,30 +77,18 @@ def run_chain(options: Options, samp_rate: float, duration_s: float) -> Figures:
         graph.msg_connect(block, port, stores[port], "store")
 
     sent_at: list[float] = []
-    has_ended = threading.Event()
 
-    def send_commands() -> None:
-        while not has_ended.wait(_COMMAND_EVERY_S):
-            if radio.fifo.has_begun:
-                command = {"cn0_dbhz": 47.0 + len(sent_at) % 2, "id": len(sent_at)}
-                sent_at.append(time.perf_counter())
-                source.to_basic_block()._post(pmt.intern("control"), pmt.to_pmt(command))
+    def send_command() -> None:
+        command = {"cn0_dbhz": 47.0 + len(sent_at) % 2, "id": len(sent_at)}
+        sent_at.append(time.perf_counter())
+        source.to_basic_block()._post(pmt.intern("control"), pmt.to_pmt(command))
 
-    threading.Thread(target=send_commands, daemon=True).start()
-    try:
-        run_timed(graph)
-    finally:
-        has_ended.set()
-
-    def heard(port: str) -> list[Any]:
-        store = stores[port]
-        return [pmt.to_python(store.get_message(n)) for n in range(store.num_messages())]
-
-    results = heard("results")
+    _run_sending(graph, radio.fifo, send_command, _COMMAND_EVERY_S)
+    results = _heard(stores["results"])
     found = sum(result["detected"] for result in results)
     if found < 0.9 * len(results) or not results:
         raise WrongResultError(f"only {found} of {len(results)} searches found their satellite")
-    fifo, status = radio.fifo, heard("status")
+    fifo, status = radio.fifo, _heard(stores["status"])
     name = f"{duration_s:g} s at {samp_rate / 1e6:g} MS/s into a {FIFO_S * 1e3:g} ms FIFO"
     note = f"{len(results) // SATELLITES} windows searched, {found} of {len(results)} found"
     yield Figure(name, fifo.underruns, "underruns", note)
@@ -83,10 +96,62 @@ def run_chain(options: Options, samp_rate: float, duration_s: float) -> Figures:
     if factors := [one["real_time_factor"] for one in status if one["event"] == "margin"]:
         yield Figure("the source's lowest margin", min(factors), REAL_TIME)
     applied = [one for one in status if one["event"] == "applied"]
-    if applied and not fifo.underruns:  # each of those shifts the radio's time
-        delay_s = max(fifo.plays_at(one["sample"]) - sent_at[one["id"]] for one in applied)
+    if applied:
+        delay_s = max(fifo.played_at(one["sample"]) - sent_at[one["id"]] for one in applied)
         note = f"the worst of {len(applied)}, with latency_s {LATENCY_S:g}"
         yield Figure("from a command to the radio's output", delay_s * 1e3, "ms", note)
+
+
+def run_live(options: Options, samp_rate: float, duration_s: float, fifo_s: float) -> Figures:
+    """Each state is for the moment that the radio is sending, so all come late and are blended."""
+    import pmt
+    from gnuradio import blocks
+
+    from ..blocks.b1_source import b1_source
+    from ..blocks.runtime.messages import to_pdu
+    from .paced_sink import PacedSink
+
+    run: dict[str, Any] = {"samp_rate": samp_rate, "duration_s": duration_s}
+    source = b1_source(
+        **CASE, **run, **options.compute, trajectory="live", latency_s=LIVE_LATENCY_S
+    )
+    radio, status = PacedSink(samp_rate, fifo_s), blocks.message_debug()
+    graph, fifo = flowgraph(source, radio), radio.fifo
+    graph.msg_connect(source, "status", status, "store")
+    circle = Circle(Place(*source._engine.settings.position), speed_m_s=30, radius_m=500)
+    sent_at: list[float] = []
+
+    def send_state() -> None:
+        time_s = np.array([time.perf_counter() - fifo.plays_at(0)])
+        state = {
+            "time_s": time_s[0],
+            "ecef_m": circle.ecef(time_s)[:, 0].tolist(),
+            "velocity_m_s": velocity_m_s(circle, time_s)[:, 0].tolist(),
+            "id": len(sent_at),
+        }
+        message = to_pdu({}, json.dumps(state).encode())
+        sent_at.append(time.perf_counter())
+        source.to_basic_block()._post(pmt.intern("motion"), message)
+
+    _run_sending(graph, fifo, send_state, _STATE_EVERY_S)
+    taken = [one for one in _heard(status) if one["event"] in ("applied", "late")]
+    if not taken:
+        raise WrongResultError("the source took no state")
+    name = f"live, {duration_s:g} s at {samp_rate / 1e6:g} MS/s into a {fifo_s * 1e3:g} ms FIFO"
+    yield Figure(name, fifo.underruns, "underruns")
+    yield Figure("that FIFO at its lowest", fifo.lowest_s * 1e3, "ms")
+    delays_ms = [(fifo.played_at(one["sample"]) - sent_at[one["id"]]) * 1e3 for one in taken]
+    note = f"99th percentile of {len(taken)}; the worst is {max(delays_ms):.1f} ms"
+    yield Figure(
+        "from a state to the radio's output", float(np.percentile(delays_ms, 99)), "ms", note
+    )
+
+
+def _live(options: Options) -> Figures:
+    samp_rate = options.samp_rate or options.size(25e6, 4e6, 4e6)
+    yield from run_live(
+        options, samp_rate, options.size(180, 180, 0.5), options.size(0.01, 0.02, 0.02)
+    )
 
 
 def _chain(options: Options) -> Figures:
@@ -94,4 +159,4 @@ def _chain(options: Options) -> Figures:
     yield from run_chain(options, samp_rate, options.size(180, 180, 1.5))
 
 
-STEPS = (_chain,)
+STEPS = (_chain, _live)

@@ -19,6 +19,7 @@ class Fifo:
         self.lowest_s = capacity_s  # since it was first full
         self._first_plays: float | None = None
         self._has_filled = False
+        self._pauses: list[tuple[int, float]] = []  # before which sample, and for how long
 
     @property
     def has_begun(self) -> bool:
@@ -27,6 +28,10 @@ class Fifo:
     def plays_at(self, sample: int) -> float:
         assert self._first_plays is not None
         return self._first_plays + sample / self._samp_rate
+
+    def played_at(self, sample: int) -> float:
+        """For a sample that may have left before an underrun."""
+        return self.plays_at(sample) - sum(length for at, length in self._pauses if at > sample)
 
     def offer(self, count: int, now: float) -> int:
         """Return how many of those samples fit."""
@@ -38,6 +43,7 @@ class Fifo:
         if held_s < -1e-9:
             self.underruns += 1
             self._first_plays -= held_s
+            self._pauses.append((self._samples, -held_s))
             self.lowest_s = held_s = 0
         taken = min(count, max(int((self._capacity_s - held_s) * self._samp_rate), 0))
         self._has_filled |= taken < count

@@ -160,10 +160,9 @@ class b1_source(RenderingSource):
 
     def _tag_live_input(self) -> None:
         live_input = self._engine.live_input
-        count = -1 if live_input.is_lost else len(live_input.entries)
-        if count != self._tagged_entries:
+        if live_input.count > self._tagged_entries:
             self._tag_next({LIVE_INPUT_TAG: to_json(live_input.since(self._tagged_entries))})
-            self._tagged_entries = count
+            self._tagged_entries = live_input.count
 
     def _send_truth(self, count: int) -> None:
         engine, is_heard = self._engine, self._has_listeners("truth")

@@ -45,6 +45,12 @@ class rdss_source(RenderingSource):
         self._promised_s = self._wanted_until_s = 0.0
         self._listen("bursts", self._take_all)
 
+    def command(self, *, until_s: float = 0, end: bool = False) -> None:
+        """From any thread, say that the bursts before `until_s` are all sent, or that all are."""
+        keys = {"until_s": values.number("until_s", until_s, 0, 1e9)}
+        keys["end"] = values.flag("end", end)
+        self.to_basic_block()._post(_BURSTS, pmt.to_pmt(keys))
+
     def _begin(self) -> None:
         self._began = time.monotonic()
         self._engine.warm_up()

@@ -91,7 +91,7 @@ class recording_sink(Block):
             metadata["global"]["core:sample_rate"] = self._line.samp_rate  # it may be resampled
             writer.describe(metadata)
         for _, news in self._tags(LIVE_INPUT_TAG, span.length):
-            writer.add_live_input(news)
+            writer.add_live_input(*news)
         if span.begins:
             self._begin_segment(span.segment)
         if not writer.is_open:

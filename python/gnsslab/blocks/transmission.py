@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,7 +11,7 @@ import pmt
 from gnuradio import gr
 
 from ..core.errors import InputError
-from ..core.settings import OptionalFile, file
+from ..core.settings import OptionalFile, OptionalNumber, OptionalWhole, file, number, whole
 from ..io.formats import FORMATS
 from ..io.playback import PlaybackSettings
 from ..io.recording import RecordingWriter
@@ -19,16 +19,30 @@ from ..simulator.exports import Exports
 from ..simulator.settings import RecordingSettings
 from .aph_dpd import aph_dpd
 from .b1_source import b1_source
+from .listener import Listener
 from .radio_sink import radio_sink
 from .radio_sink.settings import RadioSettings
 from .recording_source import recording_source
 from .runtime.base import Block
 from .runtime.lifecycle import run_flowgraph
 
+_LISTENING_LATENCY_S = 0.035
+
 
 class TransmitSettings(RadioSettings):
     recording: OptionalFile = file(None, "Send this in place of a scenario.")
     predistort: OptionalFile = file(None, "A predistorter's coefficients.", metavar="COEFFS")
+    listen: OptionalWhole = whole(
+        None, "Take commands and states on this TCP port of 127.0.0.1.", 0, 65535, metavar="PORT"
+    )
+    latency_s: OptionalNumber = number(
+        None,
+        "The most signal held ahead of the radio.",
+        "s",
+        0.01,
+        10,
+        unset=f"{_LISTENING_LATENCY_S} with --listen, or else about 0.4",
+    )
 
 
 @dataclass
@@ -50,7 +64,13 @@ class Transmission:
         """`signal` holds the settings of `simulate`, or those that describe the recording."""
         given = {name: value for name, value in signal.items() if value is not None}
         self._truth: _TruthKeeper | None = None
+        self.listener: Listener | None = None
+        listens = settings.listen is not None
+        latency_s = settings.latency_s or (_LISTENING_LATENCY_S if listens else None)
+        # Half is kept ready for the radio, and the buffers on the way share the rest.
+        buffer_s = latency_s and latency_s / (8 if settings.predistort else 4)
         if settings.recording:
+            _refuse({"listen"} if listens else set(), "a scenario, and not --recording")
             _refuse(given.keys() - PlaybackSettings.described(), "a scenario, and not --recording")
             source: Any = recording_source(path=settings.recording, **given)
             samp_rate, center_freq = source.samp_rate, source.center_freq
@@ -61,19 +81,26 @@ class Transmission:
                 given.keys() - (RecordingSettings.described().keys() - {"format"}), "--recording"
             )
             output, export = given.pop("output", None), given.pop("export", None)
-            source = b1_source(**given)
+            source = b1_source(**given, latency_s=buffer_s)
             engine = source._engine
             samp_rate, center_freq = engine.settings.samp_rate, engine.settings.center_freq
             if output:
                 self._truth = _TruthKeeper(output, export, engine, settings)
             elif export:
                 raise InputError("exports go beside the truth; give -o NAME")
+            if engine.live_motion and not (listens or engine.settings.states):
+                raise InputError("a live trajectory needs its states; give --listen PORT")
         chain = [source]
         if settings.predistort:
-            chain.append(aph_dpd(coefficients=settings.predistort, samp_rate=samp_rate))
+            chain.append(
+                aph_dpd(coefficients=settings.predistort, samp_rate=samp_rate, latency_s=buffer_s)
+            )
         radio = {name: getattr(settings, name) for name in RadioSettings.described()}
+        radio["latency_s"] = latency_s and latency_s / 2
         self._sink = radio_sink(**radio, samp_rate=samp_rate, center_freq=center_freq)
         self._chain, self.progress = chain, Progress(samp_rate, center_freq)
+        if settings.listen is not None:
+            self.listener = Listener(settings.listen, source._submit)
 
     def run(self, show: Callable[[str, Progress], None]) -> None:
         """Send until the signal ends. `show` gets the radio's events, on another thread."""
@@ -87,7 +114,8 @@ class Transmission:
             graph.msg_connect(self._chain[0], "truth", monitor, "truth")
             self._truth.open()
         try:
-            run_flowgraph(graph)
+            with self.listener or nullcontext():
+                run_flowgraph(graph)
         finally:
             for name in ("sent_samples", "clipped_samples", "underruns"):
                 setattr(self.progress, name, getattr(self._sink, name))
@@ -120,10 +148,8 @@ class _TruthKeeper:
         self._exports.add(sample, rows)
 
     def follow(self, progress: Progress) -> None:
-        news = self._live_input.since(self._stored_entries)
-        if news["entries"] or news["is_lost"]:
-            self._writer.add_live_input(news)
-            self._stored_entries += len(news["entries"])
+        self._stored_entries, entries = self._live_input.since(self._stored_entries)
+        self._writer.add_live_input(self._stored_entries, entries)
         count = progress.sent_samples - self._writer.samples_written
         self._writer.write(np.broadcast_to(np.complex64(), count))  # which only counts them
 

@@ -35,6 +35,8 @@ def transmit(**given: Any) -> None:
     own = {name: given.pop(name) for name in TransmitSettings.described()}
     transmission = Transmission(TransmitSettings.from_keywords(own), given)
     click.echo("For cables and shielded boxes only: never connect an antenna.", err=True)
+    if transmission.listener:
+        click.echo("Listening on {}:{}.".format(*transmission.listener.server_address), err=True)
     display = _Display()
     try:
         transmission.run(display.show)

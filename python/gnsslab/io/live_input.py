@@ -1,4 +1,8 @@
-"""What a run was told while it went on, on its way into the recording's scenario."""
+"""What a run was told while it went on, on its way into the recording's scenario.
+
+A metadata file can grow only by annotations, so until the recording is closed each entry is one
+of those. Whoever reads the file then, as after a crash, finds them in the scenario all the same.
+"""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -8,51 +12,74 @@ from ..core.errors import log
 from .provenance import SCENARIO_KEY
 
 LOST_KEY = "gnsslab:live_input_lost"
+_ENTRY_KEY = "gnsslab:live_input"
 # By the scenario's key. More would not fit in a metadata file that can be read again.
 MOST_ENTRIES = {"commands": 50_000, "states": 400_000}
 _MOST_UNRECORDED = 10_000  # for a recording that begins later
-
-Entry = tuple[str, str]  # a key, and one of its tables as JSON, which costs the collector nothing
+_LOST = json.dumps(None)
 
 
 class LiveInput:
-    """The entries in the order of their arrival; or none, once any has been lost."""
+    """A source's entries in the order of their arrival, or none once there are too many.
 
-    def __init__(self, is_recorded: bool = True) -> None:
-        self.is_recorded, self.is_lost = is_recorded, False
-        self.entries: list[Entry] = []
+    Each is JSON text, which costs the garbage collector nothing.
+    """
+
+    def __init__(self) -> None:
+        self.is_recorded = False
+        self.entries: list[str] = []
+        self.count = 0
         self._counts = dict.fromkeys(MOST_ENTRIES, 0)
 
     def add(self, key: str, table: Mapping[str, Any]) -> None:
-        if self.is_lost:
-            return
-        self._counts[key] += 1
-        self.entries.append((key, json.dumps(table)))
-        if self._counts[key] > (MOST_ENTRIES[key] if self.is_recorded else _MOST_UNRECORDED):
-            self.entries, self.is_lost = [], True
+        if len(self.entries) == self.count:
+            self.entries.append(json.dumps([key, table]))
+            self.count += 1
+            self._counts[key] += 1
+            if self._counts[key] > (MOST_ENTRIES[key] if self.is_recorded else _MOST_UNRECORDED):
+                self.entries = []
 
-    def since(self, first: int) -> dict[str, Any]:
-        """Return, as JSON, what `extend` takes."""
-        return {"first": first, "entries": self.entries[first:], "is_lost": self.is_lost}
+    def since(self, first: int) -> tuple[int, list[str]]:
+        """Return where the entries from `first` on end, and those of them that are held."""
+        end = self.count
+        return end, self.entries[first:end]
 
-    def extend(self, first: int, entries: Sequence[Sequence[str]], is_lost: bool) -> None:
-        if not self.is_lost and (is_lost or first > len(self.entries)):
-            self.entries, self.is_lost = [], True
+
+class LiveNotes:
+    """Turns what `LiveInput.since` returns into annotations. Entries may be repeated, or lost."""
+
+    def __init__(self) -> None:
+        self._count: int | None = 0
+
+    def take(self, end: int, entries: Sequence[str], sample: int) -> list[dict[str, Any]]:
+        if self._count is None or end <= self._count:
+            return []
+        if end - len(entries) > self._count:
+            self._count, entries = None, [_LOST]
             log.warning(
                 "some live commands or states are lost or too many to store, so the metadata "
                 "cannot make this run again; its samples and truth are whole"
             )
-        if not self.is_lost:
-            self.entries[first:] = [(key, text) for key, text in entries]
+        else:
+            self._count, entries = end, entries[self._count - end :]
+        return [{"core:sample_start": sample, _ENTRY_KEY: entry} for entry in entries]
 
-    def stored_in(self, fields: Mapping[str, Any]) -> dict[str, Any]:
-        """Return SigMF's global object, with the entries after those that its scenario has."""
-        if self.is_lost:
-            return {**fields, LOST_KEY: True}
-        if not self.entries or SCENARIO_KEY not in fields:
-            return dict(fields)
-        scenario = dict(fields[SCENARIO_KEY])
-        for key in MOST_ENTRIES:
-            added = [json.loads(text) for kind, text in self.entries if kind == key]
-            scenario[key] = [*scenario.get(key, ()), *added]
-        return {**fields, SCENARIO_KEY: scenario}
+
+def is_live_input(annotation: Mapping[str, Any]) -> bool:
+    return _ENTRY_KEY in annotation
+
+
+def with_live_input(
+    fields: Mapping[str, Any], annotations: Sequence[Mapping[str, Any]]
+) -> dict[str, Any]:
+    """Return SigMF's global object, with those entries after the ones that its scenario has."""
+    texts = [note[_ENTRY_KEY] for note in annotations if is_live_input(note)]
+    if _LOST in texts:
+        return {**fields, LOST_KEY: True}
+    if not texts or SCENARIO_KEY not in fields:
+        return dict(fields)
+    scenario = {**fields[SCENARIO_KEY]}
+    lists = {key: [*scenario.get(key, ())] for key in MOST_ENTRIES}
+    for key, table in map(json.loads, texts):
+        lists[key].append(table)
+    return {**fields, SCENARIO_KEY: scenario | lists}

@@ -5,7 +5,7 @@ import os
 import shutil
 from bisect import bisect_right
 from collections import deque
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from io import FileIO
 from pathlib import Path
@@ -18,7 +18,7 @@ from ..core.files import append_whole
 from ..core.values import whole_number
 from ..version import VERSION
 from .formats import SampleFormat
-from .live_input import LOST_KEY, LiveInput
+from .live_input import LOST_KEY, LiveNotes, is_live_input, with_live_input
 from .metadata_file import MetadataFile
 from .outputs import SIZE_KEY, RecordingName
 from .provenance import COMPUTED_KEYS, files_in, to_relative, with_checksums
@@ -116,10 +116,11 @@ class RecordingWriter:
         self._metadata = MetadataFile(self.meta_path)
         self._stored_fields: dict[str, Any] = {}
         self._captures: list[dict[str, Any]] = []
-        self._begun_annotations: list[dict[str, Any]] = []
+        self._stored_notes: list[dict[str, Any]] = []  # the begun annotations, and live input
+        self._begun_notes = 0
         self._truth = _TruthFile(self.truth_path)
         self._inherited_truth: Path | None = None
-        self._live_input = LiveInput()
+        self._live_notes = LiveNotes()
         self._begun = False
         self._largest_integer = 0
         with self._explained():
@@ -170,9 +171,9 @@ class RecordingWriter:
                 raise InputError(f"'{self.data_path}' was changed during a pause; record anew")
             if self._inherited_truth and not self._begun:
                 shutil.copyfile(self._inherited_truth, self.truth_path)
-            self._begun, self._stored_fields = True, self._fields(self._unfinished_fields())
+            self._begun, self._stored_fields = True, self._fields(self.global_fields)
             self._catch_up(self.samples_written)
-            self._metadata.replace(self._stored_fields, self._captures, self._begun_annotations)
+            self._metadata.replace(self._stored_fields, self._captures, self._stored_notes)
             self._data = data
             on_failure.pop_all()
 
@@ -190,25 +191,16 @@ class RecordingWriter:
         """Queue rows, whose `sample` is in this recording. They are written with their samples."""
         self._truth.add(rows, self.global_fields.get(SCENARIO_KEY, {"echoes": True}))
 
-    def add_live_input(self, news: Mapping[str, Any]) -> None:
+    def add_live_input(self, end: int, entries: Sequence[str]) -> None:
         """Take what `LiveInput.since` returns, before the samples that it shapes."""
-        self._live_input.extend(**news)
-        if self.is_open and LOST_KEY not in self._stored_fields:
-            self._stored_fields = self._fields(self._unfinished_fields())
-            with self._explained():
-                self._metadata.replace(self._stored_fields, self._captures, self._begun_annotations)
-
-    def _unfinished_fields(self) -> dict[str, Any]:
-        """Live input is stored on closing, so a run that is killed says that it lacks it."""
-        is_live = self._live_input.entries or self._live_input.is_lost
-        return self.global_fields | ({LOST_KEY: True} if is_live else {})
+        self._stored_notes += self._live_notes.take(end, entries, self.samples_written)
 
     def write(self, samples: NDArray[Any]) -> None:
         assert self._data is not None
         end = self.samples_written + len(samples)
         with self._explained():
             self._catch_up(end)
-            self._metadata.extend(self._stored_fields, self._captures, self._begun_annotations)
+            self._metadata.extend(self._stored_fields, self._captures, self._stored_notes)
             self._truth.write_before(end)
             if self._keeps_samples:
                 append_whole(self._data, samples.data.cast("B"), self.format.item.itemsize)
@@ -225,8 +217,9 @@ class RecordingWriter:
             end = self.samples_written = self._stored_samples(data)
             self._truth.close(end)
             captures = [one for one in self._captures if one["core:sample_start"] < max(end, 1)]
-            notes = [one for one in self._begun_annotations if one["core:sample_start"] < end]
-            fields = self._fields(self._live_input.stored_in(self.global_fields))
+            notes = [one for one in self._stored_notes if not is_live_input(one)]
+            notes = [one for one in notes if one["core:sample_start"] < end]
+            fields = self._fields(with_live_input(self.global_fields, self._stored_notes))
             fields[SIZE_KEY] = end * self.format.item.itemsize
             self._metadata.finish(fields, captures, list(map(self._as_recorded, notes)))
         is_integer = self._keeps_samples and self.format.item.kind != "c"
@@ -263,9 +256,12 @@ class RecordingWriter:
                 segment = segment._replace(center_freq=frequency)
             rate = self.global_fields.get("core:sample_rate")
             self._captures.append(to_capture(segment, datetime, rate))
-        begun, notes = self._begun_annotations, self.annotations
-        while len(begun) < len(notes) and notes[len(begun)]["core:sample_start"] < end:
-            begun.append(notes[len(begun)])
+        notes = self.annotations
+        while (
+            self._begun_notes < len(notes) and notes[self._begun_notes]["core:sample_start"] < end
+        ):
+            self._stored_notes.append(notes[self._begun_notes])
+            self._begun_notes += 1
 
     def _as_recorded(self, note: dict[str, Any]) -> dict[str, Any]:
         """Return an annotation, cut where the recording ends or has a gap."""

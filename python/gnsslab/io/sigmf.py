@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from ..core.errors import InputError
 from ..core.values import optional_number, whole_number
+from .live_input import is_live_input, with_live_input
 from .provenance import to_absolute
 from .recording import format_version
 from .segments import from_captures
@@ -117,6 +118,8 @@ def _parse(path: Path, text: str | bytes) -> Metadata:
         fields = {**metadata["global"]}
         captures = [{**capture} for capture in metadata.get("captures") or [{}]]
         annotations = [{**note} for note in metadata.get("annotations") or []]
+        fields = with_live_input(fields, annotations)
+        annotations = [note for note in annotations if not is_live_input(note)]
     except (KeyError, RecursionError, TypeError, ValueError) as error:
         raise InputError(f"'{path}' is not valid SigMF metadata ({error}); mend it") from None
     format_version(fields, path)

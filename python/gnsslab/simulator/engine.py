@@ -55,7 +55,7 @@ class Engine:
         self.timeline = Timeline(self.scenario)
         self.backend = select_backend(settings.backend, settings.threads, settings.devices)
         self.clipped_samples = 0
-        self.live_input = LiveInput(is_recorded=False)
+        self.live_input = LiveInput()
         motion = self.scenario.motion
         self.live_motion = motion if isinstance(motion, LiveMotion) else None
         segments = LIVE_PLAN_SEGMENTS if self.live_motion else PLAN_SEGMENTS

@@ -3,13 +3,14 @@
 from contextlib import closing
 from typing import Any
 
-from ..core.errors import InputError
+from ..core.errors import InputError, log
 from ..core.settings import takes
 from ..io.formats import FORMATS
 from ..io.recorder import RecordingSummary, open_writer, record
 from ..io.recording import RecordingWriter
 from .engine import Engine
 from .exports import Exports
+from .route import is_live
 from .settings import RecordingSettings
 
 
@@ -21,6 +22,8 @@ def simulate(settings: RecordingSettings) -> RecordingSummary:
     """
     if settings.output is None:
         raise InputError("the recording needs a name; give output (-o/--output)")
+    if is_live(settings.trajectory) and not settings.states:
+        log.warning("the live trajectory has no states, so the antenna stands at its position")
     writer = open_writer(settings.output, FORMATS[settings.format])
     if not isinstance(writer, RecordingWriter):
         if settings.export:

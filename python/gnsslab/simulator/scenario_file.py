@@ -96,8 +96,8 @@ def _recorded(path: Path, overridden: Collection[str]) -> dict[str, Any]:
     keys = stored_settings(fields, path)
     if fields.get(LOST_KEY) and not MOST_ENTRIES.keys() & {*overridden}:
         raise InputError(
-            f"'{path}' lacks the live commands or states of its run, which was killed or had too "
-            "many; give commands=[] to make its scenario without them"
+            f"'{path}' lacks the live commands or states of its run, which had too many "
+            "or lost some; give commands=[] to make its scenario without them"
         )
     check_unchanged(fields, {key: keys[key] for key in keys if key not in overridden})
     if keys.get("bandwidth") == keys.get("samp_rate"):

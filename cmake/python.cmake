@@ -20,11 +20,11 @@ endif()
 find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
 
 run_python(pybind11_hint "${Python_EXECUTABLE}" "import pybind11; print(pybind11.get_cmake_dir())")
-find_package(pybind11 2.10 CONFIG HINTS "${pybind11_hint}")
+find_package(pybind11 2.9 CONFIG HINTS "${pybind11_hint}")
 run_python(numpy_version "${Python_EXECUTABLE}" "import numpy; print(numpy.__version__)")
 if(NOT pybind11_FOUND OR
     (numpy_version VERSION_GREATER_EQUAL 2 AND pybind11_VERSION VERSION_LESS 2.12))
-  message(FATAL_ERROR "This needs pybind11 2.10, or 2.12 with NumPy 2: "
+  message(FATAL_ERROR "This needs pybind11 2.9, or 2.12 with NumPy 2: "
     "`apt install pybind11-dev` or `conda install pybind11`")
 endif()
 

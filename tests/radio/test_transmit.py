@@ -86,7 +86,7 @@ def test_a_radio_that_will_not_do_is_refused_in_one_line(radio, tone, driver, op
 def test_a_radio_that_fails_ends_the_run(radio, tone, driver, failure):
     result = transmit(radio(driver, fail_at_s=0.1, failure=failure, fifo_s=1), *tone)
     assert result.returncode == 1
-    (line,) = [line for line in result.stderr.splitlines()[2:] if "ran out" not in line]
+    (line,) = result.stderr.splitlines()[2:]
     assert "radio" in line or "usrp" in line
 
 

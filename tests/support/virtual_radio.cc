@@ -81,8 +81,14 @@ class Spool {
     }
 
     void flush() {
-        send();
-        job_.wait();
+        if (job_.valid())
+            job_.wait();
+        file_ << waiting_ << std::flush;
+        waiting_.clear();
+    }
+
+    ~Spool() {
+        flush();
     }
 
   private:
@@ -91,8 +97,6 @@ class Spool {
     }
 
     void send() {
-        if (job_.valid())
-            job_.wait();
         sending_.clear();
         sending_.swap(waiting_);
         job_ = std::async(std::launch::async, [this] { file_ << sending_ << std::flush; });
@@ -102,6 +106,8 @@ class Spool {
     std::string waiting_, sending_;
     std::future<void> job_;
 };
+
+std::map<size_t, Spool> files; // by channel; a program may end without closing its radio
 
 class Radio : public Device {
   public:
@@ -246,7 +252,7 @@ class Radio : public Device {
         side.is_float = format == "CF32";
         for (size_t n : side.channels) {
             if (&side == &tx_)
-                files_.try_emplace(n, "radio.out" + std::to_string(n));
+                files.try_emplace(n, "radio.out" + std::to_string(n));
         }
         return reinterpret_cast<Stream*>(&side);
     }
@@ -267,13 +273,13 @@ class Radio : public Device {
     int deactivateStream(Stream* stream, int, long long) override {
         Lock lock(mutex_);
         reinterpret_cast<Side*>(stream)->is_active = false;
-        for (auto& [channel, file] : files_)
-            file.flush();
         return 0;
     }
 
     void closeStream(Stream* stream) override {
         Lock lock(mutex_);
+        for (auto& [channel, file] : files)
+            file.flush();
         if (reinterpret_cast<Side*>(stream) == &tx_)
             note("closed", {{"unsent", is_lockstep_ ? 0 : queued()}});
     }
@@ -298,7 +304,7 @@ class Radio : public Device {
         Packet packet{tx_.next, tx_.next + count, {}};
         for (size_t index = 0; index < tx_.channels.size(); ++index) {
             const size_t channel = tx_.channels[index];
-            files_.at(channel).write(buffers[index], count * (tx_.is_float ? 8 : 4));
+            files.at(channel).write(buffers[index], count * (tx_.is_float ? 8 : 4));
             if (is_looped_)
                 packet.looped[channel] = amplify(buffers[index], count);
         }
@@ -513,7 +519,6 @@ class Radio : public Device {
     bool has_failed_ = false;
     std::minstd_rand random_;
     std::normal_distribution<float> normal_;
-    std::map<size_t, Spool> files_;
     std::ofstream log_{"radio.log"};
     std::mutex mutex_;
     std::condition_variable changed_;

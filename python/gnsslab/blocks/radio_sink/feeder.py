@@ -98,6 +98,7 @@ class Feeder(Block):
         # This call's input may be older than the end, but the next call's is not.
         self._has_input_ended = self._supervisor.topology.input_has_ended(self.alias())
         if self._signal_end is not None and self._has_played_out():
+            self._warn_of_underruns()
             return WORK_DONE
 
         length = self._follow_time_line(len(samples)) if len(samples) else 0
@@ -240,6 +241,8 @@ class Feeder(Block):
         self._stalled_s = self._stalled_s + min(now - self._looked_at, 0.2) if is_overdue else 0
         if self._stalled_s > _STALL_S:
             raise InputError(f"{self._radio.name} takes no more samples; check its connection")
+        if taken > self._taken:
+            self._warn_of_underruns()
         self._taken, self._looked_at = taken, now
 
         is_starved = taken == self._released
@@ -266,10 +269,14 @@ class Feeder(Block):
     def _note_underrun(self) -> None:
         self.underruns += 1
         self._status("underrun")
-        self._warn_once(
-            f"{self._radio.name} ran out of samples, so a receiver will lose lock; lower the rate "
-            "or the load"
-        )
+
+    def _warn_of_underruns(self) -> None:
+        """Not at once: a radio that has failed runs dry too, and that is the news then."""
+        if self.underruns:
+            self._warn_once(
+                f"{self._radio.name} ran out of samples, so a receiver will lose lock; lower the "
+                "rate or the load"
+            )
 
     def _status(self, event: str, **details: Any) -> None:
         counts = ("sent_samples", "clipped_samples", "underruns", "late_bursts")

@@ -10,6 +10,9 @@ parameters:
    option_labels: [Complex float32, Complex int16], hide: part}
 - {id: samp_rate, label: Sample Rate (Hz), dtype: raw, default: '', hide: part}
 - {id: center_freq, label: Centre (Hz), dtype: raw, default: '', hide: part}
+- {id: keep_samples, label: Store, dtype: bool, default: 'True', options: ['True', 'False'],
+   option_labels: [Samples and truth, Truth only], hide: part}
+- {id: export, label: Export, dtype: string, default: '', hide: part}
 
 inputs:
 - {domain: stream, dtype: '${ input_type }'}
@@ -29,6 +32,8 @@ templates:
         input_type='${input_type}',
         samp_rate=${str(samp_rate) or None},
         center_freq=${str(center_freq) or None},
+        keep_samples=${keep_samples},
+        export=${export},
     )
 
 documentation: |-
@@ -38,6 +43,8 @@ documentation: |-
     truth: needed only where the source's tags do not reach this block, as through a radio.
 
     Left empty, the sample rate and centre frequency come from the stream's tags. Give them if a block in between resamples or shifts the frequency.
+
+    Beside a radio, store the truth only: that is all that gnsslab score needs. Export takes any of rinex,track,nmea, which are written when the run ends.
 
     Integer formats map 1.0 to full scale. Clipped samples are counted in the metadata. The recording stays valid wherever the flowgraph stops.
 

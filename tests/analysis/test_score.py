@@ -1,7 +1,7 @@
 """Logs with known errors get those errors back, and each limit can fail."""
 
 import json
-from datetime import timedelta
+from datetime import datetime, timedelta
 from functools import partial
 from xml.etree import ElementTree
 
@@ -11,7 +11,6 @@ from gnuradio import gnsslab
 
 from support import logs
 from support.commands import gnsslab as command
-from support.commands import metadata
 
 TIMES = np.arange(31.25, 100, 0.5)
 OUTAGES = [{"from_s": 40, "until_s": 45.125}, {"from_s": 70, "until_s": 72}]
@@ -179,12 +178,19 @@ def test_a_log_with_no_fix_fails(score, form):
 
 
 def test_a_run_with_a_condition_that_had_no_effect_does_not_pass(score, tmp_path):
-    idle = logs.make_run(tmp_path / "idle")
-    described = metadata(idle)
-    described["global"]["gnsslab:ineffective"] = ["entry 1 of outages begins after the end"]
-    idle.with_suffix(".sigmf-meta").write_text(json.dumps(described))
-    result = score(logs.nmea(TIMES, logs.fixes(TIMES)), idle)
-    assert failed(result) == ["conditions"] and "after the end" in result["checks"][1]["detail"]
+    idle, fault = tmp_path / "idle", {"satellites": "G05", "healthy": False}
+    gnsslab.simulate(
+        output=idle, duration_s=0.01, signals="L1CA", samp_rate=2.6e6, health=fault, export="nmea"
+    )
+    result = score(idle.with_suffix(".track.nmea").read_text(), idle)
+    assert failed(result) == ["conditions"] and "health" in result["checks"][1]["detail"]
+
+
+def test_nor_does_one_that_was_stopped_before_its_condition(score, tmp_path):
+    stopped = logs.make_run(tmp_path / "stopped", 100, stopped_s=60, outages=OUTAGES)
+    result = score(logs.nmea(TIMES[:9], logs.fixes(TIMES[:9])), stopped)
+    assert result["duration_s"] == 60 and failed(result) == ["conditions"]
+    assert "entry 2 of outages" in result["checks"][1]["detail"]
 
 
 def test_the_command_gives_a_status_json_junit_and_a_report(run, tmp_path):
@@ -201,3 +207,20 @@ def test_the_command_gives_a_status_json_junit_and_a_report(run, tmp_path):
 
     result = command("score", run, log, "--junit", log)
     assert result.returncode == 2 and "would replace" in result.stderr
+
+
+def test_utc_follows_the_scenarios_own_leap_second(score, tmp_path):
+    start = datetime(2025, 6, 30, 23, 59)
+    leaping = logs.make_run(tmp_path / "leap", start=start, leap_second="2025-07-01")
+    before, during, after = TIMES[TIMES < 60], TIMES[TIMES // 1 == 60], TIMES[TIMES > 61]
+    earlier = start - timedelta(seconds=1)
+    in_leap = logs.nmea(during, logs.fixes(during), start=earlier).replace(",235959.", ",235960.")
+    text = (
+        logs.nmea(before, logs.fixes(before), start=start)
+        + "".join(logs.sentence(line[1:-3]) for line in in_leap.split())
+        + logs.nmea(after, logs.fixes(after), start=earlier)
+    )
+    result = score(text, leaping)
+    assert result["fixes"] == len(TIMES) and result["horizontal_worst_m"] < 0.005
+    unaware = score(logs.nmea(TIMES, logs.fixes(TIMES), start=start), leaping)
+    assert unaware["horizontal_p95_m"] == pytest.approx(logs.SPEED_M_S, abs=0.01)

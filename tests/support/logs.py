@@ -18,7 +18,7 @@ START = datetime(2025, 1, 1, 0, 10)  # UTC, which GPS time is 18 s ahead of
 SPEED_M_S, RADIUS_M = 30, 500
 
 
-def make_run(name, duration_s=100, **settings):
+def make_run(name, duration_s=100, stopped_s=None, **settings):
     """Leave the metadata of a circle, as a run that kept no samples does."""
     circle = {"shape": "circle", "speed_m_s": SPEED_M_S, "radius_m": RADIUS_M}
     usual = {"signals": "L1CA", "samp_rate": 2.6e6, "start": START, "position": PLACE}
@@ -27,7 +27,10 @@ def make_run(name, duration_s=100, **settings):
     name.with_suffix(".sigmf-data").unlink()
     described = metadata(name)
     described["global"]["gnsslab:scenario"]["duration_s"] = duration_s
-    described["global"]["gnsslab:data_bytes"] = round(8 * duration_s * settings["samp_rate"])
+    described["global"]["gnsslab:ineffective"] = []  # in so short a run, every condition was
+    described["global"]["gnsslab:data_bytes"] = 8 * round(
+        (stopped_s or duration_s) * settings["samp_rate"]
+    )
     name.with_suffix(".sigmf-meta").write_text(json.dumps(described))
     return name
 

@@ -13,16 +13,21 @@ from ..core.errors import InputError, log
 from ..core.settings import (
     Choice,
     FileName,
+    Flag,
     OptionalNumber,
     Setting,
     Settings,
     choice,
+    flag,
     number,
     takes,
 )
 from ..io.formats import FORMATS, convert, count_clipped
-from ..io.recording import RecordingWriter, truth_line
+from ..io.recording import SCENARIO_KEY, RecordingWriter, truth_line
 from ..io.segments import Segment
+from ..simulator.exports import export_past_run, export_paths
+from ..simulator.past_run import PastRun
+from ..simulator.settings import ExportList, export_list
 from .runtime.base import (
     ANNOTATION_TAG,
     LIVE_INPUT_TAG,
@@ -52,6 +57,8 @@ class SinkSettings(Settings):
     center_freq: OptionalNumber = number(
         None, "The radio frequency at 0 Hz.", "Hz", 0, unset=_FROM_TAGS
     )
+    keep_samples: Flag = flag(True, "Store the samples. Without them, the rest is still written.")
+    export: ExportList = export_list()
 
     @classmethod
     def from_keywords(cls, given: Mapping[str, Any]) -> "SinkSettings":
@@ -65,12 +72,16 @@ class recording_sink(Block):
 
     Input: `complex` or `sc16`, stored as `format` (cf32, ci16 or ci8). Each gap and retune begins
     a new capture. The truth comes in the stream's tags; the `truth` port is for a stream that has
-    lost those, such as one that has been through a radio.
+    lost those, such as one that has been through a radio. Exports are written when the run ends.
     """
 
     @takes(SinkSettings)
     def __init__(self, settings: SinkSettings) -> None:
-        self._writer = RecordingWriter(settings.path, FORMATS[settings.format])
+        self._keeps_samples, self._exports = settings.keep_samples, settings.export
+        self._writer = RecordingWriter(
+            settings.path, FORMATS[settings.format], keeps_samples=settings.keep_samples
+        )
+        export_paths(self._exports, self._writer.name)
         super().__init__("recording_sink", [STREAM_ITEMS[settings.input_type]], None)
         self._line = self._follow(settings.samp_rate, settings.center_freq)
         if settings.samp_rate:
@@ -97,12 +108,14 @@ class recording_sink(Block):
         if not writer.is_open:
             if self._line.has_two_frequencies and not self._is_centred:
                 raise InputError("the stream sums two centre frequencies; give center_freq")
+            if self._exports and SCENARIO_KEY not in writer.global_fields:
+                raise InputError("export needs a GNSS source's tags; connect this sink behind one")
             writer.open()
         self._add_truth(span.length, span.position)
         self._add_annotations(span.length)
         samples = inputs[0][: span.length]
         self._clipped += count_clipped(samples)
-        writer.write(convert(samples, writer.format))
+        writer.write(convert(samples, writer.format) if self._keeps_samples else samples)
         return span.length
 
     def _tags(self, key: str, count: int) -> list[tuple[int, Any]]:
@@ -177,7 +190,9 @@ class recording_sink(Block):
         finally:
             writer.global_fields["gnsslab:clipped_samples"] = self._clipped
             writer.close()
-        if self._clipped and writer.format is not FORMATS["cf32"]:
+        if self._exports and writer.samples_written:
+            export_past_run(self._exports, PastRun(writer.name.stem))
+        if self._clipped and self._keeps_samples and writer.format is not FORMATS["cf32"]:
             log.warning("%d samples are clipped in '%s'", self._clipped, writer.data_path)
         if self._breaks > _MOST_WARNINGS:
             log.warning("'%s' has %d gaps or retunes in all", writer.data_path, self._breaks)

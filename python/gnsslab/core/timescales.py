@@ -40,11 +40,11 @@ def leap_seconds(bdt_s: Fraction | int, midnights_s: Sequence[int] = LEAP_MIDNIG
     return sum(bdt_s >= midnight + count for count, midnight in enumerate(midnights_s, 1))
 
 
-def to_bdt(calendar_s: Any, scale: str) -> Any:
+def to_bdt(calendar_s: Any, scale: str, midnights_s: Sequence[int] = LEAP_MIDNIGHTS_S) -> Any:
     """Convert seconds since 2006, or an array of them, from GPST, BDT or else UTC."""
     if scale in ("GPST", "BDT"):
         return calendar_s - GPST_MINUS_BDT_S * (scale == "GPST")
-    return calendar_s + sum(calendar_s >= midnight for midnight in LEAP_MIDNIGHTS_S)
+    return calendar_s + sum(calendar_s >= midnight for midnight in midnights_s)
 
 
 def parse_calendar(name: str, value: object) -> tuple[Fraction, str]:

@@ -3,8 +3,10 @@
 import math
 from collections import deque
 from collections.abc import Iterator
+from contextlib import closing
 from fractions import Fraction
 from io import FileIO
+from itertools import chain, groupby
 from pathlib import Path
 
 import numpy as np
@@ -14,8 +16,10 @@ from ..core.files import append_whole, check_writable
 from ..geometry.constellation import Span
 from ..geometry.motion import velocity_m_s
 from ..io import rinex_output, track
+from ..io.outputs import RecordingName
 from ..io.recording import RecordingWriter, TruthRow
 from ..signals.system import System
+from .past_run import PastRun
 from .scenario import Scenario
 
 Rows = list[TruthRow]
@@ -34,10 +38,7 @@ class Exports:
 
     def __init__(self, kinds: list[str], scenario: Scenario, recording: RecordingWriter) -> None:
         self._scenario, self._recording = scenario, recording
-        self._paths = {kind: list(map(recording.name.path, _SUFFIXES[kind])) for kind in kinds}
-        for paths in self._paths.values():
-            for path in paths:
-                check_writable(path)
+        self._paths = export_paths(kinds, recording.name)
         self._rinex = _Rinex(scenario, *self._paths["rinex"]) if "rinex" in kinds else None
         self._waiting: deque[tuple[int, Rows]] = deque()
         self._begun = False
@@ -55,14 +56,8 @@ class Exports:
         finally:
             if self._rinex:
                 self._rinex.close()
-        for kind, write in _TRACK_WRITERS.items():
-            if self._begun and kind in self._paths:
-                write(
-                    self._paths[kind][0],
-                    self._scenario.start,
-                    self._track(),
-                    self._scenario.leap_midnights_s,
-                )
+        if self._begun:
+            _write_tracks(self._paths, self._scenario, range(self._epochs))
 
     def _write_recorded(self) -> None:
         while self._waiting and self._waiting[0][0] < self._recording.samples_written:
@@ -71,13 +66,41 @@ class Exports:
             if self._rinex:
                 self._rinex.add(self._scenario.first_sample + sample, rows)
 
-    def _track(self) -> Iterator[track.Piece]:
-        scenario, settings = self._scenario, self._scenario.settings
-        for first in range(0, self._epochs, _PIECE_EPOCHS):
-            epochs = range(first, min(first + _PIECE_EPOCHS, self._epochs))
-            samples = np.array([scenario.epoch_sample(epoch) for epoch in epochs])
-            time_s = scenario.true_time_s((scenario.first_sample + samples) / settings.samp_rate)
+
+def export_paths(kinds: list[str], name: RecordingName) -> dict[str, list[Path]]:
+    paths = {kind: list(map(name.path, _SUFFIXES[kind])) for kind in kinds}
+    for path in chain(*paths.values()):
+        check_writable(path)
+    return paths
+
+
+def export_past_run(kinds: list[str], run: PastRun) -> None:
+    """Write what `Exports` would have, from the metadata and the truth file."""
+    scenario, paths = run.scenario, export_paths(kinds, run.name)
+    epochs = scenario.epochs_among(run.samples.start - scenario.first_sample, len(run.samples))
+    _write_tracks(paths, scenario, epochs)
+    if "rinex" in paths:
+        logged = groupby(run.truth_rows(), lambda row: scenario.sample_at(row["time_s"]))
+        with closing(_Rinex(scenario, *paths["rinex"])) as rinex:
+            at, rows = next(logged, (math.inf, iter(())))
+            for epoch in epochs:
+                sample = scenario.first_sample + scenario.epoch_sample(epoch)
+                while at < sample:
+                    at, rows = next(logged, (math.inf, iter(())))
+                rinex.add(sample, list(rows) if at == sample else [])
+
+
+def _write_tracks(paths: dict[str, list[Path]], scenario: Scenario, epochs: range) -> None:
+    def pieces() -> Iterator[track.Piece]:
+        for first in range(0, len(epochs), _PIECE_EPOCHS):
+            samples = np.array([*map(scenario.epoch_sample, epochs[first : first + _PIECE_EPOCHS])])
+            clock_s = (scenario.first_sample + samples) / scenario.settings.samp_rate
+            time_s = scenario.true_time_s(clock_s)
             yield time_s, scenario.motion.ecef(time_s), velocity_m_s(scenario.motion, time_s)
+
+    for kind, write in _TRACK_WRITERS.items():
+        if kind in paths:
+            write(paths[kind][0], scenario.start, pieces(), scenario.leap_midnights_s)
 
 
 class _Rinex:

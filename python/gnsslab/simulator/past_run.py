@@ -1,14 +1,19 @@
 """A run that has been made, from its metadata alone. Its samples need not have been kept."""
 
+import csv
 import os
+from collections.abc import Iterator
 from fractions import Fraction
-from pathlib import Path
+from typing import Any, cast
 
 from ..core import values
-from ..core.errors import InputError
+from ..core.errors import InputError, log
+from ..geometry.live_motion import LiveMotion
 from ..io.formats import FORMATS
+from ..io.live_input import LOST_KEY
 from ..io.outputs import SIZE_KEY, RecordingName
 from ..io.provenance import check_unchanged, files_in
+from ..io.recording import TRUTH_COLUMNS, TruthRow
 from ..io.segments import from_captures
 from ..io.sigmf import read_metadata
 from ..io.text import open_text
@@ -16,7 +21,7 @@ from .scenario import Scenario
 from .settings import ScenarioSettings
 from .stored import stored_settings
 
-MOST_TRUTH_BYTES = 64 << 30
+_MOST_TRUTH_BYTES = 64 << 30
 
 
 class PastRun:
@@ -31,14 +36,26 @@ class PastRun:
         check_unchanged(self.fields, keys)
         self.input_paths = files_in(keys)
         try:
-            self.scenario = scenario = Scenario(ScenarioSettings.from_keywords(keys))
-            begin, end = (scenario.first_sample + scenario.sample_at(s) for s in self._span_s())
+            self.scenario, self.samples = self._as_far_as_it_went(keys)
         except InputError as error:
             raise InputError(f"the run in '{path}' cannot be worked out again: {error}") from None
-        last = scenario.first_sample + (scenario.sample_count or end)
-        self.samples = range(begin, min(end, last))
-        if not self.samples:
-            raise InputError(f"the run in '{path}' ended before its first sample; make it again")
+
+    def _as_far_as_it_went(self, keys: dict[str, Any]) -> tuple[Scenario, range]:
+        """A run that was stopped early never came to its later conditions."""
+        first_s, end_s = self._span_s()
+        if end_s <= first_s:
+            raise InputError("it ended before its first sample; make it again")
+        planned_s = values.optional_number("duration_s", keys.get("duration_s"), 0)
+        duration_s = min(end_s, planned_s or end_s)
+        scenario = Scenario(ScenarioSettings.from_keywords(keys | {"duration_s": duration_s}))
+        if self.fields.get(LOST_KEY):
+            if isinstance(scenario.motion, LiveMotion):
+                raise InputError(
+                    "it was killed, or had too many live states to store; make it again"
+                )
+            log.warning("the run's live commands were not stored, so they are left out")
+        begin, end = (scenario.first_sample + scenario.sample_at(s) for s in (first_s, duration_s))
+        return scenario, range(begin, end)
 
     def _span_s(self) -> tuple[float, float]:
         """Return when its first sample and its end came, lost samples included."""
@@ -60,13 +77,19 @@ class PastRun:
             return values.whole_number(SIZE_KEY, fields[SIZE_KEY], 0, 2**63) // item_bytes
         if data_path.is_file() and data_path.stat().st_size:
             return data_path.stat().st_size // item_bytes
-        return _last_epoch(self.truth_path) + 1  # the run was killed, or is still going
+        # The run was killed, or is still going.
+        return max((row["sample"] + 1 for row in self.truth_rows()), default=0)
 
-
-def _last_epoch(path: Path) -> int:
-    sample = "0"
-    with open_text(path, "truth file", MOST_TRUTH_BYTES) as file:
-        next(file)
-        for line in file:
-            sample = line.split(",")[1] if line.count(",") > 1 else sample
-    return values.whole_number(f"the last sample in '{path}'", sample, 0, 2**63)
+    def truth_rows(self) -> Iterator[TruthRow]:
+        """A run that never had a signal on the air may have no file."""
+        if not self.truth_path.exists():
+            return
+        kinds = {key: {"d": int, "s": str}.get(form, float) for key, form in TRUTH_COLUMNS.items()}
+        with open_text(self.truth_path, "truth file", _MOST_TRUTH_BYTES) as file:
+            rows = csv.DictReader(file)
+            try:
+                for row in rows:
+                    yield cast(TruthRow, {"path": 0} | {k: kinds[k](v) for k, v in row.items()})
+            except (KeyError, TypeError, ValueError, csv.Error):
+                problem = f"is damaged on line {rows.line_num}; use it as the source wrote it"
+                raise InputError(f"truth file '{self.truth_path}' {problem}") from None

@@ -42,6 +42,17 @@ from .scenario_file import with_scenario
 S = TypeVar("S", bound="SimulatorSettings")
 
 EXPORTS = ("rinex", "track", "nmea")
+ExportList = Setting[str | Sequence[str] | None, list[str]]
+
+
+def export_list() -> ExportList:
+    return Setting(
+        None,
+        "Write the truth in these formats too.",
+        lambda name, value: [values.choice(name, one, EXPORTS) for one in values.items(value)],
+        metavar=",".join(EXPORTS),
+        store=None,
+    )
 
 
 def _parse_paths(name: str, given: Any) -> tuple[Path, ...]:
@@ -217,10 +228,4 @@ class RecordingSettings(SimulatorSettings):
         store=None,
     )
     format: Choice = choice("cf32", "How samples are stored.", FORMATS, store=None)
-    export: Setting[str | Sequence[str] | None, list[str]] = Setting(
-        None,
-        "Write the truth in these formats too.",
-        lambda name, value: [values.choice(name, one, EXPORTS) for one in values.items(value)],
-        metavar=",".join(EXPORTS),
-        store=None,
-    )
+    export: ExportList = export_list()

@@ -10,7 +10,7 @@ import numpy as np
 
 from ...core.arrays import Flags, Floats
 from ...core.errors import InputError
-from ...core.timescales import format_utc, to_bdt
+from ...core.timescales import format_utc
 from ...geometry.motion import velocity_m_s
 from ...io.recording import TruthRow
 from ...io.trajectory.layout import LoggedRun
@@ -38,8 +38,11 @@ class Truth:
         self.run, self.scenario = run, run.scenario
         self.first_s, self.end_s = map(self.time_s, (run.samples.start, run.samples.stop))
         stated = run.fields.get(INEFFECTIVE_KEY) or []
-        self.ineffective = list(map(str, stated if isinstance(stated, list) else [stated]))
-        self.logged_run = LoggedRun(math.floor(self.scenario.time_of(run.samples.start)), to_bdt)
+        stated = stated if isinstance(stated, list) else [stated]
+        self.ineffective = list(dict.fromkeys([*map(str, stated), *self.scenario.ineffective]))
+        self.logged_run = LoggedRun(
+            math.floor(self.scenario.time_of(run.samples.start)), self.scenario.leap_midnights_s
+        )
         self._timeline = Timeline(self.scenario)
         self._rays: Rays | None = None
         self.outages = list(self._outages())

@@ -1,7 +1,6 @@
 """The columns that a table of points may have, and what the user can state about it."""
 
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ..columns import ANGLE_UNITS, TIME_UNITS, Quantity, Stated, Vocabulary
 
@@ -47,7 +46,7 @@ class LoggedRun(NamedTuple):
     """The run that a receiver under test logged. Its wrong fixes are kept, and estimates not."""
 
     start_s: int  # BDT, which dates times of day and of the week
-    to_bdt: Callable[[Any, str], Any]  # with the run's own leap seconds
+    leap_midnights_s: tuple[int, ...]
 
 
 class Layout(NamedTuple):

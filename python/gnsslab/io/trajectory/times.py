@@ -9,7 +9,7 @@ import numpy as np
 from ...core.arrays import Floats
 from ...core.dates import AmbiguousDate, parse_dates, parse_minute, split_seconds
 from ...core.errors import InputError
-from ...core.timescales import DAY_S, WEEK_S, parse_calendar, to_bdt
+from ...core.timescales import DAY_S, LEAP_MIDNIGHTS_S, WEEK_S, parse_calendar, to_bdt
 from ..columns import Column
 from ..table import Table, bad_line
 from .layout import EPOCHS, IN_WEEK, POINT_COLUMNS, SCALES, Layout
@@ -43,8 +43,12 @@ def dated(
     epoch_s, epoch_scale = parse_calendar("the epoch", EPOCHS.get(epoch, epoch))
     _, zone_s, stated = parse_minute(f"00:00 {layout.time_scale or ''}")
     calendar_s = whole_s + epoch_s // 1 + zone_s * (not scale)
-    convert = layout.run.to_bdt if layout.run else to_bdt
-    return convert(calendar_s, stated or scale or epoch_scale), second + float(epoch_s % 1), True
+    leaps = layout.run.leap_midnights_s if layout.run else LEAP_MIDNIGHTS_S
+    return (
+        to_bdt(calendar_s, stated or scale or epoch_scale, leaps),
+        second + float(epoch_s % 1),
+        True,
+    )
 
 
 class TimeColumns:

@@ -158,3 +158,8 @@ def test_training_takes_the_channel_plan():
     x = carrier(65_536)
     result, y = iterate(x, None, Receiver(snr_db=90), **plan), amplify(x)
     assert result.before.aclr_db == pytest.approx(max(band_db(y, 12e6), band_db(y, -12e6)), abs=0.5)
+
+
+def test_channels_that_the_sample_rate_cuts_short_are_marked():
+    score = iterate(X, None, Receiver(), channel_width_hz=24e6).before
+    assert score.aclr_db < -45 and score.aclr_limited_by == "bandwidth"

@@ -14,11 +14,12 @@ from .coefficients import Coefficients, Leaks
 from .feedback.transmitter_model import Band
 from .fitting import Signal, fit, limited, values_of
 from .off_center import OffCenterLeaks, is_off_center
-from .scores import INNER, decibels, energy, gain_between, noise_floor, spectrum
+from .scores import INNER, Floats, decibels, energy, gain_between, noise_floor, spectrum
 from .shape import Shape, model_shape
 
 # A predistorter raises the peaks, so the model is trusted a little beyond those that it has seen.
 _REACH = 1.15
+_SATURATING_SLOPE = 0.6  # of output over input, at the peak; below this it is not
 
 
 class Observation:
@@ -44,7 +45,9 @@ class Observation:
         # The feedback's scale is arbitrary, and the kernels' float32 range is not.
         self.gain = gain_between(sent, received)
         self.output = received / self.gain
-        self._amplifier = Cascade(fit_amplifier(_forward_shape(shape), sent, self.output, _REACH))
+        self._reach = _REACH if self._static_curve()[2][-1] > _SATURATING_SLOPE else 1
+        stages = fit_amplifier(_forward_shape(shape), sent, self.output, self._reach)
+        self._amplifier = Cascade(stages)
         self._peak, polynomial = np.abs(sent).max(), self._amplifier.apply(evaluator, sent)
         products = self._mixing_products(sent)
         inner = products[:, INNER].conj()
@@ -63,7 +66,7 @@ class Observation:
 
     def _mixing_products(self, sent: NDArray[Any]) -> Signal:
         """What an amplifier makes of a modulator's image and leakage, and no APH model holds."""
-        sent = limited(sent.astype(complex), _REACH * self._peak) / self._peak
+        sent = limited(sent.astype(complex), self._reach * self._peak) / self._peak
         square = sent * sent
         return np.array([square * sent, square, sent * sent.conj(), np.ones(len(sent))])
 
@@ -88,11 +91,16 @@ class Observation:
 
     def safe_limit(self) -> float | None:
         """Return an input just short of where the output stops rising, if the captures reach it."""
+        inputs, outputs, slopes = self._static_curve()
+        flat = (slopes < 0.15) & (outputs > 0.8 * outputs.max())
+        return float(inputs[np.argmax(flat)]) if flat.any() else None
+
+    def _static_curve(self) -> tuple[Floats, Floats, Floats]:
+        """Return input amplitudes up to the peak, their outputs, and the slope at each."""
         curve = values_of(fit(model_shape((7, 0), 1), self.sent, self.output))[:-1]
         inputs = np.linspace(0, np.abs(self.sent).max(), 1000)
         outputs = np.abs(inputs * np.polyval(curve[::-1], inputs**2))
-        flat = (np.gradient(outputs, inputs) < 0.15) & (outputs > 0.8 * outputs.max())
-        return float(inputs[np.argmax(flat)]) if flat.any() else None
+        return inputs, outputs, np.gradient(outputs, inputs)
 
 
 def check_made_by(

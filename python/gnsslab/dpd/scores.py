@@ -117,8 +117,12 @@ class Scorer:
     ) -> Score:
         """Return a score whose ACLR claims no more than such feedback can show."""
         channels = self.channels
-        if min(channels.share_within(center, band) for center in channels.adjacent) < 0.9:
+        held = [channels.share_within(center) for center in channels.adjacent]
+        seen = [channels.share_within(center, band) for center in channels.adjacent]
+        if any(own >= 0.1 and part < 0.9 * own for own, part in zip(held, seen, strict=True)):
             return score._replace(aclr_db=math.nan, aclr_limited_by="bandwidth")
+        if min(held) < 0.9:
+            return score._replace(aclr_limited_by="bandwidth")
         density, floor = spectrum(output[INNER])[1], spectrum(noise[INNER])[1]
         leakage = channels.leakage(density)
         worst = channels.bins(max(leakage, key=leakage.__getitem__))

@@ -213,8 +213,12 @@ class Trainer:
 def _notes(scores: list[Score]) -> tuple[str, ...]:
     limits = {score.aclr_limited_by for score in scores}
     notes = {
-        "ACLR cannot be measured: the adjacent channels lie beyond the band that the feedback, or "
-        "the sample rate, holds.": "bandwidth" in limits,
+        "ACLR cannot be measured: the adjacent channels lie beyond the feedback's band.": (
+            "bandwidth" in limits and math.isnan(scores[0].aclr_db)
+        ),
+        "ACLR covers only the part of the adjacent channels that the sample rate holds.": (
+            "bandwidth" in limits and not math.isnan(scores[0].aclr_db)
+        ),
         "ACLR is limited by the feedback's noise; the amplifier's may be lower.": "noise" in limits,
         "The receiver is tuned as the transmitter is, so their image and LO leakage cannot be told "
         "apart, and the sum is cancelled. Tune the receiver off the carrier, by 100 kHz or so.": (

@@ -1,5 +1,7 @@
 """The live trainer behind a radio whose feedback is late, overflows, or stops."""
 
+import time
+
 import numpy as np
 import pmt
 import pytest
@@ -24,16 +26,15 @@ def tag(offset, key, value):
 class Radio(gr.basic_block):
     """Amplifies, and returns that `delay` later. What is put in `lose` or `insert` acts once."""
 
-    def __init__(self, delay, is_tagged=True, ends_at=np.inf):
+    def __init__(self, delay, is_tagged=True, start_s=0):
         gr.basic_block.__init__(self, "radio", [np.complex64], [np.complex64])
         self.set_tag_propagation_policy(gr.TPP_DONT)
-        self.is_tagged, self.ends_at, self.lose, self.insert = is_tagged, ends_at, 0, 0
+        self.is_tagged, self.start_s, self.lose, self.insert = is_tagged, start_s, 0, 0
         self._past, self.on_air, self._time = np.zeros(3), np.zeros(delay, complex), 0
         self._random = np.random.default_rng(0)
 
     def general_work(self, inputs, outputs):
-        if self._time >= self.ends_at:
-            return -1
+        time.sleep(0 if self._time else self.start_s)
         sent = np.concatenate([self._past, inputs[0][: len(outputs[0])]])
         count, self._past = len(sent) - 3, sent[-3:]
         pause, self.insert = np.zeros(self.insert), 0
@@ -106,9 +107,13 @@ def test_a_delay_that_changes_without_a_tag_is_found_again(tmp_path, mishap):
     loop.assert_linear(results[-1])
 
 
-def test_time_tags_say_which_burst_is_the_feedback(tmp_path):
+@pytest.mark.parametrize("start_s", [0, 0.5], ids=["at once", "after the capture"])
+def test_time_tags_say_which_burst_is_the_feedback(tmp_path, start_s):
     # A decoy that the receiver hears first would otherwise be taken for it.
-    radio, burst = Radio(100_000), np.concatenate([np.tile(X, 2), np.zeros(150_000)])
+    radio, burst = (
+        Radio(100_000, start_s=start_s),
+        np.concatenate([np.tile(X, 2), np.zeros(150_000)]),
+    )
     radio.on_air[: 2 * len(X)] = np.tile(X, 2)
     tags = [tag(0, "tx_sob", True), tag(0, "tx_time", 5.1)]
     loop = Loop(tmp_path, radio, tags, burst, repeat=False)

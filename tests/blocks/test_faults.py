@@ -21,7 +21,7 @@ def failing(fault, folder):
     if fault == "disk is full":
         (folder / "out.sigmf-data").symlink_to("/dev/full")
     source = {"samp_rate": 4e6, "nav": str(navfiles.whole_sky(folder)), "offset_s": 6599.5, **CPU}
-    return source, {"path": str(folder / "out")}
+    return source | {"ionosphere": "off"}, {"path": str(folder / "out")}
 
 
 def failing_graph(fault, folder):

@@ -28,11 +28,12 @@ def transmit(bench, *arguments):
 
 
 def test_a_predistorted_scenario_is_sent_and_its_truth_is_kept(radio, tmp_path):
-    bench, model = radio("uhd", fifo_s=10), random_model()
+    bench, model = radio("uhd", lockstep=1), random_model()
     (tmp_path / "dpd.json").write_text(json.dumps(model))
     run = (*SCENARIO, "--duration", 0.15, "--truth-rate", 20, "--export", "track")
     result = transmit(bench, *run, "--predistort", "dpd.json", "--gain", 12, "-o", "sent")
     assert result.returncode == 0 and "0 underruns" in result.stdout, result.stderr
+    assert "Sending at 4 MS/s on 1575.42 MHz, with a gain of 12 dB" in result.stderr
     assert result.stderr.count("shielded") == 1 and bench.events("burst")[0]["gain"] == 12
 
     succeed("simulate", *run, "-o", tmp_path / "kept")

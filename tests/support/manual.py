@@ -67,7 +67,7 @@ def run_page(page, examples, folder, program, radio):
     for language, code, marks in code_blocks(page):
         result = bench = None
         if "needs" not in marks and (named := RADIO_ADDRESS.search(code)):
-            bench = radio(named[1], fifo_s=100)
+            bench = radio(named[1], lockstep=1)
             code = RADIO_ADDRESS.sub(bench.address, code)
         if "file" in marks:
             (folder / marks["file"]).write_text(code, "utf-8")

@@ -1,6 +1,5 @@
 """The flowgraph of `gnsslab transmit`: a scenario or a recording, to a radio."""
 
-import math
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack, nullcontext
 from dataclasses import dataclass
@@ -49,7 +48,7 @@ class TransmitSettings(RadioSettings):
 class Progress:
     samp_rate: float
     center_freq: float
-    gain_db: float = math.nan
+    gain_db: float
     sent_samples: int = 0
     clipped_samples: int = 0
     underruns: int = 0
@@ -98,7 +97,10 @@ class Transmission:
         radio = {name: getattr(settings, name) for name in RadioSettings.described()}
         radio["latency_s"] = latency_s and latency_s / 2
         self._sink = radio_sink(**radio, samp_rate=samp_rate, center_freq=center_freq)
-        self._chain, self.progress = chain, Progress(samp_rate, center_freq)
+        self._chain, self.progress = (
+            chain,
+            Progress(samp_rate, center_freq, self._sink._feeder.granted_gain_db),
+        )
         if settings.listen is not None:
             self.listener = Listener(settings.listen, source._submit)
 

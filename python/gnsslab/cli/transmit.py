@@ -37,6 +37,12 @@ def transmit(**given: Any) -> None:
     click.echo("For cables and shielded boxes only: never connect an antenna.", err=True)
     if transmission.listener:
         click.echo("Listening on {}:{}.".format(*transmission.listener.server_address), err=True)
+    tuned = transmission.progress
+    click.echo(
+        f"Sending at {tuned.samp_rate / 1e6:.10g} MS/s on {tuned.center_freq / 1e6:.10g} MHz, "
+        f"with a gain of {tuned.gain_db:g} dB.",
+        err=True,
+    )
     display = _Display()
     try:
         transmission.run(display.show)
@@ -61,13 +67,7 @@ class _Display:
         self._is_terminal, self._reports = sys.stderr.isatty(), 0
 
     def show(self, event: str, progress: Progress) -> None:
-        if event == "tuned":
-            click.echo(
-                f"Sending at {progress.samp_rate / 1e6:.10g} MS/s on "
-                f"{progress.center_freq / 1e6:.10g} MHz, with a gain of {progress.gain_db:g} dB.",
-                err=True,
-            )
-        elif event == "progress":
+        if event == "progress":
             self._reports += 1
             factor = progress.real_time_factor
             speed = f"{factor:.1f} x real time, " if factor else ""

@@ -109,7 +109,10 @@ def test_a_limit_on_what_was_not_measured_fails(score, broken_run):
 def test_dead_reckoning_is_no_fix(score, broken_run):
     parts = [(TIMES[TIMES < 40], 1), (TIMES[(TIMES > 40) & (TIMES < 50)], 6), ([50.25], 1)]
     text = "".join(logs.nmea(times, logs.fixes(times), quality=kind) for times, kind in parts)
-    assert score(text, broken_run)["outages"][0]["reacquisition_s"] == 5.125
+    result = score(text, broken_run)
+    assert result["outages"][0]["reacquisition_s"] == 5.125 and not result["notes"]
+    (note,) = score(logs.nmea(TIMES, logs.fixes(TIMES)), broken_run)["notes"]
+    assert "4.8 s into the outage at 40 s" in note
 
 
 def test_a_wild_first_fix_counts(score):

@@ -44,6 +44,8 @@ def test_a_predistorted_scenario_is_sent_and_its_truth_is_kept(radio, tmp_path):
     sent, kept = (metadata(tmp_path / name)["global"] for name in ("sent", "kept"))
     assert sent["gnsslab:scenario"] == kept["gnsslab:scenario"] and sent["core:metadata_only"]
     assert not (tmp_path / "sent.sigmf-data").exists()
+    score = gnsslab.score(tmp_path / "sent", tmp_path / "kept.track.csv", max_horizontal_m=0.001)
+    assert score["passed"] and (score["fixes"], score["duration_s"]) == (3, 0.15)
 
 
 def test_a_recordings_gap_is_sent_as_silence(radio, tmp_path):

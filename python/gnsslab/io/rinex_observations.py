@@ -10,14 +10,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..core.errors import InputError, log
-from ..core.timescales import calendar_seconds, to_bdt
+from ..core.timescales import BDT, GPST, calendar_seconds
 from ..signals.signal import Signal
 from ..systems import systems
 from .text import open_text
 
 MOST_BYTES = 2 << 30
 _VERSION_LINE = re.compile(r"\s*(\d(?:\.\d*)?)\s+(\S).*RINEX VERSION / TYPE")
-_TIME_SCALES = {"GPS": "GPST", "GAL": "GPST", "QZS": "GPST", "IRN": "GPST", "BDT": "BDT"}
+_TIME_SCALES = dict.fromkeys(["GPS", "GAL", "QZS", "IRN"], GPST) | {"BDT": BDT}
 _FIELD = 16  # characters: a value, its loss of lock and its strength
 
 
@@ -58,7 +58,7 @@ class _Reader:
     def __init__(self, file: Iterator[str]) -> None:
         self.number, self.is_cut = 0, False
         self._lines = self._counted(file)
-        self._version, self._scale, self._letter = 0.0, "GPST", ""
+        self._version, self._scale, self._letter = 0.0, GPST, ""
         self._types: dict[str, list[str]] = {}  # by system; RINEX 2's are under ""
 
     def _counted(self, file: Iterator[str]) -> Iterator[str]:
@@ -73,7 +73,7 @@ class _Reader:
             raise InputError("is RINEX, but no observation file; give the one that is")
         self._version = float(match[1])
         if system := systems().get(first[40]):
-            self._scale = system.time_scale.name
+            self._scale = system.time_scale
         for line in self._lines:
             if "END OF HEADER" in line:
                 return
@@ -119,7 +119,7 @@ class _Reader:
     def _time(self, line: str) -> Fraction:
         *minute, second = line[1:29].split()
         calendar_s = calendar_seconds(datetime(*map(int, minute)))  # type: ignore[arg-type]
-        return to_bdt(calendar_s, self._scale) + Fraction(second)
+        return calendar_s - self._scale.ahead_s + Fraction(second)
 
     def _take(self, count: int) -> list[str]:
         lines = list(islice(self._lines, count))

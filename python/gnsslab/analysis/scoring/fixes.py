@@ -19,6 +19,7 @@ from .truth import Outage, Truth
 
 FARTHEST_M = 10_000
 _STAMP_S = 0.005  # NMEA's times are rounded to 10 ms
+_COASTING_S = 2
 _ENOUGH_FOR_INTERVAL = 10
 
 
@@ -123,6 +124,7 @@ def _compare(points: Points, time_s: Floats, truth: Truth, interval_s: float | N
     if offset := steady_time_offset(time_s, level, truth):
         fixes.time_offset_s = offset.offset_s
         fixes.notes.append(offset.text())
+    fixes.notes += _doubt_coasting(time_s, truth.outages)[:1]
     fixes.notes += _doubt_heights(up_m, float(np.median(undulation_m(*place[:2]))))
     return fixes
 
@@ -133,6 +135,16 @@ def _usual_interval_s(time_s: Floats) -> float:
     if len(steps) < _ENOUGH_FOR_INTERVAL:
         return float(steps.min(initial=1))
     return float(np.median(steps[steps < 1.5 * np.quantile(steps, 0.1)]))
+
+
+def _doubt_coasting(time_s: Floats, outages: list[Outage]) -> list[str]:
+    lasts_s = time_s[np.searchsorted(time_s, [one.until_s - _STAMP_S for one in outages]) - 1]
+    return [
+        f"Fixes go on for {last_s - one.from_s:.1f} s into the outage at {one.from_s:g} s, "
+        "where they cannot have been measured."
+        for one, last_s in zip(outages, lasts_s, strict=True)
+        if one.from_s + _COASTING_S < last_s < one.until_s - _STAMP_S
+    ]
 
 
 def _doubt_heights(up_m: Floats, geoid_m: float) -> list[str]:

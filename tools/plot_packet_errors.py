@@ -61,7 +61,12 @@ def main() -> None:
     for rate_at, levels, style, label in (
         (ideal, EB_N0_DB - 0.5, "C1s", "the code alone, simulated"),
         (measured, EB_N0_DB, "C0o-", "source and receiver, ±2 kHz"),
-        (partial(measured, real_clocks=True), EB_N0_DB, "C2^--", "and at ±20 ppm and ±10 kHz/s"),
+        (
+            partial(measured, real_clocks=True),
+            EB_N0_DB[:4],
+            "C2^--",
+            "and at ±20 ppm and ±10 kHz/s",
+        ),
     ):
         rates = np.array([rate_at(level) for level in levels.tolist()])
         print(label, dict(zip(levels.tolist(), rates.tolist(), strict=True)))

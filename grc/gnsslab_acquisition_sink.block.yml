@@ -8,8 +8,8 @@ parameters:
    option_labels: [Complex, Real at an IF], hide: part}
 - {id: samp_rate, label: Sample Rate (Hz), dtype: raw, default: ''}
 - {id: center_freq, label: Centre (Hz), dtype: raw, default: ''}
-- {id: signals, label: Signals, dtype: string, default: '', options: ['', L1CA, B1I, B1C, 'B1I,B1C'],
-   option_labels: [All that fit, GPS L1 C/A, B1I, B1C, B1I and B1C]}
+- {id: signals, label: Signals, dtype: string, default: '', options: ['', L1CA, E1, B1I, B1C, 'B1I,B1C'],
+   option_labels: [All that fit, GPS L1 C/A, Galileo E1, B1I, B1C, B1I and B1C]}
 - {id: satellites, label: Satellites, dtype: string, default: '', hide: part}
 - {id: dwell_s, label: Dwell (s), dtype: real, default: '0.1'}
 - {id: interval_s, label: Interval (s), dtype: raw, default: None}
@@ -65,7 +65,7 @@ templates:
     )
 
 documentation: |-
-    Searches code offset and Doppler for GPS L1 C/A, BeiDou B1I and B1C satellites.
+    Searches code offset and Doppler for GPS L1 C/A, Galileo E1, BeiDou B1I and B1C satellites.
 
     Input: I + jQ at any scale, or real samples at an IF. The centre frequency is the radio frequency at 0 Hz. Left empty, it and the sample rate come from the stream's tags. A stream with no tags needs its rate, and is taken to be centred on the signals' carrier. No search spans a gap or a retune.
 

@@ -1,5 +1,5 @@
 id: gnsslab_b1_source
-label: BeiDou B1 Source
+label: 'GNSS Source: BeiDou, GPS, Galileo'
 category: '[GNSS Lab]'
 flags: [python]
 
@@ -10,9 +10,11 @@ parameters:
 - {id: samp_rate, label: Sample Rate (Hz), dtype: real, default: samp_rate}
 - {id: center_freq, label: Centre (Hz), dtype: raw, default: None}
 - {id: signals, label: Signals, dtype: string, default: '',
-   options: ['', B1I, B1C, 'B1I,B1C', 'B1I,B1C,B1A', L1CA, 'B1C,L1CA', 'B1I,L1CA', 'B1I,B1C,L1CA'],
+   options: ['', B1I, B1C, 'B1I,B1C', 'B1I,B1C,B1A', L1CA, 'B1C,L1CA', 'B1I,L1CA', 'B1I,B1C,L1CA',
+             E1, 'L1CA,E1', 'B1C,L1CA,E1', 'B1I,B1C,L1CA,E1'],
    option_labels: [BeiDou that fit, B1I, B1C, B1I and B1C, 'B1I, B1C and B1A stand-in', GPS L1 C/A,
-                   B1C and GPS, B1I and GPS, 'B1I, B1C and GPS']}
+                   B1C and GPS, B1I and GPS, 'B1I, B1C and GPS', Galileo E1, GPS and Galileo,
+                   'B1C, GPS and Galileo', 'B1I, B1C, GPS and Galileo']}
 - {id: satellites, label: Satellites, dtype: string, default: '', hide: part}
 - {id: cn0_dbhz, label: C/N0 (dB-Hz), dtype: real, default: '45'}
 - {id: noise, label: Noise, dtype: bool, default: 'True', options: ['True', 'False'],
@@ -154,7 +156,7 @@ templates:
   - set_echoes_on(${echoes_on})
 
 documentation: |-
-    BeiDou B1I, B1C, B1A and GPS L1 C/A as one antenna receives them. For files and cabled or shielded set-ups.
+    BeiDou B1I, B1C, B1A, GPS L1 C/A and Galileo E1 as one antenna receives them. For files and cabled or shielded set-ups.
 
     B1A is a stand-in with the published modulation and random chips. No B1A receiver can track it.
 
@@ -171,7 +173,7 @@ documentation: |-
 
     None or an empty field takes the default:
     Centre frequency: 1575.42 MHz, or 1561.098 MHz for B1I alone.
-    Satellites: the healthy ones in view. Otherwise a list such as C19,C38,G05.
+    Satellites: the healthy ones in view. Otherwise a list such as C19,G05,E11.
     Duration: until the flowgraph is stopped, or the trajectory ends.
     Navigation file: a built-in sky. Otherwise RINEX 2 to 4, plain or gzipped.
     Start: early in the file. A time such as 2023-03-12T02:10:00 is UTC unless BDT or GPST follows; now takes the PC's clock.

@@ -94,6 +94,7 @@ def test_no_code_outside_systems_names_a_system_or_tests_for_one():
         if file.relative_to(SOURCE).parts[0] not in ("core", "systems", "bench")
         for node in ast.walk(ast.parse(file.read_bytes()))
         if isinstance(node, ast.Compare | ast.Dict | ast.MatchValue)
+        if "'W'" not in ast.unparse(node)  # beside which E is east
         for part in getattr(node, "keys", None) or ast.iter_child_nodes(node)
         if isinstance(part, ast.Constant) and part.value in names
     }

@@ -109,6 +109,18 @@ def test_a_lone_period_survives_sign_changes_and_side_peaks(backend, dwell_s):
         assert row["doppler_hz"] == pytest.approx(truth["doppler_hz"], abs=0.15 / dwell_s)
 
 
+# What PocketSDR finds of the E1 pilot in 40 ms of that sky: code offset in ms, and Doppler.
+REAL_GALILEO = {
+    "E07": (2.82400, -2367),
+    "E15": (1.47025, 2820),
+    "E19": (2.54125, 2123),
+    "E20": (0.51150, 1209),
+    "E21": (3.35600, 2012),
+    "E27": (1.12700, 507),
+    "E30": (1.92200, -1318),
+}
+
+
 def test_a_real_sky_gives_what_another_receiver_found(backend, outside):
     name = "data/sky/L1_20211202_084700_4MHz_IQ"
     recording = open_recording(outside(f"{name}.bin"), format="ci8", conjugate=True)
@@ -121,7 +133,10 @@ def test_a_real_sky_gives_what_another_receiver_found(backend, outside):
         if row["class"] == "strong":
             limit_hz = 100 if row["signal"] == "L1CA" else 25
             assert result["doppler_hz"] == pytest.approx(float(row["doppler_hz"]), abs=limit_hz)
-    assert not ours
+    assert ours.keys() == REAL_GALILEO.keys()
+    for name, (offset_ms, doppler_hz) in REAL_GALILEO.items():
+        assert ours[name]["code_offset_s"] == pytest.approx(offset_ms / 1e3, abs=1 / 4e6)
+        assert ours[name]["doppler_hz"] == pytest.approx(doppler_hz, abs=40)
 
 
 def test_the_surface_is_the_direct_sum(backend):

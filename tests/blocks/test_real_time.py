@@ -73,5 +73,5 @@ def test_latency_bounds_what_each_block_holds(latency_s):
     graph.connect(source, predistorter, sink)
     gnsslab.run_flowgraph(graph)
     assert 0 < sink.counts[-1] / 4e6 <= 2 * latency_s
-    assert sink.frozen > 0 == gc.get_freeze_count()
+    assert sink.frozen > 1000 > gc.get_freeze_count()  # Python 3.12 keeps a few frozen
     assert sink.switch_s < switch_s == sys.getswitchinterval()

@@ -91,10 +91,9 @@ def test_bad_input_gets_one_line_and_touches_nothing(tmp_path, options, cause):
 
 def test_a_signal_lost_to_rounding_is_warned_of(tmp_path):
     options = ("--satellites", "C59", "--signals", "B1I", "--format", "ci8", "--no-noise")
-    assert (
-        "erased"
-        in succeed("simulate", "-o", tmp_path / "faint", "--duration", 0.001, *options).stderr
-    )
+    run = ("simulate", "-o", tmp_path / "faint", "--duration", 0.001, *options)
+    assert "damaged" in succeed(*run, "--noise-dbfs", -9).stderr
+    assert "erased" in succeed(*run, "--noise-dbfs", -20).stderr
 
 
 def test_a_write_that_fails_midway_leaves_whole_samples(tmp_path):

@@ -16,7 +16,8 @@ from support.orbits import C, local_axes
 POSITION = (30.0, 114.0, 50.0)
 START = datetime(2025, 1, 1, 0, 10)
 BEIDOU = "C23,C25,C27,C30,C32,C33,C38,C39,C41,C59,C60,C61"
-BANDS = {"G": ("1C", 1575.42e6), "C": ("B1", 1561.098e6)}  # in the order of its channels
+# In the order of its channels.
+BANDS = {"G": ("1C", 1575.42e6), "E": ("1B", 1575.42e6), "C": ("B1", 1561.098e6)}
 NUMBER = r"(-?[\d.]+(?:e-?\d+)?)"
 
 
@@ -98,7 +99,7 @@ def receive(gnss_sdr, tmp_path):
         numbers = np.array([fix[2:] for fix in fixes], float)
         # The receiver's own observation file lists the satellites in its last fix.
         last_epoch = next(tmp_path.glob("*.??O")).read_text().rpartition(">")[2]
-        used = dict(re.findall(rf"^([CG]\d\d) *{NUMBER}", last_epoch, re.MULTILINE))
+        used = dict(re.findall(rf"^([CEG]\d\d) *{NUMBER}", last_epoch, re.MULTILINE))
         assert len(used) == int(fixes[-1][1])
         ecef = np.array([local_axes(place)[0] for place in numbers[:, :3]])
         return [parse(fix[0]) for fix in fixes], ecef, numbers[:, 3:], used
@@ -186,3 +187,9 @@ def test_gnss_sdr_follows_a_circle_on_b1i(receive, tmp_path, record_property):
     assert len(times) >= 22
     assert rms["error_m"] < 3
     assert rms["velocity_error_m_s"] < 1.5
+
+
+@pytest.mark.slow
+def test_gnss_sdr_fixes_on_e1(assert_stands):
+    options = ("--signals", "E1", "--rate", "4M", "--mask", 10, "--duration", 60)
+    assert len(assert_stands(*options, "--start", "2025-01-01T00:10:12 GPST")) >= 6

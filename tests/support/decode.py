@@ -3,11 +3,12 @@
 import numpy as np
 from gnuradio.gnsslab.systems.beidou import d1d2
 from gnuradio.gnsslab.systems.beidou import ephemeris as beidou
+from gnuradio.gnsslab.systems.galileo import ephemeris as galileo
 from gnuradio.gnsslab.systems.gps import ephemeris as gps
 
 
 def layout(name):
-    return (gps if name.startswith("LN_") else beidou).layout(name)
+    return {"LN": gps, "IN": galileo}.get(name[:2], beidou).layout(name)
 
 
 def to_int(bits):
@@ -96,3 +97,22 @@ def lnav(subframe):
         return read(f"LN_SF{number}", data)
     name = {51: "HEA1", 56: "P18", 63: "HEA2"}.get(page, "ALM" if 1 <= page <= 32 else "OTHER")
     return read(f"LN_{name}", data)
+
+
+def _inav_half(symbols):
+    """Undo the interleaving and the convolutional code of symbols that have no errors."""
+    assert to_int(symbols[:10]) == 0b0101100000
+    coded, u = np.reshape(symbols[10:], (8, 30)).T.reshape(120, 2), [0] * 6
+    for first, second in coded:
+        u.append((first + u[-1] + u[-2] + u[-3] + u[-6]) % 2)
+        assert second == (1 + u[-1] + u[-3] + u[-4] + u[-6] + u[-7]) % 2
+    assert not any(u[-6:])
+    return u[6:-6]
+
+
+def inav(page):
+    """Check an I/NAV page's coding and CRC, and return its word's values."""
+    even, odd = _inav_half(page[:250]), _inav_half(page[250:])
+    assert (even[:2], odd[:2]) == ([0, 0], [1, 0])
+    assert crc24q_holds(even + odd[:106])
+    return read(f"IN_W{to_int(even[2:8])}", even[2:] + odd[2:18])

@@ -78,7 +78,7 @@ class Capture:
 
         time = self.engine.scenario.time_of(first)
         first_chip, self.chips = chips_sent(self.signal, time, self.after_s, self.range_m)
-        broadcast, count = self.engine.scenario.broadcasts["C"], int(self.chips[-1]) + 100
+        (broadcast,), count = self.engine.scenario.broadcasts.values(), int(self.chips[-1]) + 100
         self.levels = slot_levels(broadcast, self.signal, self.prn, first_chip, count)
 
     def with_conditions(self, **conditions):

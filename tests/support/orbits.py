@@ -4,16 +4,22 @@ import numpy as np
 from gnuradio.gnsslab.geometry.atmosphere import Sight
 
 C, MU, WE, WEEK = 299792458.0, 3.986004418e14, 7.2921150e-5, 604800
-CARRIER = {"B1I": 1561.098e6, "B1C": 1575.42e6, "B1A": 1575.42e6, "L1CA": 1575.42e6}
+CARRIER = {
+    "B1I": 1561.098e6,
+    "B1C": 1575.42e6,
+    "B1A": 1575.42e6,
+    "L1CA": 1575.42e6,
+    "E1": 1575.42e6,
+}
 
 
 def satellite(p, sow, tilted=False):
     """Return position and clock offset from a dict of elements. Missing terms are zero.
 
-    Times are BDT, for GPS too.
+    Times are BDT, in every system.
     """
-    gps = "TGD" in p or p.get("system") == "G"
-    mu, we = (3.986005e14, 7.2921151467e-5) if gps else (MU, WE)
+    system = p.get("system") or ("G" if "TGD" in p else "E" if "BGDb" in p else "C")
+    mu, we = 3.986005e14 if system == "G" else MU, WE if system == "C" else 7.2921151467e-5
 
     def get(name):
         return p.get(name, 0.0)
@@ -33,7 +39,7 @@ def satellite(p, sow, tilted=False):
     o = (
         p["Omega0"]
         + (get("OmegaDot") - (0 if tilted else we)) * tk
-        - we * ((p["toe"] + 14 * gps) % WEEK)
+        - we * ((p["toe"] + 14 * (system != "C")) % WEEK)
     )
     x = r * (np.cos(u) * np.cos(o) - np.sin(u) * np.cos(i) * np.sin(o))
     y = r * (np.cos(u) * np.sin(o) + np.sin(u) * np.cos(i) * np.cos(o))
@@ -108,7 +114,7 @@ def path(ephemeris, signal, position, sow, ionosphere=None, troposphere=False, m
     flight, gps = np.zeros_like(sow), signal == "L1CA"
     for _ in range(5):
         (x, y, z), clock = satellite(
-            vars(ephemeris), sow - flight, not (gps or 5 < ephemeris.prn < 59)
+            vars(ephemeris), sow - flight, signal[0] == "B" and not 5 < ephemeris.prn < 59
         )
         a = WE * flight
         turned = np.array([x * np.cos(a) + y * np.sin(a), y * np.cos(a) - x * np.sin(a), z])
@@ -116,7 +122,7 @@ def path(ephemeris, signal, position, sow, ionosphere=None, troposphere=False, m
         flight = np.linalg.norm(sight, axis=0) / C
     east, north, up = axes @ sight
     azimuth, elevation = np.arctan2(east, north), np.arcsin(up / (flight * C))
-    group_delay = ephemeris.TGD if gps else ephemeris.TGD1
+    group_delay = getattr(ephemeris, {"L1CA": "TGD", "E1": "BGDb"}.get(signal, "TGD1"))
     if signal in ("B1C", "B1A"):
         group_delay = round(group_delay * 2**34) / 2**34
     neutral = C * (flight - clock + group_delay)

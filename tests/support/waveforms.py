@@ -1,4 +1,4 @@
-"""The B1 signal in float64, from its equation: every subcarrier edge through the filter."""
+"""The B1 and E1 signals in float64, from its equation: every subcarrier edge through the filter."""
 
 from fractions import Fraction
 from functools import cache
@@ -6,14 +6,17 @@ from functools import cache
 import numpy as np
 from gnuradio.gnsslab.systems.beidou import bcnav1, codes, d1d2
 from gnuradio.gnsslab.systems.beidou.ionosphere import Bdgim, BeidouKlobuchar
+from gnuradio.gnsslab.systems.galileo import inav
+from gnuradio.gnsslab.systems.galileo.codes import e1_data, e1_pilot
 from numpy.polynomial import Polynomial
 from scipy.integrate import cumulative_trapezoid
 
 from .orbits import CARRIER, WEEK, C, path
 
-CHIP_RATE = {"B1I": 2046000, "B1C": 1023000, "B1A": 2046000}
-SLOTS = {"B1I": 1, "B1C": 12, "B1A": 14}
+CHIP_RATE = {"B1I": 2046000, "B1C": 1023000, "B1A": 2046000, "E1": 1023000}
+SLOTS = {"B1I": 1, "B1C": 12, "B1A": 14, "E1": 12}
 NH = np.array([0, 0, 0, 0, 0, 1, 0, 0, 1, 1, 0, 1, 0, 1, 0, 0, 1, 1, 1, 0])
+CS25 = np.array([0x380AD90 >> (27 - n) & 1 for n in range(25)])
 
 
 def _level(bits):
@@ -39,13 +42,20 @@ def slot_levels(broadcast, signal, prn, first_chip, count):
         else:
             data = _symbols(ms // 2, 1500, lambda n: d1d2.d2_frame(broadcast, prn, n))
         return data * _level(codes.b1i(prn)[chip % 2046]) + 0j
+    t = (np.arange(12) + 0.5) / 12
+    sa, sb = np.sign(np.sin(2 * np.pi * t)), np.sign(np.sin(12 * np.pi * t))
+    if signal == "E1":
+        period = chip // 4092 + (332 * WEEK + 14) * 250  # since GST began
+        data = _symbols(period, 500, lambda n: inav.frame(broadcast, prn, n))
+        data *= _level(e1_data(prn)[chip % 4092])
+        pilot = _level(e1_pilot(prn)[chip % 4092] ^ CS25[period % 25])
+        a, b = np.sqrt(10 / 11) * sa, np.sqrt(1 / 11) * sb
+        return (np.outer(data, a + b) - np.outer(pilot, a - b)).ravel() / np.sqrt(2) + 0j
     if signal == "B1C":
         period = chip // 10230
         data = _symbols(period, 1800, lambda n: bcnav1.frame(broadcast, prn, n))
         data *= _level(codes.b1c_data(prn)[chip % 10230])
         pilot = _level(codes.b1c_pilot(prn)[chip % 10230] ^ codes.b1c_secondary(prn)[period % 1800])
-        t = (np.arange(12) + 0.5) / 12
-        sa, sb = np.sign(np.sin(2 * np.pi * t)), np.sign(np.sin(12 * np.pi * t))
         qmboc = np.sqrt(29 / 33) * sa - 1j * np.sqrt(4 / 33) * sb
         return (np.outer(data, sa) / 2 + 1j * np.sqrt(3) / 2 * np.outer(pilot, qmboc)).ravel()
 
@@ -132,7 +142,7 @@ def applied_ionosphere(broadcast, signal, choice="broadcast"):
 def b1_samples(scenario, channels, first, count):
     """Return the run's samples for (PRN, signal) pairs, outside any change of ephemeris."""
     s = scenario.resolved()
-    rate, broadcast = s["samp_rate"], scenario.broadcasts["C"]
+    rate, (broadcast,) = s["samp_rate"], scenario.broadcasts.values()
     first += round(Fraction(s["offset_s"]) * Fraction(rate))
     time = scenario.start + first / Fraction(rate)
     after_s = np.arange(count) / rate

@@ -7,6 +7,7 @@ from gnuradio.gnsslab.geometry.ephemeris import Orbits
 from gnuradio.gnsslab.io.rinex import read_navigation
 from gnuradio.gnsslab.signals.system import Broadcast
 from gnuradio.gnsslab.systems.beidou import BEIDOU, bcnav1
+from gnuradio.gnsslab.systems.galileo import GALILEO, inav
 from gnuradio.gnsslab.systems.gps import GPS, lnav
 
 from support import decode, navfiles
@@ -21,6 +22,12 @@ def decoded(system, ephemeris):
     models = {type(model): model for model in system.ionospheres}
     broadcast = Broadcast(system, RecordedConstellation([ephemeris]), models, (0.0, 0.0))
     prn, time_s = ephemeris.prn, (ephemeris.toe + system.time_scale.offset_s) // 30 * 30
+    if system is GALILEO:
+        frames = [inav.frame(broadcast, prn, time_s // 2 + n) for n in (0, 1, 2, 10, 11, 12)]
+        pages = [np.r_[frames[n][250:], frames[n + 1][:250]] for n in (0, 1, 3, 4)]
+        read = {key: value for page in pages for key, value in decode.inav(page).items()}
+        yield read | {"toe": read["toe"] - 14, "toc": read["toc"] - 14, "system": "E"}, False
+        return
     if system is GPS:
         one, two, three = (
             decode.lnav(lnav.subframe(broadcast, prn, time_s // 6 + n)) for n in range(3)
@@ -45,9 +52,9 @@ def worst_error_m(system, sent, meant):
 @pytest.mark.parametrize(
     ("name", "systems"),
     [
-        ("BRD400DLR_S_20230710000_01D_MN.rnx.gz", [BEIDOU, GPS]),
-        ("ESBC00DNK_R_20201770000_01D_MN.rnx.gz", [BEIDOU, GPS]),
-        ("2024_09_20_10_17_06.nav.gz", [BEIDOU, GPS]),
+        ("BRD400DLR_S_20230710000_01D_MN.rnx.gz", [BEIDOU, GPS, GALILEO]),
+        ("ESBC00DNK_R_20201770000_01D_MN.rnx.gz", [BEIDOU, GPS, GALILEO]),
+        ("2024_09_20_10_17_06.nav.gz", [BEIDOU, GPS, GALILEO]),
         ("AMEL00NLD_R_20210010000_01D_MN.rnx", [BEIDOU]),
     ],
 )

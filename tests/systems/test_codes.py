@@ -4,6 +4,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from gnuradio.gnsslab.systems.beidou import codes
+from gnuradio.gnsslab.systems.galileo.codes import e1_data, e1_pilot
 from gnuradio.gnsslab.systems.gps.codes import gps_ca
 
 from support.commands import read_csv
@@ -14,6 +15,8 @@ GENERATORS = {
     "B1C_DATA": codes.b1c_data,
     "B1C_PILOT": codes.b1c_pilot,
     "B1C_SECONDARY": codes.b1c_secondary,
+    "E1B": e1_data,
+    "E1C": e1_pilot,
     "GPS_CA": gps_ca,
 }
 
@@ -21,7 +24,7 @@ GENERATORS = {
 @pytest.mark.parametrize("name", GENERATORS)
 def test_every_code_matches_its_published_digest(name):
     rows = [row for row in CHECKS if row["code"] == name]
-    assert len(rows) == (37 if name == "GPS_CA" else 63)
+    assert len(rows) == {"G": 37, "E": 36, "B": 63}[name[0]]
     for row in rows:
         chips = GENERATORS[name](int(row["prn"]))
         assert hashlib.sha256(chips.tobytes()).hexdigest() == row["sha256"], row["prn"]

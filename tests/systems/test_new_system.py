@@ -56,6 +56,7 @@ TOY = System(
         last_fields=("spare", "week", "spare", "ura", "health", "delay_s", "spare", "sent"),
         may_be_blank=(),
         unread={"spare": 0},
+        weeks=TOY_TIME,
         ephemeris=lambda fields: ToyEphemeris(**fields),
         ionospheres={},
         utc_message="TNAV",

@@ -6,6 +6,7 @@ import re
 import pytest
 from gnuradio.gnsslab.signals.coding import encode_ldpc, ldpc_generator
 from gnuradio.gnsslab.systems.beidou import coding
+from gnuradio.gnsslab.systems.galileo.coding import encode_page
 from gnuradio.gnsslab.systems.gps.coding import encode_lnav
 
 from support.decode import layout, to_int
@@ -40,6 +41,17 @@ def test_lnav_subframes(vectors):
     for one in vectors("lnav_subframes"):
         bits = encode_lnav(packed(one["layout"], one["fields"]))
         assert to_int(bits) == int(one["air_hex"], 16)
+
+
+def test_inav_pages(vectors):
+    assert len(vectors("inav_pages")) == 50
+    for one in vectors("inav_pages"):
+        page = f"{int(one['logged_hex'], 16):0240b}"
+        word = int(page[2:114] + page[122:138], 2)
+        if one["layout"] not in ("IN_W16", "IN_RS"):  # which are not sent
+            assert packed(one["layout"], one["fields"]) == word
+        others = int(one["osnma"] + one["sar"] + one["spare"], 2)
+        assert to_int(encode_page(word, others, int(one["ssp"], 2))) == int(one["air_hex"], 16)
 
 
 def test_bcnav1_frames(vectors):

@@ -45,7 +45,7 @@ class Settings(ComputeSettings):
         "The signals to search for.",
         lambda name, value: parse_signals(value, replicas()),
         unset="those that fit",
-        metavar="L1CA,B1I,B1C",
+        metavar="L1CA,E1,B1I,B1C",
     )
     satellites: Setting[str | int | Iterable[str | int] | None, list[str | int]] = Setting(
         None,

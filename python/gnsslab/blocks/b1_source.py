@@ -1,4 +1,4 @@
-"""The BeiDou B1 source block."""
+"""The GNSS source block."""
 
 from collections import deque
 from collections.abc import Callable
@@ -27,7 +27,7 @@ _MOST_WAITING = 200_000
 
 
 class b1_source(RenderingSource):
-    """BeiDou B1I, B1C, a B1A stand-in and GPS L1 C/A, as one antenna receives them.
+    """BeiDou B1I, B1C, a B1A stand-in, GPS L1 C/A and Galileo E1, as one antenna receives them.
 
     Output: I + jQ with `center_freq` at 0 Hz, as `complex` or `sc16`. Message inputs: `control`,
     and `motion` for a live trajectory. Message outputs: `truth`, once an epoch, and `status`.

@@ -39,7 +39,7 @@ def scenario_options(
 @click.command()
 @scenario_options(RecordingSettings)
 def simulate(**given: Any) -> None:
-    """Write BeiDou and GPS samples to NAME.sigmf-data, with NAME.sigmf-meta and NAME.truth.csv."""
+    """Write GNSS samples to NAME.sigmf-data, with NAME.sigmf-meta and NAME.truth.csv."""
     from ..simulator import runner
     from .printing import print_recording
 

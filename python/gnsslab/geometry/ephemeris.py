@@ -28,7 +28,7 @@ class Ephemeris(ABC):
     earth_mu: ClassVar[float]
     earth_rad_s: ClassVar[float]
     interval_s: ClassVar[int]  # from one ephemeris to the next
-    lead_s: ClassVar[int]  # how long before its toe one is first sent
+    lead_s: ClassVar[int]  # how long before its toe one is first sent; negative if after
     valid_s: ClassVar[int] = 2 * HOUR_S  # either side of toe
     cycle_s: ClassVar[int] = 30  # a message changes its data only between whole cycles
 
@@ -149,7 +149,7 @@ class Orbits:
         tk = (whole_s - s.toe) + after_s
         mean_anomaly = s.M0 + (self._root_mu / s.sqrtA**3 + s.dn) * tk
         anomaly = mean_anomaly + s.e * np.sin(mean_anomaly)
-        for _ in range(3):  # Newton's method, exact to rounding for e below 0.1
+        for _ in range(3):  # Newton's method, exact to rounding for e below 0.2
             excess = anomaly - s.e * np.sin(anomaly) - mean_anomaly
             anomaly = anomaly - excess / (1 - s.e * np.cos(anomaly))
         sin_e, cos_e = np.sin(anomaly), np.cos(anomaly)

@@ -15,7 +15,7 @@ from .text import read_lines
 MAX_BYTES = 64 << 20
 _MAX_WARNINGS = 20
 # RINEX's letters for the systems that may be in a file and not in `systems`.
-_OTHER_SYSTEMS = {"R": "GLONASS", "E": "Galileo", "J": "QZSS", "I": "NavIC", "S": "SBAS"}
+_OTHER_SYSTEMS = {"R": "GLONASS", "J": "QZSS", "I": "NavIC", "S": "SBAS"}
 _VERSION_LINE = re.compile(r"^\s*(\d(?:\.\d*)?)\s+(\S).*RINEX VERSION / TYPE", re.MULTILINE)
 
 
@@ -138,6 +138,7 @@ def _read_header(lines: list[str], time_s: int, navigation: Navigation) -> None:
     rinex = navigation.system.rinex
     for kind, written in rinex.ionospheres.items():
         texts = [text for label in written.labels for text in found.get(label, ())]
+        texts = texts[: len(kind.coefficient_names)]
         if len(texts) == len(kind.coefficient_names):
             navigation.add_ionosphere(kind, time_s, [number(text) for text in texts])
     if utc := found.get(rinex.utc_label):

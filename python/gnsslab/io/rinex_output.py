@@ -104,7 +104,7 @@ def navigation_header(broadcasts: Sequence[Broadcast], bdt_s: int) -> str:
     ionosphere, utc = [], []
     for broadcast in broadcasts:
         rinex = broadcast.system.rinex
-        week, second = broadcast.system.time_scale.week_and_second(bdt_s)
+        week, second = rinex.weeks.week_and_second(bdt_s)
         heard = f"{chr(ord('A') + second // 3600 % 24)} {broadcast.constellation.prns[0]:2d}"
         for kind, written in rinex.ionospheres.items():
             for n, label in enumerate(written.labels):
@@ -123,7 +123,7 @@ def navigation_header(broadcasts: Sequence[Broadcast], bdt_s: int) -> str:
 
 def navigation_record(system: System, span: Span) -> str:
     one = span.ephemeris
-    week, toe = one.time_scale.week_and_second(one.toe)
+    week, toe = system.rinex.weeks.week_and_second(one.toe)
     values = one.values() | {"week": week, "sent": toe + span.begin - one.toe}
     values |= {"ura": _NOMINAL_URA_M[one.ura_index], **system.rinex.unread}
     epoch = calendar_time(one.toc + one.time_scale.ahead_s)

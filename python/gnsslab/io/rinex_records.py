@@ -57,7 +57,8 @@ def read_record(record: Record, navigation: Navigation) -> None:
     lines, system, rinex = record.lines, navigation.system, navigation.system.rinex
     is_utc = (record.kind, record.message) == ("STO", rinex.utc_message)
     if record.kind == "EPH" and record.message in ("", *rinex.messages):
-        navigation.ephemerides.append(_ephemeris(record, system))
+        if ephemeris := _ephemeris(record, system):
+            navigation.ephemerides.append(ephemeris.quantised())
     elif record.kind == "EPH":
         navigation.senders[record.message].add(_prn(record, system))
     elif record.kind == "ION":
@@ -109,7 +110,7 @@ def _prn(record: Record, system: System) -> int:
     return int(digits)
 
 
-def _ephemeris(record: Record, system: System) -> Ephemeris:
+def _ephemeris(record: Record, system: System) -> Ephemeris | None:
     lines, rinex = record.lines, system.rinex
     if len(lines) != RECORD_LINES:
         raise ValueError(f"it has {len(lines)} lines instead of {RECORD_LINES}")
@@ -127,7 +128,7 @@ def _ephemeris(record: Record, system: System) -> Ephemeris:
     toe_after_toc = math.remainder(values["toe"] - toc - system.time_scale.offset_s, WEEK_S)
     if abs(toe_after_toc) > DAY_S / 4:
         raise ValueError("its toe is far from its epoch")
-    ura_m = values.pop("ura")
+    ura_m = values.pop("ura", 0)
     values |= {"prn": _prn(record, system), "toc": toc, "toe": toc + round(toe_after_toc)}
     values["ura_index"] = sum(ura_m > limit for limit in _URA_LIMITS_M)
-    return rinex.ephemeris(values).quantised()
+    return rinex.ephemeris(values)

@@ -30,8 +30,9 @@ class RinexFormat:
     last_fields: tuple[str, ...]
     may_be_blank: tuple[str, ...]
     unread: Mapping[str, float]  # with the values that are written
-    # From a record's fields. Raises ValueError for an orbit that no such satellite has.
-    ephemeris: Callable[[dict[str, Any]], Ephemeris]
+    weeks: TimeScale  # whose week number is written
+    # From a record's fields; None passes it over. Raises ValueError for an impossible orbit.
+    ephemeris: Callable[[dict[str, Any]], Ephemeris | None]
     ionospheres: Mapping[type[Ionosphere], RinexIonosphere]
     utc_message: str
     utc_label: str

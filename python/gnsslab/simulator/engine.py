@@ -265,7 +265,7 @@ class Engine:
 
 
 class B1Simulator:
-    """BeiDou B1 and GPS L1 samples and their truth, without GNU Radio. B1A is a stand-in.
+    """BeiDou, GPS and Galileo samples and their truth, without GNU Radio. B1A is a stand-in.
 
     Samples are counted from the first of the run, and any range of them can be had in any order.
     """

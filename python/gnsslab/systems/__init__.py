@@ -5,10 +5,12 @@ from typing import Any
 from ..signals import names
 from ..signals.signal import Signal
 from ..signals.system import System
-from . import beidou, gps
+from . import beidou, galileo, gps
 from .beidou.settings import BeidouSettings
 
-SIGNALS: dict[str, Signal] = {signal.name: signal for signal in (*beidou.SIGNALS, *gps.SIGNALS)}
+SIGNALS: dict[str, Signal] = {
+    signal.name: signal for signal in (*beidou.SIGNALS, *gps.SIGNALS, *galileo.SIGNALS)
+}
 
 
 class SystemSettings(BeidouSettings):
@@ -21,7 +23,8 @@ def systems() -> dict[str, System]:
 
 
 def ionosphere_names() -> list[str]:
-    return list(dict.fromkeys(one.name for s in systems().values() for one in s.ionospheres))
+    """Return the models of the systems that broadcast more than one."""
+    return [one.name for s in systems().values() for one in s.ionospheres if len(s.ionospheres) > 1]
 
 
 def signals_of(system: System) -> list[Signal]:

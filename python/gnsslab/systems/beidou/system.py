@@ -25,6 +25,7 @@ BEIDOU = System(
         issue_field="AODE",
         may_be_blank=("TGD2", "AODC"),
         unread={"spare": 0},
+        weeks=BDT,
         ephemeris=from_rinex,
         ionospheres={
             BeidouKlobuchar: RinexIonosphere("D1D2", ("BDSA", "BDSB")),

@@ -31,6 +31,7 @@ GPS = System(
         last_fields=("codes", "week", "flag", "ura", "health", "TGD", "IODC", "sent", "fit"),
         may_be_blank=("IODC",),
         unread={"codes": 1, "flag": 0, "fit": 4},
+        weeks=GPST,
         ephemeris=from_rinex,
         ionospheres={GpsKlobuchar: RinexIonosphere("LNAV", ("GPSA", "GPSB"))},
         utc_message="LNAV",

@@ -15,6 +15,7 @@ from support import gps
 from support.commands import metadata, read_csv
 from support.companion import ROOT, compile_once, run_script, run_window
 from support.predistortion import band_power, lte, random_model, score
+from support.vehicles import listening_source
 
 IN_VIEW = sorted({row["satellite"] for row in gnsslab.B1Simulator(backend="cpu").truth()})
 
@@ -155,6 +156,12 @@ def table(text):
 def test_the_sweep_finds_a_strong_signal_and_not_a_weak_one(tmp_path):
     text = printed(EXAMPLES / "sensitivity_sweep.py", tmp_path, "--cn0", 25, 42, "--trials", 4)
     assert table(text) == [[25, 4, 0, 0], [42, 4, 4, 0]]
+
+
+def test_the_client_drives_a_listening_source(tmp_path):
+    with listening_source() as (_, port):
+        text = printed(EXAMPLES / "drive_live.py", tmp_path, port, "--duration", 0.3)
+    assert text.startswith("16 states were sent")
 
 
 def test_the_load_test_counts_its_bursts(tmp_path):

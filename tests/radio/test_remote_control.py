@@ -8,11 +8,8 @@ from gnuradio import gnsslab
 from support.commands import metadata, read_csv
 from support.vehicles import circle_state
 
-# The radio's namespace has a loopback of its own, which begins switched off.
 TRANSMIT_WITH_A_CLIENT = """
-import fcntl, runpy, socket, struct, sys, threading, time
-with socket.socket() as control:
-    fcntl.ioctl(control, 0x8914, struct.pack("16sH22x", b"lo", 1))
+import runpy, socket, sys, threading, time
 
 def send(text):
     while (link := socket.socket()).connect_ex(("127.0.0.1", 5555)):
@@ -33,7 +30,7 @@ def test_what_a_client_had_sent_is_made_again_from_the_metadata(radio, tmp_path)
     bench = radio("soapy", fifo_s=0.2)
     lines = [*(circle_state(t) for t in np.arange(0, 2, 0.1)), {"cn0_dbhz": 40}]
     result = bench.python(
-        *("-c", TRANSMIT_WITH_A_CLIENT, "\n".join(map(json.dumps, lines))),
+        *("--loopback", "-c", TRANSMIT_WITH_A_CLIENT, "\n".join(map(json.dumps, lines))),
         *("transmit", "--radio", bench.address, "--listen", 5555, "--trajectory", "live", *RUN),
         *("--duration", 2, "--truth-rate", 2, "--export", "track", "-o", "sent"),
     )

@@ -1,12 +1,16 @@
 """isolated.py SCRIPT|-m NAME|-c CODE ...: `python`, where no real radio can be reached.
 
 UHD and Soapy search the network and USB for radios. So this gives the program a network namespace
-with no interface up, and hides the USB devices. It fails if it cannot.
+with no interface up, and hides the USB devices. It fails if it cannot. With --loopback first, the
+namespace's own loopback is up.
 """
 
 import ctypes
+import fcntl
 import os
 import runpy
+import socket
+import struct
 import sys
 from pathlib import Path
 
@@ -31,11 +35,19 @@ def isolate():
         check(libc.mount(b"none", b"/dev/bus/usb", b"tmpfs", 0, None))
 
 
+def switch_loopback_on():
+    with socket.socket() as control:
+        fcntl.ioctl(control, 0x8914, struct.pack("16sH22x", b"lo", 1))  # SIOCSIFFLAGS, IFF_UP
+
+
 if __name__ == "__main__":
     isolate()
     for name in ("gnuradio.uhd", "gnuradio.soapy"):
         sys.modules.pop(name, None)  # the other tests' processes are barred from these
     del sys.argv[0]
+    if sys.argv[0] == "--loopback":
+        del sys.argv[0]
+        switch_loopback_on()
     if sys.argv[0] == "-m":
         del sys.argv[0]
         runpy.run_module(sys.argv[0], run_name="__main__", alter_sys=True)

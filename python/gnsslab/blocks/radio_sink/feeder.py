@@ -13,6 +13,7 @@ from ...core.errors import InputError, log
 from ...io.formats import FORMATS, convert, count_clipped
 from ..runtime.base import STREAM_ITEMS, WORK_DONE, Block
 from ..runtime.messages import to_time
+from ..runtime.real_time import buffer_samples
 from .drivers import Radio
 from .pace import Pace
 from .settings import SinkSettings
@@ -20,8 +21,8 @@ from .settings import SinkSettings
 _CALLED_PRODUCE = -2
 _BUFFER = 1 << 23  # half of it can be held: 0.17 s at 25 MS/s
 _INPUT_BUFFER = 1 << 18
+_USUAL_RATE = 4e6
 _POLL_S = 0.004
-_FEW_SAMPLES = 1 << 16
 _STALL_S = 2.0
 _LEAD_S = 0.25  # from the start to time zero of timed bursts
 _LAST_REPORT_S = 0.2  # UHD's may lag by 0.1 s
@@ -49,7 +50,9 @@ class Feeder(Block):
         self.underruns = self.late_bursts = self.clipped_samples = self._sent = self._released = 0
         # Whatever is upstream, this gives a large input buffer, and an end that can be seen.
         self.relay = blocks.copy(self.input_signature().sizeof_stream_item(0))
-        self.relay.set_min_output_buffer(0, _INPUT_BUFFER)
+        rate, input_s = settings.samp_rate or _USUAL_RATE, max(settings.latency_s / 3, 1e-3)
+        self._input_samples = min(buffer_samples(rate, input_s), _INPUT_BUFFER)
+        self.relay.set_min_output_buffer(0, self._input_samples)
         for port in range(2):
             self.set_min_output_buffer(port, _BUFFER)
         self.set_tag_propagation_policy(gr.TPP_DONT)
@@ -103,10 +106,11 @@ class Feeder(Block):
 
         length = self._follow_time_line(len(samples)) if len(samples) else 0
         count = 0 if self._position is None else self._gather(samples[:length], out)
-        has_more = count >= _FEW_SAMPLES or self._closes or 0 < count == length < len(samples)
+        is_many = count >= self._input_samples // 4
+        has_more = is_many or self._closes or 0 < count == length < len(samples)
         self._release(len(out))
         if not has_more:
-            time.sleep(_POLL_S)
+            time.sleep(min(_POLL_S, self._settings.latency_s / 10))
         return _CALLED_PRODUCE
 
     @property

@@ -10,6 +10,7 @@ from gnuradio.gnsslab.blocks.runtime.json_lines import JsonLines
 from gnuradio.gnsslab.io.formats import FORMATS
 from gnuradio.gnsslab.io.live_input import LiveInput
 from gnuradio.gnsslab.io.recording import RecordingWriter
+from gnuradio.gnsslab.simulator.past_run import PastRun
 
 from support.engines import simulator_engine
 from support.stores import stored
@@ -122,7 +123,7 @@ def test_a_malformed_call_raises_in_the_caller():
 @pytest.fixture
 def writer(tmp_path):
     writer = RecordingWriter(tmp_path / "r", FORMATS["cf32"])
-    writer.describe(simulator_engine(**SKY, backend="cpu").metadata())
+    writer.describe(simulator_engine(**SKY, trajectory="live", backend="cpu").metadata())
     writer.open()
     yield writer
     writer.close()
@@ -152,4 +153,6 @@ def test_metadata_that_lacks_its_live_input_is_refused(writer, monkeypatch, most
     writer.close()
     with pytest.raises(gnsslab.InputError, match="lacks the live commands"):
         gnsslab.B1Simulator(scenario=writer.meta_path)
+    with pytest.raises(gnsslab.InputError, match="its track is unknown"):
+        PastRun(writer.meta_path)
     assert gnsslab.B1Simulator(scenario=writer.meta_path, commands=[]).settings["cn0_dbhz"] == 50

@@ -71,7 +71,7 @@ class b1_source(RenderingSource):
         self._submit({"echoes_on": echoes_on}, "control")
 
     def _submit(self, request: Request, port: str, reply: Reply | None = None) -> None:
-        """It is obeyed before the next samples. `reply` gets the answer, on the block's thread."""
+        """It is obeyed before the next samples. `reply` gets the answer in place of `status`."""
         if len(self._waiting) >= _MOST_WAITING:
             raise InputError(f"{_MOST_WAITING:,} commands and states wait for the source to run")
         self._waiting.append((request, port, reply))
@@ -99,9 +99,10 @@ class b1_source(RenderingSource):
                 else:
                     log.warning("b1_source skipped a command: %s", reason)
         answer = self._state() | answer | _id_of(request)
-        self._publish("status", answer)
         if reply:
             reply(answer)
+        elif self._has_listeners("status"):
+            self._publish("status", answer)
 
     def _applied(self, request: Request, port: str) -> dict[str, Any]:
         if isinstance(request, InputError):

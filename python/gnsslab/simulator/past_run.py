@@ -17,6 +17,7 @@ from ..io.recording import TRUTH_COLUMNS, TruthRow
 from ..io.segments import from_captures
 from ..io.sigmf import read_metadata
 from ..io.text import open_text
+from .route import is_live
 from .scenario import Scenario
 from .settings import ScenarioSettings
 from .stored import stored_settings
@@ -33,6 +34,8 @@ class PastRun:
         self._metadata = read_metadata(path)
         self.fields = self._metadata.fields
         keys = stored_settings(self.fields, path)
+        if self.fields.get(LOST_KEY) and is_live(keys.get("trajectory")):
+            raise InputError(f"'{path}' lacks the states of its live run, so its track is unknown")
         check_unchanged(self.fields, keys)
         self.input_paths = files_in(keys)
         try:

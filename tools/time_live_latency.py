@@ -35,7 +35,8 @@ def measure(duration: str, driver: str) -> None:
     link.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     while not radio.events("burst"):
         time.sleep(0.05)
-    began_s, sent_s, lines = radio.events("burst")[0]["host_s"], [], []
+    began_s, sent_s = radio.events("burst")[0]["host_s"], []
+    lines: list[str] = []
     reader = threading.Thread(target=lambda: lines.extend(link.makefile()))
     reader.start()
     while (time_s := time.monotonic() - began_s) < float(duration) - 0.2:
@@ -66,7 +67,7 @@ def main(duration: str = "180", driver: str = "soapy") -> None:
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "radio.out0").symlink_to(os.devnull)
         radio = radios.Radio(Path(folder), driver, fifo_s=FIFO_S)
-        isolated = [sys.executable, TESTS / "support" / "isolated.py", "--loopback"]
+        isolated = [sys.executable, str(TESTS / "support" / "isolated.py"), "--loopback"]
         script = f"import runpy; runpy.run_path({str(HERE)!r})['measure']({duration!r}, {driver!r})"
         command = [*isolated, "-c", script]
         sys.exit(subprocess.run(command, cwd=folder, env=radio.environment()).returncode)

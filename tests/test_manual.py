@@ -63,6 +63,12 @@ def passes(folder, printed):
     assert (folder / "sky.verify.md").exists() and (folder / "sky.verify.png").exists()
 
 
+def scores_the_log(folder, printed):
+    assert "PASS: every limit is met" in printed and "PDOP" in printed
+    made = "sky.png", "turn.score.png", "turn.xml", "sent.truth.obs"
+    assert [name for name in made if not (folder / name).exists()] == []
+
+
 def transmits(folder, printed):
     assert (
         re.findall(r"Sent (\S+) s, with 0 samples clipped and 0 underruns", printed) == ["0.2"] * 2
@@ -81,6 +87,7 @@ RESULTS = {
     "docs/radios.md": transmits,
     "docs/rdss.md": decodes_the_schedule,
     "docs/scenarios.md": records_the_echo,
+    "docs/testing-a-receiver.md": scores_the_log,
     "docs/verify.md": passes,
 }
 

@@ -158,6 +158,17 @@ def test_times_count_from_the_first_sample_of_a_run_with_an_offset(score, tmp_pa
     assert "before the run are left out: 18" in result["notes"][0]
 
 
+@pytest.mark.parametrize("days", [(0, 7), (0, -7168), (7168, 0)])
+def test_a_receiver_that_mistakes_the_week_for_a_while_fails(score, days):
+    text = "".join(
+        logs.nmea(times, logs.fixes(times), start=logs.START + timedelta(days=n))
+        for times, n in zip(np.split(TIMES, [50]), days, strict=True)
+    )
+    result = score(text)
+    assert failed(result) == ["dates"] and result["checks"][1]["value"] == days[1] - days[0]
+    assert result["fixes"] == len(TIMES) and result["horizontal_worst_m"] < 0.005
+
+
 def test_a_log_of_another_day_or_place_is_refused(score):
     with pytest.raises(gnsslab.InputError, match=r"another time: it spans 2025-01-02T00:10:31Z"):
         score(logs.nmea(TIMES, logs.fixes(TIMES), start=logs.START + timedelta(days=1)))

@@ -1,6 +1,7 @@
 """A receiver that we did not write finds its position in our samples."""
 
 import itertools
+import os
 import re
 import subprocess
 from datetime import datetime
@@ -9,8 +10,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 from dateutil.parser import parse
+from gnuradio import gnsslab
+from gnuradio.gnsslab.installation.locations import EXAMPLES
 
-from support.commands import metadata, read_csv, run, succeed
+from support.commands import metadata, python, read_csv, run, succeed
 from support.orbits import C, local_axes
 
 POSITION = (30.0, 114.0, 50.0)
@@ -193,3 +196,14 @@ def test_gnss_sdr_follows_a_circle_on_b1i(receive, tmp_path, record_property):
 def test_gnss_sdr_fixes_on_e1(assert_stands):
     options = ("--signals", "E1", "--rate", "4M", "--mask", 10, "--duration", 60)
     assert len(assert_stands(*options, "--start", "2025-01-01T00:10:12 GPST")) >= 6
+
+
+@pytest.mark.slow
+def test_the_suite_scores_gnss_sdrs_own_nmea_and_rinex(gnss_sdr, tmp_path):
+    (tmp_path / "gnss-sdr").symlink_to(gnss_sdr)
+    environment = os.environ | {"PATH": f"{tmp_path}:{os.environ['PATH']}"}
+    script = EXAMPLES / "receiver_suite" / "run_suite.py"
+    result = python(script, "unhealthy_satellite", cwd=tmp_path, env=environment)
+    assert result.returncode == 0, result.stdout + result.stderr
+    folder = tmp_path / "suite_results" / "unhealthy_satellite"
+    assert gnsslab.score(folder / "run", next(folder.glob("*.??O")), max_range_error_m=5)["passed"]

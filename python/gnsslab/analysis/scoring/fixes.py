@@ -36,6 +36,7 @@ class Fixes:
     speed_error_m_s: Floats = field(default_factory=_none)
     interval_s: float = 1
     time_offset_s: float | None = None
+    date_jumps: list[tuple[int, int]] = field(default_factory=list)  # lines, and days
     notes: list[str] = field(default_factory=list)
 
     @property
@@ -91,7 +92,7 @@ def compare_fixes(path: Path, truth: Truth, settings: ScoreSettings) -> Fixes:
             )
     points.keep(is_within)
     fixes = _compare(points, time_s[is_within], truth, settings.interval_s)
-    fixes.notes[:0] = notes
+    fixes.notes[:0], fixes.date_jumps = notes, points.date_jumps
     nearest_m = fixes.horizontal_m.min()
     if nearest_m > FARTHEST_M and fixes.time_offset_s is None:
         raise InputError(

@@ -87,6 +87,11 @@ def make_score(truth: Truth, found: Fixes | Ranges, settings: ScoreSettings) -> 
     }
     score = cast(Score, figures)
     score["checks"] = [*_basic_checks(score, truth, has_fixes), *_limit_checks(score, settings)]
+    for line, days in fixes.date_jumps[:1]:
+        detail = f"on line {line} the date jumps by {days:+} days, while the time of day runs on"
+        score["checks"].append(
+            Check(name="dates", passed=False, value=days, limit=None, detail=detail)
+        )
     score["passed"] = all(check["passed"] for check in score["checks"])
     return score
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from ...core.arrays import Flags, Floats
 from ...core.errors import InputError
-from ...core.timescales import format_utc
+from ...core.timescales import DAY_S, format_utc
 from ...geometry.motion import velocity_m_s
 from ...io.recording import TruthRow
 from ...io.trajectory.layout import LoggedRun
@@ -40,12 +40,18 @@ class Truth:
         stated = run.fields.get(INEFFECTIVE_KEY) or []
         stated = stated if isinstance(stated, list) else [stated]
         self.ineffective = list(dict.fromkeys([*map(str, stated), *self.scenario.ineffective]))
-        self.logged_run = LoggedRun(
-            math.floor(self.scenario.time_of(run.samples.start)), self.scenario.leap_midnights_s
-        )
         self._timeline = Timeline(self.scenario)
         self._rays: Rays | None = None
         self.outages = list(self._outages())
+
+    @property
+    def logged_run(self) -> LoggedRun:
+        """A receiver applies the run's leap seconds, even where it logs a date of other years."""
+        samples, midnights_s = self.run.samples, self.scenario.leap_midnights_s
+        first_s, end_s = (math.floor(self.scenario.time_of(n)) for n in (samples[0], samples[-1]))
+        passed = [-(2**62) for one in midnights_s if one < first_s - DAY_S]
+        near = [one for one in midnights_s if first_s - DAY_S <= one < end_s + DAY_S]
+        return LoggedRun(first_s, (*passed, *near))
 
     def time_s(self, sample: int) -> float:
         clock_s = np.array([sample / self.scenario.settings.samp_rate])

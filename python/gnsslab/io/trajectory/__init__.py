@@ -38,7 +38,7 @@ def read_points(source: Source, layout: Layout, role: str, with_speed: bool = Fa
                 points = PointTable(table, layout, what, with_speed).points()
             else:
                 points = _file_points(file, layout, what, with_speed)
-            check_points(points, what, keep_misplaced=bool(layout.run))
+            check_points(points, what, layout.run)
         except InputError as error:
             raise type(error)(f"{what}: {error}") from None
     return points

@@ -14,10 +14,11 @@ from ...core.errors import InputError, log
 from ...core.timescales import DAY_S, WEEK_S
 from ...geometry.geoid import undulation_m
 from ..table import bad_line
-from .layout import POINT_COLUMNS
+from .layout import POINT_COLUMNS, LoggedRun
 
 MOST_POINTS = 20_000_000
 _EARLY_POINTS = 10
+_LONGEST_PAUSE_S = 60
 
 
 class NoFix(InputError):
@@ -37,6 +38,7 @@ class Points:
     is_dated: bool
     is_ecef: bool = False
     corrections: set[str] = field(default_factory=set)  # as `Motion` has them
+    date_jumps: list[tuple[int, int]] = field(default_factory=list)  # undone: lines, and days
 
     @property
     def time_s(self) -> Floats:
@@ -76,8 +78,9 @@ class Points:
             self.keep(~wrong)
 
 
-def check_points(points: Points, what: str, keep_misplaced: bool) -> None:
+def check_points(points: Points, what: str, run: LoggedRun | None) -> None:
     """Leave points on or above the Earth, whose times rise."""
+    keep_misplaced = run is not None
     points.refuse(~(abs(points.whole_s + points.second) < 1e18), "the point has no time; add one")
     a, b, c = points.coordinates
     if points.is_ecef:
@@ -97,6 +100,8 @@ def check_points(points: Points, what: str, keep_misplaced: bool) -> None:
     if len(points.line) < count:
         points.corrections.add("stray fixes are skipped")
 
+    if run and points.is_dated:
+        _undo_date_jumps(points, run.start_s)
     step_s = np.diff(points.time_s, prepend=-1)
     points.refuse(step_s < 0, "time runs backwards; sort the points, or divide the file")
     points.refuse(points.time_s > 366 * DAY_S, "the log has passed 366 days; divide it")
@@ -108,6 +113,17 @@ def check_points(points: Points, what: str, keep_misplaced: bool) -> None:
     if not 0 <= (points.start or 0) < 8192 * WEEK_S:
         log.warning("%s is dated outside 2006 to 2162, so only its intervals count", what)
         points.is_dated = False
+
+
+def _undo_date_jumps(points: Points, start_s: int) -> None:
+    """A receiver that mistakes the week changes its date while its time of day runs on."""
+    step_s = np.diff(points.time_s, prepend=0)
+    days = np.round(step_s / DAY_S)
+    days *= abs(step_s - days * DAY_S) < _LONGEST_PAUSE_S
+    points.date_jumps = [(int(points.line[n]), int(days[n])) for n in np.flatnonzero(days)]
+    passed = np.cumsum(days)
+    nearest = np.argmin(abs(points.whole_s + points.second - start_s))
+    points.whole_s = points.whole_s - DAY_S * (passed - passed[nearest])
 
 
 def _stray_first_fixes(points: Points, keep_misplaced: bool) -> NDArray[np.bool_]:

@@ -3,7 +3,7 @@
 from contextlib import suppress
 from pathlib import Path
 
-from ...core import values
+from ...core import errors, values
 from ...core.files import check_output
 from ...core.settings import FileName, takes
 from ...io.plots import save_plot
@@ -49,6 +49,8 @@ def score_run(run: PastRun, log: Path, settings: ScoreSettings, report_stem: str
 def _compare(log: Path, truth: Truth, settings: ScoreSettings) -> Fixes | Ranges:
     with suppress(EmptyFile):
         if is_rinex(log, "log"):
+            if settings.columns or settings.time_scale or settings.epoch or settings.interval_s:
+                errors.log.warning("columns, time_scale, epoch and interval_s do nothing for RINEX")
             return compare_ranges(log, truth)
         return compare_fixes(log, truth, settings)
     return Fixes()

@@ -8,7 +8,6 @@ from typing import Any, cast
 
 from ..core import values
 from ..core.errors import InputError, log
-from ..geometry.live_motion import LiveMotion
 from ..io.formats import FORMATS
 from ..io.live_input import LOST_KEY
 from ..io.outputs import SIZE_KEY, RecordingName
@@ -52,10 +51,6 @@ class PastRun:
         duration_s = min(end_s, planned_s or end_s)
         scenario = Scenario(ScenarioSettings.from_keywords(keys | {"duration_s": duration_s}))
         if self.fields.get(LOST_KEY):
-            if isinstance(scenario.motion, LiveMotion):
-                raise InputError(
-                    "it was killed, or had too many live states to store; make it again"
-                )
             log.warning("the run's live commands were not stored, so they are left out")
         begin, end = (scenario.first_sample + scenario.sample_at(s) for s in (first_s, duration_s))
         return scenario, range(begin, end)

@@ -145,8 +145,15 @@ def test_a_sink_never_guesses_a_rate(kind, tmp_path):
         [tag(0, "rx_rate", pmt.PMT_T)]
     )
     assert "resamples it; give samp_rate" in refusal(tags, filter.fir_filter_ccf(2, [1.0]))
+    assert "resamples it; give samp_rate" in refusal(tags, blocks.keep_one_in_n(8, 2))
     assert "no resampler between" in refusal(tags, blocks.copy(8), samp_rate=8e6)
     assert list(tmp_path.iterdir()) == []
+
+
+def test_a_rate_is_taken_as_given_behind_a_block_that_does_not_declare_its_ratio(tmp_path):
+    source = blocks.vector_source_c(ONES, False, 1, radio_tags(0, 0, RATE, L1))
+    run_chain(source, blocks.keep_one_in_n(8, 2), SINKS["recording"](tmp_path, samp_rate=RATE / 2))
+    assert metadata(tmp_path / "a")["global"]["core:sample_rate"] == RATE / 2
 
 
 def test_a_sum_of_two_frequencies_is_recorded_only_at_a_stated_one(tmp_path):

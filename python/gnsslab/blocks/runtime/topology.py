@@ -14,6 +14,8 @@ _RADIO = re.compile(
     re.IGNORECASE,
 )
 _ONE_FOR_ONE = ("aph_dpd", "pa_model")
+# Stock blocks that change the rate, but report a relative rate of 1.
+_UNDECLARED_RESAMPLERS = {"keep_one_in_n", "interleave", "deinterleave", "stream_demux"}
 
 
 class Edge(NamedTuple):
@@ -62,6 +64,8 @@ class Topology:
         """Tell whether a block on the way to an input changes the rate; None if one might."""
         feeders = {edge.source for edge in self.streams if edge[2:] == (name, str(port))}
         between = _reached(feeders, _reversed(self.streams)) & {e.target for e in self.streams}
+        if any(self._kind(one).rstrip("0123456789") in _UNDECLARED_RESAMPLERS for one in between):
+            return True
         known = [self.blocks[one] for one in between if one in self.blocks]
         if not math.isclose(math.prod(block.relative_rate() for block in known), 1, rel_tol=1e-3):
             return True

@@ -25,7 +25,7 @@ from .recording_source import recording_source
 from .runtime.base import Block
 from .runtime.lifecycle import run_flowgraph
 
-_LISTENING_LATENCY_S = 0.035
+_LISTENING_LATENCY_S = 0.045
 
 
 class TransmitSettings(RadioSettings):

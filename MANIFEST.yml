@@ -7,6 +7,6 @@ copyright_owner: [The gr-gnsslab contributors]
 license: GPL-3.0-or-later
 gr_supported_version: ['3.10']
 description: |-
-  Simulates BeiDou B1, GPS L1 C/A and Galileo E1 satellites and RDSS-style burst traffic, predistorts a
+  Simulates BeiDou, GPS and Galileo satellites and RDSS-style burst traffic, predistorts a
   transmitter, and acquires satellites. For files and cabled or shielded set-ups.
 file_format: 1

@@ -8,8 +8,8 @@ parameters:
    option_labels: [Complex, Real at an IF], hide: part}
 - {id: samp_rate, label: Sample Rate (Hz), dtype: raw, default: ''}
 - {id: center_freq, label: Centre (Hz), dtype: raw, default: ''}
-- {id: signals, label: Signals, dtype: string, default: '', options: ['', L1CA, E1, B1I, B1C, 'B1I,B1C'],
-   option_labels: [All that fit, GPS L1 C/A, Galileo E1, B1I, B1C, B1I and B1C]}
+- {id: signals, label: Signals, dtype: string, default: '', options: ['', L1CA, E1, B1I, B1C, 'B1I,B1C', L5, E5a, B2a, B3I],
+   option_labels: [All that fit, GPS L1 C/A, Galileo E1, B1I, B1C, B1I and B1C, GPS L5, Galileo E5a, B2a, B3I]}
 - {id: satellites, label: Satellites, dtype: string, default: '', hide: part}
 - {id: dwell_s, label: Dwell (s), dtype: real, default: '0.1'}
 - {id: interval_s, label: Interval (s), dtype: raw, default: None}
@@ -34,7 +34,7 @@ outputs:
 
 asserts:
 - ${ doppler_step_hz is None or isinstance(doppler_step_hz, str) or doppler_step_hz > 0 }
-- ${ search_rate is None or isinstance(search_rate, str) or 0 < search_rate <= 20e6 }
+- ${ search_rate is None or isinstance(search_rate, str) or 0 < search_rate <= 50e6 }
 - ${ center_freq is None or isinstance(center_freq, str) or center_freq >= 0 }
 - ${ samp_rate is None or isinstance(samp_rate, str) or 2e6 <= samp_rate <= 1e9 }
 - ${ 1e-4 <= dwell_s <= 1 }
@@ -65,7 +65,7 @@ templates:
     )
 
 documentation: |-
-    Searches code offset and Doppler for GPS L1 C/A, Galileo E1, BeiDou B1I and B1C satellites.
+    Searches code offset and Doppler for GPS, Galileo and BeiDou satellites.
 
     Input: I + jQ at any scale, or real samples at an IF. The centre frequency is the radio frequency at 0 Hz. Left empty, it and the sample rate come from the stream's tags. A stream with no tags needs its rate, and is taken to be centred on the signals' carrier. No search spans a gap or a retune.
 

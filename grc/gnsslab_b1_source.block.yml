@@ -11,10 +11,11 @@ parameters:
 - {id: center_freq, label: Centre (Hz), dtype: raw, default: None}
 - {id: signals, label: Signals, dtype: string, default: '',
    options: ['', B1I, B1C, 'B1I,B1C', 'B1I,B1C,B1A', L1CA, 'B1C,L1CA', 'B1I,L1CA', 'B1I,B1C,L1CA',
-             E1, 'L1CA,E1', 'B1C,L1CA,E1', 'B1I,B1C,L1CA,E1'],
+             E1, 'L1CA,E1', 'B1C,L1CA,E1', 'B1I,B1C,L1CA,E1', L5, E5a, B2a, 'L5,E5a,B2a', B3I],
    option_labels: [BeiDou that fit, B1I, B1C, B1I and B1C, 'B1I, B1C and B1A stand-in', GPS L1 C/A,
                    B1C and GPS, B1I and GPS, 'B1I, B1C and GPS', Galileo E1, GPS and Galileo,
-                   'B1C, GPS and Galileo', 'B1I, B1C, GPS and Galileo']}
+                   'B1C, GPS and Galileo', 'B1I, B1C, GPS and Galileo', GPS L5, Galileo E5a, B2a,
+                   'L5, E5a and B2a', B3I]}
 - {id: satellites, label: Satellites, dtype: string, default: '', hide: part}
 - {id: cn0_dbhz, label: C/N0 (dB-Hz), dtype: real, default: '45'}
 - {id: noise, label: Noise, dtype: bool, default: 'True', options: ['True', 'False'],
@@ -37,6 +38,7 @@ parameters:
 - {id: troposphere, label: Troposphere, category: Sky, dtype: enum, default: saastamoinen,
    options: [saastamoinen, 'off'], option_labels: [Saastamoinen, 'Off'], hide: part}
 - {id: b1c_satellites, label: Satellites with B1C, category: Sky, dtype: string, default: '', hide: part}
+- {id: l5_satellites, label: Satellites with L5, category: Sky, dtype: string, default: '', hide: part}
 - {id: geo_inclination_deg, label: Built-in GEO Inclination (deg), category: Sky, dtype: real, default: '1.5', hide: part}
 
 - {id: muted_satellites, label: Muted Satellites, category: Conditions, dtype: string, default: '', hide: part}
@@ -109,6 +111,7 @@ templates:
         signals=${signals},
         satellites=${satellites},
         b1c_satellites=${b1c_satellites},
+        l5_satellites=${l5_satellites},
         geo_inclination_deg=${changed(geo_inclination_deg, '1.5')},
         nav=${nav},
         start=${start},
@@ -156,7 +159,7 @@ templates:
   - set_echoes_on(${echoes_on})
 
 documentation: |-
-    BeiDou B1I, B1C, B1A, GPS L1 C/A and Galileo E1 as one antenna receives them. For files and cabled or shielded set-ups.
+    BeiDou B1I, B1C, B1A, B2a and B3I, GPS L1 C/A and L5, and Galileo E1 and E5a, as one antenna receives them. For files and cabled or shielded set-ups.
 
     B1A is a stand-in with the published modulation and random chips. No B1A receiver can track it.
 
@@ -172,7 +175,7 @@ documentation: |-
     Scenario file: TOML with any of these settings. The sample rate, the output type and every field that you change override it.
 
     None or an empty field takes the default:
-    Centre frequency: 1575.42 MHz, or 1561.098 MHz for B1I alone.
+    Centre frequency: the highest carrier among the signals.
     Satellites: the healthy ones in view. Otherwise a list such as C19,G05,E11.
     Duration: until the flowgraph is stopped, or the trajectory ends.
     Navigation file: a built-in sky. Otherwise RINEX 2 to 4, plain or gzipped.

@@ -30,7 +30,7 @@ templates:
 documentation: |-
     A sky plot, and bars of acquired beside true C/N0. Connect either port, or both.
 
-    truth: from a B1 source. Each epoch replaces the last, and echoes are left out. Without it there is no sky plot.
+    truth: from a GNSS source. Each epoch replaces the last, and echoes are left out. Without it there is no sky plot.
     results: from an Acquisition Sink. Each satellite shows its latest search. A bar with no true one beside it is a signal that was not sent.
 
     North is up and the zenith in the middle. A satellite counts as acquired if any of its signals is.

@@ -198,7 +198,7 @@ def test_useless_samples_name_the_cause(samples, cause):
     ("settings", "cause"),
     [
         ({"signals": "B1I", "center_freq": 1575.42e6}, "B1I.*does not fit"),
-        ({"signals": "B1A"}, "choose from L1CA, B1I, E1, B1C"),
+        ({"signals": "B1A"}, "choose from L1CA, B1I, .*B1C"),
         ({"input_type": "float"}, "need an IF"),
         ({"satellites": "G33"}, "1 to 32"),
         ({"satellites": "5"}, "written like"),

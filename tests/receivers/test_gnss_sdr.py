@@ -15,13 +15,14 @@ from gnuradio import gnsslab
 from gnuradio.gnsslab.installation.locations import EXAMPLES
 
 from support.commands import metadata, python, read_csv, run, succeed
-from support.orbits import C, local_axes
+from support.orbits import CARRIER, C, local_axes
+from support.waveforms import WIDE
 
 POSITION = (30.0, 114.0, 50.0)
 START = datetime(2025, 1, 1, 0, 10)
 BEIDOU = "C23,C25,C27,C30,C32,C33,C38,C39,C41,C59,C60,C61"
-# In the order of its channels.
-BANDS = {"G": ("1C", 1575.42e6), "E": ("1B", 1575.42e6), "C": ("B1", 1561.098e6)}
+# Its names for our signals, in the order of its channels.
+BANDS = {"L1CA": "1C", "L5": "L5", "E1": "1B", "E5a": "5X", "B1I": "B1", "B3I": "B3"}
 NUMBER = r"(-?[\d.]+(?:e-?\d+)?)"
 
 
@@ -37,28 +38,30 @@ def gnss_sdr(program):
 def configuration(folder, decimation):
     described = metadata(folder / "samples")
     rate = round(described["global"]["core:sample_rate"])
-    names = {row["satellite"] for row in read_csv(folder / "samples.truth.csv")}
-    systems = [system for system in BANDS if any(name[0] == system for name in names)]
+    links = {(row["signal"], row["satellite"]) for row in read_csv(folder / "samples.truth.csv")}
+    signals = [signal for signal in BANDS if signal in dict(links)]
     keys = {
         "GNSS-SDR.internal_fs_sps": rate // decimation,
         "SignalSource.sampling_frequency": rate,
-        "SignalSource.total_channels": len(systems),
-        "SignalSource.RF_channels": len(systems),
-        "Channels.in_acquisition": len(names),
+        "SignalSource.total_channels": len(signals),
+        "SignalSource.RF_channels": len(signals),
+        "Channels.in_acquisition": len(links),
     }
+    if signals[0] in WIDE:  # it begins to track two of these late, with no allowance for Doppler
+        keys["GNSS-SDR.observable_interval_ms"] = 10
     channels = itertools.count()
-    for band, system in enumerate(systems):
-        (signal, carrier_hz), n = BANDS[system], band if len(systems) > 1 else ""
+    for band, signal in enumerate(signals):
+        n = band if len(signals) > 1 else ""
         keys[f"SignalConditioner{n}.implementation"] = "Signal_Conditioner"
         keys[f"DataTypeAdapter{n}.implementation"] = "Ibyte_To_Complex"
         if decimation > 1:
             down = {"implementation": "Freq_Xlating_Fir_Filter", "filter_type": "lowpass"}
-            down |= {"IF": round(carrier_hz - described["captures"][0]["core:frequency"])}
+            down |= {"IF": round(CARRIER[signal] - described["captures"][0]["core:frequency"])}
             down |= {"sampling_frequency": rate, "decimation_factor": decimation}
             down |= {"bw": 1_800_000, "tw": 1_500_000}
             keys |= {f"InputFilter{n}.{key}": value for key, value in down.items()}
-        prns = sorted(int(name[1:]) for name in names if name[0] == system)
-        keys[f"Channels_{signal}.count"] = len(prns)
+        prns = sorted(int(name[1:]) for sent, name in links if sent == signal)
+        keys[f"Channels_{BANDS[signal]}.count"] = len(prns)
         for prn, channel in zip(prns, channels, strict=False):
             keys |= {f"Channel{channel}.satellite": prn, f"Channel{channel}.RF_channel_ID": band}
     common = Path(__file__).with_name("gnss-sdr.conf").read_text()
@@ -197,6 +200,22 @@ def test_gnss_sdr_follows_a_circle_on_b1i(receive, tmp_path, record_property):
 def test_gnss_sdr_fixes_on_e1(assert_stands):
     options = ("--signals", "E1", "--rate", "4M", "--mask", 10, "--duration", 60)
     assert len(assert_stands(*options, "--start", "2025-01-01T00:10:12 GPST")) >= 6
+
+
+@pytest.mark.slow
+@pytest.mark.long
+@pytest.mark.parametrize(
+    ("signal", "start", "seconds", "satellites"),
+    [
+        ("L5", "17:40:12", 52, "G02,G05,G11,G12,G13,G15,G20"),
+        ("E5a", "00:10:20", 85, "E01,E04,E11,E12,E19,E21,E27"),
+        ("B3I", "00:10:32", 52, "C23,C25,C27,C30,C32,C38,C41"),
+    ],
+)
+def test_gnss_sdr_fixes_on_a_lower_band(assert_stands, signal, start, seconds, satellites):
+    options = ("--signals", signal, "--rate", "12M", "--satellites", satellites)
+    used = assert_stands(*options, "--duration", seconds, "--start", f"2025-01-01T{start} GPST")
+    assert len(used) >= 5
 
 
 @pytest.mark.slow

@@ -186,7 +186,7 @@ def test_echoes_that_take_turns_need_the_room_of_one():
         ({"gain_by_elevation": [5, -3]}, "pairs of degrees and dB"),
         ({"channels": {"satellite": "C23"}}, "C23 is given twice"),
         ({"channels": {"satellite": "C19", "signals": "B1C"}}, "not among the run's signals"),
-        ({"satellites": "G05"}, "name L1CA in signals"),
+        ({"satellites": "G05"}, "name L1CA or L5 in signals"),
         ({"clock_drift_ppm": 101}, "-100 to 100"),
     ],
 )

@@ -8,7 +8,7 @@ from gnuradio.gnsslab.systems.gps import ephemeris as gps
 
 
 def layout(name):
-    return {"LN": gps, "IN": galileo}.get(name[:2], beidou).layout(name)
+    return {"LN": gps, "CN": gps, "IN": galileo, "FN": galileo}.get(name[:2], beidou).layout(name)
 
 
 def to_int(bits):
@@ -99,20 +99,50 @@ def lnav(subframe):
     return read(f"LN_{name}", data)
 
 
-def _inav_half(symbols):
-    """Undo the interleaving and the convolutional code of symbols that have no errors."""
-    assert to_int(symbols[:10]) == 0b0101100000
-    coded, u = np.reshape(symbols[10:], (8, 30)).T.reshape(120, 2), [0] * 6
-    for first, second in coded:
-        u.append((first + u[-1] + u[-2] + u[-3] + u[-6]) % 2)
-        assert second == (1 + u[-1] + u[-3] + u[-4] + u[-6] + u[-7]) % 2
-    assert not any(u[-6:])
-    return u[6:-6]
+def _deconvolved(symbols, before, inverted):
+    """Undo the convolutional code of symbols that have no errors, from the six bits before."""
+    u = list(before)
+    for first, second in np.reshape(symbols, (-1, 2)):
+        u.append((int(first) + u[-1] + u[-2] + u[-3] + u[-6]) % 2)
+        assert second == (inverted + u[-1] + u[-3] + u[-4] + u[-6] + u[-7]) % 2
+    return u[6:]
+
+
+def _galileo_block(symbols, sync):
+    assert to_int(symbols[: len(sync)]) == int(sync, 2)
+    bits = _deconvolved(np.reshape(symbols[len(sync) :], (8, -1)).T, [0] * 6, 1)
+    assert not any(bits[-6:])
+    return bits[:-6]
 
 
 def inav(page):
     """Check an I/NAV page's coding and CRC, and return its word's values."""
-    even, odd = _inav_half(page[:250]), _inav_half(page[250:])
+    even, odd = (_galileo_block(half, "0101100000") for half in (page[:250], page[250:]))
     assert (even[:2], odd[:2]) == ([0, 0], [1, 0])
     assert crc24q_holds(even + odd[:106])
     return read(f"IN_W{to_int(even[2:8])}", even[2:] + odd[2:18])
+
+
+def fnav(page):
+    bits = _galileo_block(page, "101101110000")
+    assert crc24q_holds(bits)
+    return read(f"FN_P{to_int(bits[:6])}", bits)
+
+
+def cnav(symbols):
+    """Return the values of whole messages in a row."""
+    for state in range(64):
+        try:
+            bits = _deconvolved(symbols, [state >> n & 1 for n in range(6)], 0)
+        except AssertionError:
+            continue
+        messages = np.reshape(bits, (-1, 300))
+        assert all(map(crc24q_holds, messages))
+        return [read(f"CN_M{to_int(one[14:20])}", one) for one in messages]
+    raise AssertionError("the symbols are no convolutional code")
+
+
+def bcnav2(frame):
+    assert to_int(frame[:24]) == 0xE24DE8
+    assert crc24q_holds(frame[24:312])
+    return read(f"B2_M{to_int(frame[30:36])}", frame[24:])

@@ -10,6 +10,8 @@ CARRIER = {
     "B1A": 1575.42e6,
     "L1CA": 1575.42e6,
     "E1": 1575.42e6,
+    **dict.fromkeys(("L5", "E5a", "B2a"), 1176.45e6),
+    "B3I": 1268.52e6,
 }
 
 
@@ -105,13 +107,24 @@ def troposphere_m(position, elevation):
     return (dry + 0.002277 * (1255 / t + 0.05) * e) / np.sin(elevation)
 
 
+def group_delay_s(ephemeris, signal):
+    ratio = (CARRIER["L1CA"] / CARRIER["L5"]) ** 2
+    if signal in ("B1C", "B1A"):
+        return round(ephemeris.TGD1 * 2**34) / 2**34
+    if signal == "L5":
+        return round(ratio * ephemeris.TGD * 2**35) / 2**35
+    if signal == "E5a":
+        return ratio * ephemeris.BGDa + ephemeris.BGDb - ephemeris.BGDa
+    return vars(ephemeris).get({"L1CA": "TGD", "E1": "BGDb", "B1I": "TGD1"}.get(signal), 0)
+
+
 def path(ephemeris, signal, position, sow, ionosphere=None, troposphere=False, moved=0):
     """Return code range, carrier range (metres), azimuth and elevation for arrival times.
 
     `moved` is the antenna's way from `position`, as [east north up, time].
     """
     antenna, axes = local_axes(position)
-    flight, gps = np.zeros_like(sow), signal == "L1CA"
+    flight, gps = np.zeros_like(sow), signal[0] == "L"
     for _ in range(5):
         (x, y, z), clock = satellite(
             vars(ephemeris), sow - flight, signal[0] == "B" and not 5 < ephemeris.prn < 59
@@ -122,10 +135,7 @@ def path(ephemeris, signal, position, sow, ionosphere=None, troposphere=False, m
         flight = np.linalg.norm(sight, axis=0) / C
     east, north, up = axes @ sight
     azimuth, elevation = np.arctan2(east, north), np.arcsin(up / (flight * C))
-    group_delay = getattr(ephemeris, {"L1CA": "TGD", "E1": "BGDb"}.get(signal, "TGD1"))
-    if signal in ("B1C", "B1A"):
-        group_delay = round(group_delay * 2**34) / 2**34
-    neutral = C * (flight - clock + group_delay)
+    neutral = C * (flight - clock + group_delay_s(ephemeris, signal))
     if troposphere:
         neutral = neutral + troposphere_m(position, elevation)
     model, valid_at = (gps_ionosphere_m, "L1CA") if gps else (ionosphere_m, "B1I")

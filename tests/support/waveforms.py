@@ -1,13 +1,15 @@
-"""The B1 and E1 signals in float64, from its equation: every subcarrier edge through the filter."""
+"""Each signal in float64, from its equation: every subcarrier edge through the filter."""
 
 from fractions import Fraction
 from functools import cache
 
 import numpy as np
-from gnuradio.gnsslab.systems.beidou import bcnav1, codes, d1d2
+from gnuradio.gnsslab.systems.beidou import bcnav1, bcnav2, codes, d1d2
 from gnuradio.gnsslab.systems.beidou.ionosphere import Bdgim, BeidouKlobuchar
-from gnuradio.gnsslab.systems.galileo import inav
-from gnuradio.gnsslab.systems.galileo.codes import e1_data, e1_pilot
+from gnuradio.gnsslab.systems.galileo import codes as galileo
+from gnuradio.gnsslab.systems.galileo import fnav, inav
+from gnuradio.gnsslab.systems.gps import cnav
+from gnuradio.gnsslab.systems.gps import codes as gps
 from numpy.polynomial import Polynomial
 from scipy.integrate import cumulative_trapezoid
 
@@ -15,6 +17,9 @@ from .orbits import CARRIER, WEEK, C, path
 
 CHIP_RATE = {"B1I": 2046000, "B1C": 1023000, "B1A": 2046000, "E1": 1023000}
 SLOTS = {"B1I": 1, "B1C": 12, "B1A": 14, "E1": 12}
+WIDE = ("L5", "E5a", "B2a", "B3I")
+CHIP_RATE |= dict.fromkeys(WIDE, 10230000)
+SLOTS |= dict.fromkeys(WIDE, 1)
 NH = np.array([0, 0, 0, 0, 0, 1, 0, 0, 1, 1, 0, 1, 0, 1, 0, 0, 1, 1, 1, 0])
 CS25 = np.array([0x380AD90 >> (27 - n) & 1 for n in range(25)])
 
@@ -31,24 +36,49 @@ def _symbols(index, size, make_block):
     return out
 
 
+def _qpsk_levels(broadcast, signal, prn, chip):
+    ms = chip // 10230
+    if signal == "L5":
+        ms += (1356 * WEEK + 14) * 1000  # since GPS time began
+        data = _symbols(ms // 10, 600, lambda n: cnav.message(broadcast, prn, n))
+        data *= _level(0b0000110101 >> (9 - ms % 10) & 1)
+        pilot, pair = -_level(NH[ms % 20]), (gps.l5_data, gps.l5_pilot)
+    elif signal == "E5a":
+        ms += (332 * WEEK + 14) * 1000
+        data = _symbols(ms // 20, 500, lambda n: fnav.page(broadcast, prn, n))
+        data *= _level(0x842E9 >> (19 - ms % 20) & 1)
+        pilot = _level(galileo.e5a_pilot_secondary(prn)[ms % 100])
+        pair = galileo.e5a_data, galileo.e5a_pilot
+    else:
+        data = _symbols(ms // 5, 600, lambda n: bcnav2.frame(broadcast, prn, n))
+        data *= _level(ms % 5 == 3)
+        pilot = _level(codes.b2a_pilot_secondary(prn)[ms % 100])
+        pair = codes.b2a_data, codes.b2a_pilot
+    data_code, pilot_code = (_level(code(prn)[chip % 10230]) for code in pair)
+    return (data * data_code + 1j * pilot * pilot_code) / np.sqrt(2)
+
+
 def slot_levels(broadcast, signal, prn, first_chip, count):
     """Return the unfiltered signal in every slot of some chips, counted from the start of BDT."""
     chip = first_chip + np.arange(count)
-    if signal == "B1I":
-        ms = chip // 2046
+    if signal in ("L5", "E5a", "B2a"):
+        return _qpsk_levels(broadcast, signal, prn, chip)
+    if signal in ("B1I", "B3I"):
+        code = codes.b1i(prn) if signal == "B1I" else codes.b3i(prn)
+        ms = chip // len(code)
         if 5 < prn < 59:
             data = _symbols(ms // 20, 300, lambda n: d1d2.d1_subframe(broadcast, prn, n))
             data *= _level(NH[ms % 20])
         else:
             data = _symbols(ms // 2, 1500, lambda n: d1d2.d2_frame(broadcast, prn, n))
-        return data * _level(codes.b1i(prn)[chip % 2046]) + 0j
+        return data * _level(code[chip % len(code)]) + 0j
     t = (np.arange(12) + 0.5) / 12
     sa, sb = np.sign(np.sin(2 * np.pi * t)), np.sign(np.sin(12 * np.pi * t))
     if signal == "E1":
         period = chip // 4092 + (332 * WEEK + 14) * 250  # since GST began
         data = _symbols(period, 500, lambda n: inav.frame(broadcast, prn, n))
-        data *= _level(e1_data(prn)[chip % 4092])
-        pilot = _level(e1_pilot(prn)[chip % 4092] ^ CS25[period % 25])
+        data *= _level(galileo.e1_data(prn)[chip % 4092])
+        pilot = _level(galileo.e1_pilot(prn)[chip % 4092] ^ CS25[period % 25])
         a, b = np.sqrt(10 / 11) * sa, np.sqrt(1 / 11) * sb
         return (np.outer(data, a + b) - np.outer(pilot, a - b)).ravel() / np.sqrt(2) + 0j
     if signal == "B1C":
@@ -131,7 +161,10 @@ def unit_noise(seed, first, count):
 
 
 def applied_ionosphere(broadcast, signal, choice="broadcast"):
-    is_klobuchar = choice == "klobuchar" or signal == "B1I"
+    if choice != "off" and signal == "L5":
+        (model,) = broadcast.ionospheres.values()
+        return model
+    is_klobuchar = choice == "klobuchar" or signal in ("B1I", "B3I")
     return (
         None
         if choice == "off"

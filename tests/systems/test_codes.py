@@ -4,8 +4,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 from gnuradio.gnsslab.systems.beidou import codes
-from gnuradio.gnsslab.systems.galileo.codes import e1_data, e1_pilot
-from gnuradio.gnsslab.systems.gps.codes import gps_ca
+from gnuradio.gnsslab.systems.galileo import codes as galileo
+from gnuradio.gnsslab.systems.gps import codes as gps
 
 from support.commands import read_csv
 
@@ -15,16 +15,25 @@ GENERATORS = {
     "B1C_DATA": codes.b1c_data,
     "B1C_PILOT": codes.b1c_pilot,
     "B1C_SECONDARY": codes.b1c_secondary,
-    "E1B": e1_data,
-    "E1C": e1_pilot,
-    "GPS_CA": gps_ca,
+    "B2a_data": codes.b2a_data,
+    "B2a_pilot": codes.b2a_pilot,
+    "B2a_pilot_secondary": codes.b2a_pilot_secondary,
+    "B3I": codes.b3i,
+    "E1B": galileo.e1_data,
+    "E1C": galileo.e1_pilot,
+    "E5aI": galileo.e5a_data,
+    "E5aQ": galileo.e5a_pilot,
+    "E5aQ_secondary": galileo.e5a_pilot_secondary,
+    "GPS_CA": gps.gps_ca,
+    "L5I": gps.l5_data,
+    "L5Q": gps.l5_pilot,
 }
 
 
 @pytest.mark.parametrize("name", GENERATORS)
 def test_every_code_matches_its_published_digest(name):
     rows = [row for row in CHECKS if row["code"] == name]
-    assert len(rows) == {"G": 37, "E": 36, "B": 63}[name[0]]
+    assert len(rows) == {"G": 37, "L": 32, "E": 36, "B": 63}[name[0]]
     for row in rows:
         chips = GENERATORS[name](int(row["prn"]))
         assert hashlib.sha256(chips.tobytes()).hexdigest() == row["sha256"], row["prn"]

@@ -4,9 +4,10 @@ import json
 import re
 
 import pytest
-from gnuradio.gnsslab.signals.coding import encode_ldpc, ldpc_generator
+from gnuradio.gnsslab.signals.coding import CRC_24Q, append_parity, encode_ldpc, ldpc_generator
 from gnuradio.gnsslab.systems.beidou import coding
-from gnuradio.gnsslab.systems.galileo.coding import encode_page
+from gnuradio.gnsslab.systems.galileo.coding import encode_fnav_page, encode_inav_page
+from gnuradio.gnsslab.systems.gps.cnav import encode_message
 from gnuradio.gnsslab.systems.gps.coding import encode_lnav
 
 from support.decode import layout, to_int
@@ -51,7 +52,7 @@ def test_inav_pages(vectors):
         if one["layout"] not in ("IN_W16", "IN_RS"):  # which are not sent
             assert packed(one["layout"], one["fields"]) == word
         others = int(one["osnma"] + one["sar"] + one["spare"], 2)
-        assert to_int(encode_page(word, others, int(one["ssp"], 2))) == int(one["air_hex"], 16)
+        assert to_int(encode_inav_page(word, others, int(one["ssp"], 2))) == int(one["air_hex"], 16)
 
 
 def test_bcnav1_frames(vectors):
@@ -76,3 +77,32 @@ def test_received_ldpc_parity(vectors):
         generator = ldpc_generator(coding.__file__, 100 if one["layout"] == "C1_SF2" else 44)
         codeword = encode_ldpc(packed(one["layout"], one["fields"]), generator)
         assert to_int(codeword) == int(one["logged_codeword_hex"], 16)
+
+
+def test_fnav_pages(vectors):
+    assert len(vectors("fnav_pages")) == 15
+    for one in vectors("fnav_pages"):
+        symbols = encode_fnav_page(packed(one["layout"], one["fields"]))
+        assert to_int(symbols) == int(one["air_hex"], 16)
+
+
+def information(one, bits, sent):
+    """Return a record's information bits: from its fields, if it is of a type that we send."""
+    if int(one["layout"][-2:]) in sent:
+        return packed(one["layout"], one["fields"])
+    return int(one["logged_hex"], 16) >> 4 * len(one["logged_hex"]) - bits
+
+
+def test_cnav_messages(vectors):
+    assert len(vectors("cnav_messages")) == 8
+    for one in vectors("cnav_messages"):
+        message = append_parity(information(one, 276, (10, 11, 30, 33)), CRC_24Q)
+        symbols = encode_message(int(one["previous_6_bits"], 2), message)
+        assert to_int(symbols) == int(one["air_hex"], 16)
+
+
+def test_bcnav2_frames(vectors):
+    assert len(vectors("bcnav2_frames")) == 37
+    for one in vectors("bcnav2_frames"):
+        symbols = coding.encode_bcnav2_frame(information(one, 264, (10, 11, 30, 34, 40)))
+        assert to_int(symbols) == int(one["air_hex"], 16)

@@ -157,7 +157,7 @@ class Engine:
 
 
 class Acquirer:
-    """Finds GPS L1 C/A, Galileo E1, BeiDou B1I and B1C satellites in arrays, without GNU Radio.
+    """Finds GPS, Galileo and BeiDou satellites in arrays, without GNU Radio.
 
     Each method uses the first `dwell_s` of the samples, or all of them where there are fewer.
     """

@@ -45,7 +45,7 @@ class Settings(ComputeSettings):
         "The signals to search for.",
         lambda name, value: parse_signals(value, replicas()),
         unset="those that fit",
-        metavar="L1CA,E1,B1I,B1C",
+        metavar=",".join(signal.name for signal in replicas()),
     )
     satellites: Setting[str | int | Iterable[str | int] | None, list[str | int]] = Setting(
         None,
@@ -56,15 +56,17 @@ class Settings(ComputeSettings):
     )
     doppler_max_hz: Number = number(6000, "The Doppler range, either side of 0.", "Hz", 0, 100e3)
     doppler_step_hz: OptionalNumber = number(
-        None, "The largest Doppler step.", "Hz", 0, unset="500; 50 for B1C"
+        None, "The largest Doppler step.", "Hz", 0, unset="500; 125 for E1, 50 for B1C"
     )
     dwell_s: Number = number(0.1, "The length of signal to use.", "s", 1e-4, 1)
     pfa: Number = number(
         1e-4, "The probability of a false alarm, for each satellite.", "", 1e-15, 0.9, metavar="P"
     )
-    b1c_data: Flag = flag(False, "Add B1C's data component to its pilot.")
+    b1c_data: Flag = flag(
+        False, "Add the data component to the pilot, for B1C and the others with both."
+    )
     search_rate: OptionalNumber = number(
-        None, "Code offsets tried a second.", "Hz", 0, 20e6, unset="2 or 3 a chip"
+        None, "Code offsets tried a second.", "Hz", 0, 50e6, unset="2 to 4 a chip"
     )
 
     def __post_init__(self) -> None:
@@ -80,7 +82,7 @@ class Settings(ComputeSettings):
         finest_hz = max(1 / (2 * _MOST_SUBSTEPS * signal.period_s) for signal in self.prns)
         values.optional_number("doppler_step_hz", self.doppler_step_hz, finest_hz)
         slowest = max(2 * signal.half_width_hz for signal in self.prns)
-        values.optional_number("search_rate", self.search_rate, slowest, 20e6)
+        values.optional_number("search_rate", self.search_rate, slowest, 50e6)
 
     @cached_property
     def prns(self) -> dict[Signal, tuple[int, ...]]:

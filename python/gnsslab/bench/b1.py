@@ -1,4 +1,4 @@
-"""The B1 source's speed: 12 satellites with all five components at 75 MS/s."""
+"""The GNSS source's speed: 12 satellites with all five components at 75 MS/s."""
 
 import statistics
 from typing import Any

@@ -1,4 +1,4 @@
-"""The B1 source into a paced sink: through the predistorter, and then driven by live states."""
+"""The GNSS source into a paced sink: through the predistorter, and then driven by live states."""
 
 import json
 import threading

@@ -47,7 +47,7 @@ class SinkSettings(StreamSettings, Settings):
 
 
 class acquisition_sink(ReportingSink):
-    """Searches a stream for GPS L1 C/A, Galileo E1, BeiDou B1I and B1C satellites.
+    """Searches a stream for GPS, Galileo and BeiDou satellites.
 
     Input: `complex`, or `float` at an IF. Output on `results`: a dictionary for each signal and
     satellite searched. No search spans a gap or a retune.

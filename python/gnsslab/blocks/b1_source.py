@@ -27,7 +27,7 @@ _MOST_WAITING = 200_000
 
 
 class b1_source(RenderingSource):
-    """BeiDou B1I, B1C, a B1A stand-in, GPS L1 C/A and Galileo E1, as one antenna receives them.
+    """BeiDou, GPS and Galileo signals, as one antenna receives them. B1A is a stand-in.
 
     Output: I + jQ with `center_freq` at 0 Hz, as `complex` or `sc16`. Message inputs: `control`,
     and `motion` for a live trajectory. Message outputs: `truth`, once an epoch, and `status`.

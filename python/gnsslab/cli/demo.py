@@ -25,7 +25,7 @@ _SPECTRUM_SAMPLES = 1 << 23
 @click.option("--duration", default="3", show_default=True, metavar="S", help="Seconds of signal.")
 @options.of(BackendSettings)
 def demo(output: str, duration: str, backend: str | None) -> None:
-    """Run the B1 source in a flowgraph on the built-in sky, plot it, and acquire it."""
+    """Run the GNSS source in a flowgraph on the built-in sky, plot it, and acquire it."""
     import pmt
     from gnuradio import blocks, gr
 

@@ -24,6 +24,12 @@ def append_parity(message: int, generator: int) -> int:
     return shifted | _remainder(shifted, generator)
 
 
+def encode_convolutional(bits: Bits) -> Bits:
+    """Return [bit, 2] symbols of the rate-1/2 code with octal taps 171 and 133, from zeros."""
+    coded = [np.convolve(bits, to_bits(taps, 7))[: len(bits)] & 1 for taps in (0o171, 0o133)]
+    return np.stack(coded, axis=1)
+
+
 @cache
 def _gf64_products() -> Bits:
     """Return the multiplication table of GF(64) with the polynomial x^6 + x + 1."""

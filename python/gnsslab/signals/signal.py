@@ -31,7 +31,7 @@ class Replica(NamedTuple):
 
     slots: tuple[float, ...]
     shares: tuple[float, ...]  # of the signal's power that it catches in each component
-    lags: int  # in a code period: two or three a chip, and a power of two
+    lags: int  # in a code period: the power of two that gives about two a chip
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -39,7 +39,7 @@ class Senders:
     """Which satellites have a signal that some lack."""
 
     setting: str  # in which users name them
-    rinex_message: str  # the kind of record that only they have
+    rinex_message: str | None  # the kind of record that only they have
     shows_in: Callable[[Any], bool]  # whether an ephemeris is one of theirs
     able: Collection[int]
     usual: Collection[int]  # taken to have it, where the files have no such records

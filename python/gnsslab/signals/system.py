@@ -47,7 +47,7 @@ class System:
     time_scale: TimeScale
     nominal_orbits: Callable[[Any], list[Ephemeris]]  # the built-in sky, from the settings
     lender: Callable[[int], int]  # whose built-in orbit a manual channel with no orbit broadcasts
-    ionospheres: tuple[Ionosphere, ...]  # the models that it broadcasts, as the built-in sky has
+    ionospheres: tuple[Ionosphere, ...]  # its models, oldest first, as the built-in sky has them
     rinex: RinexFormat
 
     def satellite_name(self, prn: int) -> str:
@@ -89,8 +89,8 @@ class Broadcast:
     def almanac_epoch(self, time_s: int) -> int:
         return time_s - self.system.time_scale.week_and_second(time_s)[1] % _ALMANAC_INTERVAL_S
 
-    def utc_values(self, time_s: int, first_day: int) -> dict[str, float]:
-        """`first_day` is the number that the message gives to Sunday."""
+    def utc_values(self, time_s: int, first_day: int, weeks: int = 256) -> dict[str, float]:
+        """`first_day` is the message's number for Sunday, and its count wraps after `weeks`."""
         # Satellites repeat the last leap second until the next is announced.
         announced = leap_seconds(time_s + LEAP_NOTICE_S, self.leap_midnights_s)
         weeks_before, leaps_before = self.system.time_scale.week_and_second(0)
@@ -100,6 +100,6 @@ class Broadcast:
             "A1UTC": self.utc_offset[1],
             "dtLS": leaps_before + leap_seconds(time_s, self.leap_midnights_s),
             "dtLSF": leaps_before + announced,
-            "WNLSF": (weeks_before + week) % 256,
+            "WNLSF": (weeks_before + week) % weeks,
             "DN": second // DAY_S + first_day,
         }

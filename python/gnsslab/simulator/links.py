@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 
 from ..core.errors import InputError, log
+from ..geometry.atmosphere import Ionosphere
 from ..io.rinex_records import Navigation
 from ..signals.signal import Link, Senders, Signal
 from ..signals.system import Broadcast, System
@@ -12,6 +13,7 @@ from .settings import ScenarioSettings
 
 # The satellites that send each signal that not all do.
 Sending = Mapping[Senders, list[str]]
+_BAND_HZ = 50e6  # carriers within this of each other are in one band
 
 
 def wanted_systems(settings: ScenarioSettings) -> list[System]:
@@ -34,7 +36,8 @@ def find_senders(settings: ScenarioSettings, navigation: Mapping[str, Navigation
         if senders := signal.senders:
             files = navigation.get(signal.system.letter, Navigation(signal.system))
             shown = {one.prn for one in files.ephemerides if senders.shows_in(one)}
-            prns = sorted(shown.union(files.senders.get(senders.rinex_message) or senders.usual))
+            recorded = files.senders.get(senders.rinex_message) if senders.rinex_message else None
+            prns = sorted(shown.union(recorded or senders.usual))
             found = [signal.system.satellite_name(prn) for prn in prns if prn in senders.able]
             sending[senders] = list(getattr(settings, senders.setting) or found)
     return sending
@@ -98,3 +101,19 @@ def manual_links(settings: ScenarioSettings, sending: Sending) -> dict[Link, Man
             raise InputError(f"{name} is given twice; use echoes for a second copy of a signal")
         links |= dict.fromkeys(own, channel)
     return links
+
+
+def ionosphere_kinds(links: list[Link]) -> dict[Link, type[Ionosphere] | None]:
+    """Return the model that delays each of one system's links: the one that its message carries.
+
+    A satellite on two bands has one for all, the newest that it carries, so that the delay cancels.
+    """
+    kinds = {}
+    for link in links:
+        own = [other.signal for other in links if other.prn == link.prn]
+        kinds[link] = link.signal.ionosphere
+        if max(s.carrier_hz for s in own) - min(s.carrier_hz for s in own) > _BAND_HZ:
+            for model in link.signal.system.ionospheres:
+                if any(signal.ionosphere is type(model) for signal in own):
+                    kinds[link] = type(model)
+    return kinds

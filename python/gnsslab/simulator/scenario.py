@@ -20,7 +20,7 @@ from .control import follow_stored
 from .headroom import usual_noise_dbfs
 from .ineffective import ineffective_conditions
 from .limits import check_echo_count
-from .links import find_senders, manual_links, sky_links, wanted_systems
+from .links import find_senders, ionosphere_kinds, manual_links, sky_links, wanted_systems
 from .manual import WithSpares, manual_paths
 from .messages import Messages
 from .missing import warn_of_missing_ephemerides
@@ -207,12 +207,18 @@ class Scenario:
         settings, skies = self.settings, []
         for letter, broadcast in self.broadcasts.items():
             links = [link for link in self.sky_links if link.signal.system is broadcast.system]
-            models = {s: broadcast.ionosphere(settings.ionosphere, s.ionosphere) for s, _ in links}
-            data.warn_of_built_in(letter, filter(None, models.values()))
-            carriers = {s: Carrier(s.carrier_hz, s.group_delay_s, models[s]) for s, _ in links}
+            models = {
+                link: broadcast.ionosphere(settings.ionosphere, carried)
+                for link, carried in ionosphere_kinds(links).items()
+            }
+            data.warn_of_built_in(letter, dict.fromkeys(filter(None, models.values())))
+            carriers = {
+                link: Carrier(link.signal.carrier_hz, link.signal.group_delay_s, model)
+                for link, model in models.items()
+            }
             sky = Sky(
                 constellation=broadcast.constellation,
-                links=[Transmitter(one.satellite, one.prn, carriers[one.signal]) for one in links],
+                links=[Transmitter(one.satellite, one.prn, carriers[one]) for one in links],
                 motion=self.motion,
                 start=self.start,
                 mask_deg=settings.mask_deg,

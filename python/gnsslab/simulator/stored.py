@@ -31,7 +31,7 @@ def stored_settings(fields: Mapping[str, Any], path: Path) -> dict[str, Any]:
     """Return the settings in SigMF's global object, as today's keywords."""
     keys = fields.get(SCENARIO_KEY)
     if not isinstance(keys, dict) or "start" not in keys:
-        raise InputError(f"'{path}' holds no scenario: the B1 source did not make it")
+        raise InputError(f"'{path}' holds no scenario: the GNSS source did not make it")
     for version in range(format_version(fields, path), FORMAT_VERSION):
         keys = _MIGRATIONS[version](keys)
     return dict(keys)

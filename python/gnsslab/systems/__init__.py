@@ -7,13 +7,14 @@ from ..signals.signal import Signal
 from ..signals.system import System
 from . import beidou, galileo, gps
 from .beidou.settings import BeidouSettings
+from .gps.settings import GpsSettings
 
 SIGNALS: dict[str, Signal] = {
     signal.name: signal for signal in (*beidou.SIGNALS, *gps.SIGNALS, *galileo.SIGNALS)
 }
 
 
-class SystemSettings(BeidouSettings):
+class SystemSettings(GpsSettings, BeidouSettings):
     """The simulator's settings that belong to one system."""
 
 

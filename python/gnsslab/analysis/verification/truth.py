@@ -43,7 +43,7 @@ Epoch = dict[Link, dict[int, Row]]  # by link and path
 
 
 class RecordedRun:
-    """The metadata's account of a run of the B1 source."""
+    """The metadata's account of a run of the GNSS source."""
 
     def __init__(self, recording: Recording) -> None:
         try:

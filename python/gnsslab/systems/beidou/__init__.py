@@ -2,6 +2,7 @@
 
 import cmath
 import math
+from dataclasses import replace
 from functools import partial
 
 from ...core.arrays import Bits
@@ -9,7 +10,7 @@ from ...signals.layouts import layouts_named
 from ...signals.message_faults import MessageFields
 from ...signals.signal import Component, Replica, Senders, Signal, square_wave
 from ...signals.system import Broadcast
-from . import bcnav1, codes, d1d2
+from . import bcnav1, bcnav2, codes, d1d2
 from .ephemeris import BeidouEphemeris, is_geo
 from .ionosphere import Bdgim, BeidouKlobuchar
 from .system import BEIDOU
@@ -114,4 +115,55 @@ B1A = Signal(
     remark="B1A is a stand-in with random chips.",
 )
 
-SIGNALS = (B1I, B1C, B1A)
+B2A = Signal(
+    name="B2a",
+    system=BEIDOU,
+    carrier_hz=1_176_450_000,
+    chip_rate_hz=10_230_000,
+    code_length=10230,
+    half_width_hz=5e6,
+    components=(
+        Component(
+            code=codes.b2a_data,
+            slots=math.sqrt(1 / 2) * square_wave(1, 1),
+            message=bcnav2.frame,
+            secondary_code=codes.b2a_data_secondary,
+        ),
+        Component(
+            code=codes.b2a_pilot,
+            slots=1j * math.sqrt(1 / 2) * square_wave(1, 1),
+            message=None,
+            secondary_code=codes.b2a_pilot_secondary,
+        ),
+    ),
+    frame_s=bcnav2.FRAME_S,
+    symbol_periods=lambda prn: 5,
+    fields=MessageFields(
+        partial(layouts_named, __file__, "B2"),
+        bcnav2.CYCLE_S,
+        unhealthy=1,
+        alert_flags=("DIF", "SIF", "AIF"),
+    ),
+    group_delay_s=lambda ephemeris: 0,  # D1 does not give it, and the messages say 0
+    ionosphere=Bdgim,
+    senders=_BDS_3,
+    replica=Replica(slots=(1,), shares=(1 / 2, 1 / 2), lags=16384),
+    rinex_code="5P",  # the pilot's
+)
+
+# It carries B1I's message.
+B3I = replace(
+    B1I,
+    name="B3I",
+    carrier_hz=1_268_520_000,
+    chip_rate_hz=10_230_000,
+    code_length=10230,
+    half_width_hz=5e6,
+    components=(replace(B1I.components[0], code=codes.b3i),),
+    group_delay_s=lambda ephemeris: 0,  # the broadcast clock is B3I's
+    replica=Replica(slots=(1,), shares=(1,), lags=16384),
+    rinex_code="6I",
+    is_default=False,
+)
+
+SIGNALS = (B1I, B1C, B1A, B2A, B3I)

@@ -15,7 +15,7 @@ _PAGE_CYCLE = (1, 2, 1, 4)
 _REDUCED_FIELDS = ("PRNa", "SatType", "dA", "Omega0", "Phi0", "Health")
 _CLOCK_AND_B1C_BAD = 0b11000000
 # Integrity flags and accuracy indices as working satellites send them.
-_QUALITY: Values = {
+QUALITY: Values = {
     **dict.fromkeys(("DIF", "SIF", "AIF", "SISMAI", "SISAIoe"), 0),
     "SISAIocb": -2,
     "SISAIoc1": 7,
@@ -34,8 +34,8 @@ def frame(broadcast: Broadcast, prn: int, index: int) -> Bits:
     cycle, place = divmod(index, len(_PAGE_CYCLE))
     page = _PAGE_CYCLE[place]
     # Each satellite starts the almanac elsewhere, so a receiver collects it sooner.
-    values = _page(broadcast, page, cycle + prn, time_s)
-    own = _QUALITY | {"PageID": page, "HS": ephemeris.health, "top": orbit["toe"]}
+    values = page_values(broadcast, page, cycle + prn, time_s)
+    own = QUALITY | {"PageID": page, "HS": ephemeris.health, "top": orbit["toe"]}
     parts = (values | own, None) if page == 1 else (own, values)
     return encode_frame(
         prn,
@@ -45,7 +45,8 @@ def frame(broadcast: Broadcast, prn: int, index: int) -> Bits:
     )
 
 
-def _page(broadcast: Broadcast, page: int, turn: int, time_s: int) -> Values:
+def page_values(broadcast: Broadcast, page: int, turn: int, time_s: int) -> Values:
+    """Return the ionosphere and UTC (page 1), four reduced almanacs (2) or one whole one (4)."""
     if page == 1:
         ionosphere = broadcast.ionospheres[Bdgim].values()
         reference = {"A2UTC": 0, "tot": 0, "WNot": time_s // WEEK_S % 8192}

@@ -1,4 +1,4 @@
-"""BeiDou's ranging and secondary codes, from BDS-SIS-ICD-B1I-3.0 and -B1C-1.0."""
+"""BeiDou's ranging and secondary codes, from the BDS-SIS-ICDs of B1I, B1C, B2a and B3I."""
 
 import hashlib
 
@@ -6,10 +6,10 @@ import numpy as np
 
 from ...core.arrays import Bits
 from ...core.tables import rows_by_prn
-from ...signals.codes import register_states, weil_code
+from ...signals.codes import bits_of, register_states, two_register_code, weil_code
 from .ephemeris import is_geo
 
-_NEUMANN_HOFMAN = np.array([int(bit) for bit in "00000100110101001110"], np.uint8)
+_NEUMANN_HOFMAN = bits_of("00000100110101001110")
 
 
 def b1i(prn: int) -> Bits:
@@ -40,6 +40,30 @@ def b1c_pilot(prn: int) -> Bits:
 
 def b1c_secondary(prn: int) -> Bits:
     return _weil(prn, "secondary", 3607, 1800)
+
+
+def b3i(prn: int) -> Bits:
+    start = rows_by_prn(__file__, "b3i_g2_init")[prn]["g2_start"]
+    return two_register_code((1, 3, 4, 13), 8190, (1, 5, 6, 7, 9, 10, 12, 13), start, 10230)
+
+
+def b2a_data(prn: int) -> Bits:
+    start = rows_by_prn(__file__, "b2a_codes")[prn]["data_g2_start"]
+    return two_register_code((1, 5, 11, 13), 8190, (3, 5, 9, 11, 12, 13), start, 10230)
+
+
+def b2a_pilot(prn: int) -> Bits:
+    start = rows_by_prn(__file__, "b2a_codes")[prn]["pilot_g2_start"]
+    return two_register_code((3, 6, 7, 13), 8190, (1, 5, 7, 8, 12, 13), start, 10230)
+
+
+def b2a_data_secondary(prn: int) -> Bits:
+    return bits_of("00010")
+
+
+def b2a_pilot_secondary(prn: int) -> Bits:
+    row = rows_by_prn(__file__, "b2a_codes")[prn]
+    return weil_code(1021, int(row["secondary_w"]), int(row["secondary_p"]), 100)
 
 
 def stand_in(label: str, chips: int) -> Bits:

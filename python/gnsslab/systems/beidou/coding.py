@@ -41,3 +41,9 @@ def encode_frame(prn: int, soh: int, subframe_2: int, subframe_3: int) -> Bits:
     block[~third] = encode_ldpc(subframe_2, ldpc_generator(__file__, 100)).reshape(-1, 48)
     block[third] = encode_ldpc(subframe_3, ldpc_generator(__file__, 44)).reshape(-1, 48)
     return np.concatenate([encode_prn_and_soh(prn, soh), block.T.ravel()])
+
+
+def encode_bcnav2_frame(information: int) -> Bits:
+    """Return the 600 symbols of a B-CNAV2 frame from its 264 information bits."""
+    codeword = encode_ldpc(information, ldpc_generator(__file__, 48))
+    return np.concatenate([to_bits(0xE24DE8, 24), codeword])

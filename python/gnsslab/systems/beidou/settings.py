@@ -21,7 +21,7 @@ def _parse_b1c_satellites(name: str, value: Any) -> tuple[str, ...]:
 class BeidouSettings(Settings):
     b1c_satellites: Setting[Names, tuple[str, ...]] = Setting(
         None,
-        "The satellites that send B1C and B1A.",
+        "The satellites that send B1C, B1A and B2a.",
         _parse_b1c_satellites,
         unset="the BDS-3 ones, as the files show",
         metavar="C19,C20",

@@ -10,7 +10,7 @@ from ...signals.layouts import layouts_named
 from ...signals.message_faults import MessageFields
 from ...signals.signal import Component, Replica, Signal, square_wave
 from ...signals.system import RinexFormat, RinexIonosphere, System
-from . import codes, inav
+from . import codes, fnav, inav
 from .ephemeris import GST, UNHEALTHY, GalileoEphemeris, from_rinex
 from .ionosphere import Ntcm
 
@@ -75,4 +75,41 @@ E1 = Signal(
     rinex_code="1C",  # the pilot's
 )
 
-SIGNALS = (E1,)
+# Plain QPSK stands in for the lower sideband of AltBOC(15,10), since E5b is not sent.
+E5A = Signal(
+    name="E5a",
+    system=GALILEO,
+    carrier_hz=1_176_450_000,
+    chip_rate_hz=10_230_000,
+    code_length=10230,
+    half_width_hz=5e6,
+    components=(
+        Component(
+            code=codes.e5a_data,
+            slots=math.sqrt(1 / 2) * square_wave(1, 1),
+            message=fnav.page,
+            secondary_code=codes.e5a_data_secondary,
+        ),
+        Component(
+            code=codes.e5a_pilot,
+            slots=1j * math.sqrt(1 / 2) * square_wave(1, 1),
+            message=None,
+            secondary_code=codes.e5a_pilot_secondary,
+        ),
+    ),
+    frame_s=fnav.PAGE_S,
+    symbol_periods=lambda prn: 20,
+    fields=MessageFields(
+        partial(layouts_named, __file__, "FN"),
+        fnav.CYCLE_S,
+        unhealthy=UNHEALTHY,
+        alert_flags=("E5aDVS",),
+    ),
+    group_delay_s=fnav.group_delay_s,
+    ionosphere=Ntcm,
+    senders=None,
+    replica=Replica(slots=(1,), shares=(1 / 2, 1 / 2), lags=16384),
+    rinex_code="5Q",  # the pilot's
+)
+
+SIGNALS = (E1, E5A)

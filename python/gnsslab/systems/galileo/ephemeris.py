@@ -46,6 +46,9 @@ class GalileoEphemeris(Ephemeris):
             "SVID": self.prn,
             "E1BDVS": self.health & 1,
             "E1BHS": self.health >> 1 & 3,
+            # I/NAV does not report on E5a, which then shares E1's health.
+            "E5aDVS": (self.health >> 3 | self.health) & 1,
+            "E5aHS": self.health >> 4 & 3 or self.health >> 1 & 3,
             "E5bDVS": self.health >> 6 & 1,
             "E5bHS": self.health >> 7 & 3,
             "sisa_m": float(np.interp(self.SISA, _SISA_INDICES, _SISA_M)) if is_known else -1,

@@ -1,44 +1,15 @@
-"""GPS and its signals."""
+"""GPS's signals."""
 
+import math
 from functools import partial
 
-from ...core.tables import read_table
-from ...core.timescales import GPST
-from ...geometry.constellation import circular_orbits
 from ...signals.layouts import layouts_named
 from ...signals.message_faults import MessageFields
-from ...signals.signal import Component, Replica, Signal, square_wave
-from ...signals.system import RinexFormat, RinexIonosphere, System
-from . import codes, lnav
-from .ephemeris import PRNS, GpsEphemeris, from_rinex
+from ...signals.signal import Component, Replica, Senders, Signal, square_wave
+from . import cnav, codes, lnav
+from .ephemeris import GpsEphemeris
 from .ionosphere import GpsKlobuchar
-
-# As broadcast on 2023-03-12.
-_ALPHA = (2.8871e-08, 7.450581e-09, -1.192093e-07, 0.0)
-_BETA = (133120.0, 0.0, -262144.0, 131072.0)
-
-GPS = System(
-    letter="G",
-    name="GPS",
-    prns=PRNS,
-    time_scale=GPST,
-    nominal_orbits=lambda _: circular_orbits(GpsEphemeris, read_table(__file__, "gps_nominal")),
-    lender=lambda prn: 1 if prn < 6 else 6,  # any would do, but stored recordings have these
-    ionospheres=(GpsKlobuchar(_ALPHA + _BETA),),
-    rinex=RinexFormat(
-        messages=("LNAV",),
-        issue_field="IODE",
-        last_fields=("codes", "week", "flag", "ura", "health", "TGD", "IODC", "sent", "fit"),
-        may_be_blank=("IODC",),
-        unread={"codes": 1, "flag": 0, "fit": 4},
-        weeks=GPST,
-        ephemeris=from_rinex,
-        ionospheres={GpsKlobuchar: RinexIonosphere("LNAV", ("GPSA", "GPSB"))},
-        utc_message="LNAV",
-        utc_label="GPUT",
-        file_hint="its name has _MN or _GN, or ends like .24n",
-    ),
-)
+from .system import GPS
 
 L1CA = Signal(
     name="L1CA",
@@ -63,4 +34,47 @@ L1CA = Signal(
     rinex_code="1C",
 )
 
-SIGNALS = (L1CA,)
+L5 = Signal(
+    name="L5",
+    system=GPS,
+    carrier_hz=1_176_450_000,
+    chip_rate_hz=10_230_000,
+    code_length=10230,
+    half_width_hz=5e6,
+    components=(
+        Component(
+            code=codes.l5_data,
+            slots=math.sqrt(1 / 2) * square_wave(1, 1),
+            message=cnav.message,
+            secondary_code=codes.l5_data_secondary,
+        ),
+        Component(
+            code=codes.l5_pilot,
+            slots=-1j * math.sqrt(1 / 2) * square_wave(1, 1),
+            message=None,
+            secondary_code=codes.l5_pilot_secondary,
+        ),
+    ),
+    frame_s=cnav.MESSAGE_S,
+    symbol_periods=lambda prn: 10,
+    fields=MessageFields(
+        partial(layouts_named, __file__, "CN"),
+        cnav.CYCLE_S,
+        unhealthy=0b111111,
+        alert_flags=("Alert",),
+    ),
+    group_delay_s=cnav.group_delay_s,
+    ionosphere=GpsKlobuchar,
+    # No record tells: satellites without L5 send CNAV too, on L2.
+    senders=Senders(
+        setting="l5_satellites",
+        rinex_message=None,
+        shows_in=lambda ephemeris: False,
+        able=GPS.prns,
+        usual=GPS.prns,
+    ),
+    replica=Replica(slots=(1,), shares=(1 / 2, 1 / 2), lags=16384),
+    rinex_code="5Q",  # the pilot's
+)
+
+SIGNALS = (L1CA, L5)

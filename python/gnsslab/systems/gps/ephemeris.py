@@ -9,7 +9,7 @@ from ...geometry.ephemeris import Ephemeris
 from ...signals.layouts import Layout, Values, read_layouts
 
 PRNS = range(1, 33)
-_AXIS_M = 26_559_710.0
+AXIS_M = 26_559_710.0
 
 
 def layout(name: str) -> Layout:
@@ -55,6 +55,6 @@ def from_rinex(fields: dict[str, Any]) -> GpsEphemeris:
     }
     one = GpsEphemeris(**fields | whole)
     is_inclined = 43 < math.degrees(one.i0) < 70
-    if not (is_inclined and abs(one.sqrtA**2 - _AXIS_M) < 300e3 and 0 <= one.e < 0.05):
+    if not (is_inclined and abs(one.sqrtA**2 - AXIS_M) < 300e3 and 0 <= one.e < 0.05):
         raise one.implausible("GPS")
     return one

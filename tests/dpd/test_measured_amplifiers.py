@@ -52,7 +52,8 @@ def nmse(stages, source, target):
 @pytest.mark.parametrize("name", NAMES)
 @pytest.mark.parametrize("model", TABLE)
 def test_fits_agree_with_the_reference_figures(outside, name, model, record_property):
-    x, y, test_x, test_y = read(outside(f"data/amplifiers/{name}"))
+    # Scaled down, since the reference has no limiter and the DPA's output passes full scale.
+    x, y, test_x, test_y = (part / 8 for part in read(outside(f"data/amplifiers/{name}")))
     settings, *expected = TABLE[model]
     shape, gain = model_shape(**settings), np.vdot(x, y) / np.vdot(x, x)
     forward = nmse([fit(shape, x, y)], test_x, test_y)
@@ -71,7 +72,8 @@ def test_the_fitted_amplifier_beats_the_published_gmp(outside, record_property):
 @pytest.mark.parametrize("name", NAMES)
 @pytest.mark.parametrize("model", ["APH(5,3)", "APH(9,3), lead 8"])
 def test_training_takes_real_captures_and_finds_their_inverse(outside, name, model):
-    x, y, test_x, test_y = read(outside(f"data/amplifiers/{name}"))
+    # Scaled down, since the reference has no limiter and the DPA's output passes full scale.
+    x, y, test_x, test_y = (part / 8 for part in read(outside(f"data/amplifiers/{name}")))
     settings, *expected = TABLE[model]
     # The reference has no limiter, and takes the captures as aligned.
     result = gnsslab.train_dpd(x, y, delay_samples=0, limit=10, backend="cpu", **settings)

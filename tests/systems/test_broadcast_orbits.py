@@ -61,7 +61,7 @@ def worst_error_m(system, sent, meant):
 def test_every_real_record_is_broadcast_as_it_is_applied(outside, name, systems, record_property):
     files = read_navigation([outside(f"data/nav/{name}")], systems).values()
     errors_m = [worst_error_m(f.system, one, one) for f in files for one in f.ephemerides]
-    record_property("error_m", max(errors_m))
+    record_property("error_m", float(max(errors_m)))
     assert max(errors_m) < 0.05
 
 

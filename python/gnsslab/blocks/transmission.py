@@ -66,8 +66,8 @@ class Transmission:
         self.listener: Listener | None = None
         listens = settings.listen is not None
         latency_s = settings.latency_s or (_LISTENING_LATENCY_S if listens else None)
-        # Half is kept ready for the radio, and the buffers on the way share the rest.
-        buffer_s = latency_s and latency_s / (8 if settings.predistort else 4)
+        # The source needs its share: in much smaller calls it cannot follow live motion in time.
+        buffer_s = latency_s and latency_s * (3 / 16 if settings.predistort else 3 / 8)
         if settings.recording:
             _refuse({"listen"} if listens else set(), "a scenario, and not --recording")
             _refuse(given.keys() - PlaybackSettings.described(), "a scenario, and not --recording")
@@ -95,7 +95,7 @@ class Transmission:
                 aph_dpd(coefficients=settings.predistort, samp_rate=samp_rate, latency_s=buffer_s)
             )
         radio = {name: getattr(settings, name) for name in RadioSettings.described()}
-        radio["latency_s"] = latency_s and latency_s / 2
+        radio["latency_s"] = latency_s and latency_s * 0.4
         self._sink = radio_sink(**radio, samp_rate=samp_rate, center_freq=center_freq)
         self._chain, self.progress = (
             chain,

@@ -38,7 +38,7 @@ class b1_source(RenderingSource):
     def __init__(self, settings: SourceSettings) -> None:
         self._tx_time_s = settings.tx_time_s
         self._engine: Engine = Engine(settings)
-        super().__init__("b1_source", self._engine, settings.output_type, settings.latency_s)
+        super().__init__("b1_source", [self._engine], settings.output_type, settings.latency_s)
         self._sample = 0  # GNU Radio's own count restarts with the flowgraph
         self._waiting: deque[tuple[Request, str, Reply | None]] = deque()  # from any thread
         self._counts = dict.fromkeys(("states", "late_states", "rejected_states"), 0)
@@ -132,7 +132,7 @@ class b1_source(RenderingSource):
         if len(out) == 0:
             self._status("finished")
             return WORK_DONE
-        self._prepare_output(out)
+        self._prepare_outputs(outputs)
         if self.nitems_written(0) == 0:
             self._tag_next({SAMPLE_TAG: self._sample})
             self._tag_description()

@@ -38,7 +38,7 @@ class rdss_source(RenderingSource):
         self._gated, self._waits = settings.gated, settings.wait_for_sender
         self._flow = Flow(self._engine, self._gated, self._waits)
         self._tx_time = Fraction(settings.tx_time_s)
-        super().__init__("rdss_source", self._engine, settings.output_type, settings.latency_s)
+        super().__init__("rdss_source", [self._engine], settings.output_type, settings.latency_s)
         self._began = self._slept_s = 0.0
         self._pace: Pace | None = None
         self._heard = False
@@ -140,7 +140,7 @@ class rdss_source(RenderingSource):
             due = math.inf
             if self._waits or self._gated:
                 self._flow.end()
-        self._prepare_output(outputs[0])
+        self._prepare_outputs(outputs)
         piece = self._flow.fill(outputs[0], due)
         self._tag(piece)
         self._answer(*piece.answers)

@@ -42,7 +42,7 @@ class Block(gr.basic_block):
         self._warned: set[str] = set()
         self._input_buffer = 0
         self._time_lines: list[TimeLine] = []
-        self._has_large_output = False
+        self._large_outputs = 0
         self._margin: Margin | None = None
         self._supervisor = Supervisor()
 
@@ -100,8 +100,8 @@ class Block(gr.basic_block):
         self._guarded(self._end)
         if self._input_buffer:
             self._enlarge_input(self._input_buffer)
-        if self._has_large_output:
-            self.set_max_output_buffer(0, -1)  # or GNU Radio 3.10.5 shrinks it on restart
+        for port in range(self._large_outputs):
+            self.set_max_output_buffer(port, -1)  # or GNU Radio 3.10.5 shrinks it on restart
         supervisor, self._supervisor = self._supervisor, Supervisor()
         self._guarded(supervisor.leave, self)
         return True
@@ -137,11 +137,12 @@ class Block(gr.basic_block):
     def _status(self, event: str, **details: Any) -> None:
         self._publish("status", {"event": event, **details})
 
-    def _enlarge_output(self, buffer: int) -> None:
+    def _enlarge_output(self, buffer: int, ports: int = 1) -> None:
         """A call into Python costs 0.1 ms, so calls must be long, behind a paced sink too."""
-        self.set_min_output_buffer(0, buffer)
+        for port in range(ports):
+            self.set_min_output_buffer(port, buffer)
         self.set_min_noutput_items(buffer // 8)
-        self._has_large_output = True
+        self._large_outputs = ports
 
     def _enlarge_input(self, buffer: int = 1 << 19) -> None:
         """For a sink. The block upstream owns the buffer, but makes room for two output multiples.
@@ -196,11 +197,12 @@ class Block(gr.basic_block):
         self.message_port_register_in(pmt.intern(port))
         self.set_msg_handler(pmt.intern(port), guarded)
 
-    def _tag_next(self, tags: dict[str, Any], after: int = 0) -> None:
+    def _tag_next(self, tags: dict[str, Any], after: int = 0, port: int = 0) -> None:
         """Tag the next sample out, or one further on. A value of None is left out."""
         for key, value in tags.items():
             if value is not None:
-                self.add_item_tag(0, self.nitems_written(0) + after, pmt.intern(key), to_pmt(value))
+                offset = self.nitems_written(port) + after
+                self.add_item_tag(port, offset, pmt.intern(key), to_pmt(value))
 
     def _first_tags(self, *keys: str) -> dict[str, Any]:
         """Return those tags of the next sample in."""

@@ -1,6 +1,7 @@
 """What the simulators' source blocks share."""
 
 import json
+from collections.abc import Sequence
 from typing import Any
 
 import pmt
@@ -16,38 +17,38 @@ from .ring import RingLock
 
 
 class RenderingSource(Block):
+    """Has an output for each engine. They share one rate and back end."""
+
     def __init__(
-        self, name: str, engine: B1Engine | RdssEngine, output_type: str, latency_s: Any
+        self, name: str, engines: Sequence[B1Engine | RdssEngine], output_type: str, latency_s: Any
     ) -> None:
-        buffer = buffer_samples(engine.settings.samp_rate, latency_s, engine.backend.name == "cuda")
-        super().__init__(
-            name, None, [STREAM_ITEMS[choice("output_type", output_type, STREAM_ITEMS)]]
-        )
-        self._engine = engine
-        self._lock: RingLock | None = None
+        self._engines, self._samp_rate = engines, engines[0].settings.samp_rate
+        buffer = buffer_samples(self._samp_rate, latency_s, engines[0].backend.name == "cuda")
+        item = STREAM_ITEMS[choice("output_type", output_type, STREAM_ITEMS)]
+        super().__init__(name, None, [item] * len(engines))
+        self._locks: list[RingLock] = []
         self._is_recorded = False
-        self._enlarge_output(buffer)
+        self._enlarge_output(buffer, len(engines))
         self.message_port_register_out(pmt.intern("status"))
 
     def _begin(self) -> None:
-        self._watch_margin(self._engine.settings.samp_rate)
+        self._watch_margin(self._samp_rate)
         # Truth costs time, so it is tagged only for a recording.
         self._is_recorded = self._supervisor.topology.feeds(self.alias(), "recording_sink")
 
-    def _prepare_output(self, out: Any) -> None:
-        self._lock = self._lock or RingLock(self._engine.backend, out)
+    def _prepare_outputs(self, outputs: list[Any]) -> None:
+        self._locks = self._locks or [RingLock(self._engines[0].backend, out) for out in outputs]
 
     def _tag_description(self) -> None:
         """Call this for the first sample after every start, as a restart drops the earlier tags."""
-        settings, metadata = self._engine.settings, json.dumps(self._engine.metadata())
-        self._tag_next(
-            {"rx_rate": settings.samp_rate, "rx_freq": settings.center_freq, METADATA_TAG: metadata}
-        )
+        for port, engine in enumerate(self._engines):
+            tuning = {"rx_rate": self._samp_rate, "rx_freq": engine.settings.center_freq}
+            self._tag_next(tuning | {METADATA_TAG: json.dumps(engine.metadata())}, port=port)
 
     def _end(self) -> None:
-        lock, self._lock = self._lock, None
-        if lock:
-            lock.release()
-        self._engine.release()
-        if self._engine.clipped_samples:
-            log.warning("%s", clipping_warning(self._engine.clipped_samples))
+        while self._locks:
+            self._locks.pop().release()
+        for engine in self._engines:
+            engine.release()
+        if clipped := sum(engine.clipped_samples for engine in self._engines):
+            log.warning("%s", clipping_warning(clipped))

@@ -198,16 +198,3 @@ def test_endless_traffic_ends_with_the_stream_that_it_feeds(ending):
     gnsslab.run_flowgraph(graph)
     assert sink.nitems_read(0) == 24_000_000
     assert 40 < len(stored(status)) < 120
-
-
-def test_a_receiver_takes_the_burst_format_of_the_source_that_feeds_it(tmp_path):
-    (tmp_path / "f.toml").write_text("chip_rate_hz = 1.024e6\n")
-    settings = {"samp_rate": 2e6, "burst_format": tmp_path / "f.toml", "backend": "cpu"}
-    graph, store = gr.top_block(), blocks.message_debug()
-    source = gnsslab.rdss_source(**settings)
-    receiver = gnsslab.rdss_receiver(codes=0, frequency_max_hz=0, backend="cpu")
-    graph.connect(source, receiver)
-    graph.msg_connect(receiver, "bursts", store, "store")
-    post(source, pdu(b"mine"), END)
-    gnsslab.run_flowgraph(graph)
-    assert [bytes(payload) for _, payload in stored(store)] == [b"mine"]

@@ -44,15 +44,15 @@ class _Decoding:
     def __init__(self, settings: SinkSettings) -> None:
         self._settings = settings
         self._receiver: Receiver | None = None
-        self._stream: tuple[float, str | None] | None = None  # what it was made for
+        self._stream: tuple[float, tuple[str, ...]] | None = None  # what it was made for
         self._start_s = 0.0
         # Whatever is wrong at any rate shows now, and so do a compiler's errors.
         any_rate = min(_RATE_IN_CHIPS * settings.air_interface.chip_rate_hz, 1e9)
         Receiver(self._at(settings.samp_rate or any_rate))
 
-    def _at(self, samp_rate: float, metadata: str | None = None) -> ReceiverSettings:
-        fields = json.loads(metadata)["global"] if metadata else {}
-        name = self._settings.burst_format or recorded_format(fields)
+    def _at(self, samp_rate: float, metadata: tuple[str, ...] = ()) -> ReceiverSettings:
+        tagged = (recorded_format(json.loads(one)["global"]) for one in metadata)
+        name = self._settings.burst_format or next(filter(None, tagged), None)
         return self._settings.settled(ReceiverSettings, samp_rate=samp_rate, burst_format=name)
 
     def plan(self, tuning: Tuning) -> WindowPlan:

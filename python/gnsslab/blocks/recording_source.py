@@ -1,5 +1,6 @@
 """The recording source block."""
 
+import json
 import weakref
 from fractions import Fraction
 from pathlib import Path
@@ -11,8 +12,9 @@ from numpy.typing import NDArray
 from ..core.settings import FileName, Flag, Setting, file, flag, takes
 from ..io.outputs import hold_for_playing
 from ..io.playback import PlaybackSettings, open_recording
+from ..io.provenance import INPUTS_KEY, RDSS_KEY
 from ..io.segments import Segment
-from .runtime.base import WORK_DONE, Block
+from .runtime.base import METADATA_TAG, WORK_DONE, Block
 from .runtime.messages import to_time
 from .runtime.real_time import buffer_samples
 from .runtime.time_line import GAP_TAG, SAMPLE_TAG
@@ -30,7 +32,8 @@ class recording_source(Block):
 
     The first sample, and the first after each gap or retune, is tagged with the rate, centre
     frequency and time where they are known. The first two are also the attributes `samp_rate` and
-    `center_freq`. Real samples come out with Q at zero.
+    `center_freq`. A recording of bursts also tags its burst format. Real samples come out with Q at
+    zero.
     """
 
     @takes(SourceSettings)
@@ -63,6 +66,9 @@ class recording_source(Block):
         piece, has_gaps = recording.piece_at(sample), len(recording.segments) > 1
         if self.nitems_written(0) == 0 or (has_gaps and sample == piece.start):
             self._tag_place(piece.segments[0], lap, sample)
+        if self.nitems_written(0) == 0 and RDSS_KEY in (fields := recording.fields):
+            own = {key: fields[key] for key in (RDSS_KEY, INPUTS_KEY) if key in fields}
+            self._tag_next({METADATA_TAG: json.dumps({"global": own, "capture": {}})})
         if self._repeat and not has_gaps and recording.sample_count <= _LONGEST_HELD_LOOP:
             samples = self._looped(sample, len(out))
         else:

@@ -204,11 +204,6 @@ class Block(gr.basic_block):
                 offset = self.nitems_written(port) + after
                 self.add_item_tag(port, offset, pmt.intern(key), to_pmt(value))
 
-    def _first_tags(self, *keys: str) -> dict[str, Any]:
-        """Return those tags of the next sample in."""
-        tags = [tag for tag in self.get_tags_in_window(0, 0, 1) if str(tag.key) in keys]
-        return {str(tag.key): pmt.to_python(tag.value) for tag in tags}
-
     def _publish(self, port: str, message: dict[str, Any]) -> None:
         self.message_port_pub(pmt.intern(port), to_pmt(message))
 

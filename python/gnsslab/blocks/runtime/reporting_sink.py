@@ -93,7 +93,7 @@ class _Collector(Block):
         super().__init__(name, [item], None)
         self._windows, self._analysis, self._live = windows, analysis, live
         self._line = self._follow(samp_rate, center_freq)
-        self._metadata: str | None = None
+        self._metadata: tuple[str, ...] = ()
         self._enlarge_input()
         self.message_port_register_out(pmt.intern("windows"))
 
@@ -106,7 +106,10 @@ class _Collector(Block):
         span = self._line.span(len(inputs[0]))
         if span.begins or self.nitems_read(0) == 0:
             assert self._line.samp_rate is not None
-            self._metadata = self._first_tags(METADATA_TAG).get(METADATA_TAG, self._metadata)
+            # A filter that declares its delay makes the first tags late.
+            reach = span.length if self.nitems_read(0) else len(inputs[0])
+            tags = self.get_tags_in_window(0, 0, reach, pmt.intern(METADATA_TAG))
+            self._metadata = tuple(str(tag.value) for tag in tags) or self._metadata
             tuning = Tuning(self._line.samp_rate, self._line.center_freq, self._metadata)
             self._windows.begin_segment(span.position, tuning, self._analysis.plan(tuning))
         self._windows.feed(inputs[0][: span.length])

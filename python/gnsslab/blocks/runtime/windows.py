@@ -20,7 +20,7 @@ class WindowPlan(NamedTuple):
 class Tuning(NamedTuple):
     samp_rate: float
     center_freq: float | None
-    metadata: str | None = None  # SigMF's, as JSON, from one of our sources
+    metadata: tuple[str, ...] = ()  # SigMF's, as JSON, from each of our sources in the stream
 
 
 class StreamWindow(NamedTuple):

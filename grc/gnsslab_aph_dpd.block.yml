@@ -1,16 +1,28 @@
 id: gnsslab_aph_dpd
-label: APH Predistorter
-category: '[GNSS Lab]'
+label: APH Predistortion (DPD)
+category: '[GNSS Lab]/Predistortion'
 flags: [python]
 
 parameters:
-- {id: coefficients, label: Coefficient File, dtype: file_open, default: ''}
-- {id: samp_rate, label: Sample Rate (Hz), dtype: raw, default: '', hide: part}
-- {id: center_freq, label: Centre (Hz), dtype: raw, default: '', hide: part}
-- {id: latency_s, label: Latency (s), category: Advanced, dtype: raw, default: None, hide: part}
+- {id: coefficients, label: Coefficients, dtype: file_open, default: ''}
+- {id: samp_rate, label: Sample Rate (Hz), dtype: raw, default: None,
+   options: [None], option_labels: [From the stream], hide: "${ 'none' if samp_rate is not None else 'part' }"}
+- {id: center_freq, label: Centre (Hz), dtype: raw, default: None,
+   options: [None], option_labels: [From the stream], hide: "${ 'none' if center_freq is not None else 'part' }"}
+
+- {id: latency_s, label: Latency (s), category: Advanced, dtype: raw, default: None,
+   options: [None], option_labels: [Whatever is fastest], hide: part}
 - {id: backend, label: Back End, category: Advanced, dtype: enum, default: auto,
-   options: [auto, cuda, cpu], option_labels: [Automatic, GPU (CUDA), CPU], hide: part}
-- {id: threads, label: CPU Threads, category: Advanced, dtype: raw, default: None, hide: part}
+   options: [auto, cuda, cpu], option_labels: [GPU if there is one, GPU (CUDA), CPU], hide: part}
+- {id: threads, label: CPU Threads, category: Advanced, dtype: raw, default: None,
+   options: [None], option_labels: [One a core], hide: "${ 'all' if backend == 'cuda' else 'part' }"}
+
+- id: check  # see blocks/field_check.py
+  label: Settings
+  hide: all
+  dtype: >-
+    ${ __import__('gnuradio.gnsslab.blocks.field_check', fromlist='*').verdict('aph_dpd', globals())
+    if __import__('importlib.util').util.find_spec('gnuradio.gnsslab') else 'raw' }
 
 inputs:
 - {domain: stream, dtype: complex}
@@ -33,24 +45,27 @@ templates:
         coefficients=${coefficients},
         samp_rate=${str(samp_rate) or None},
         center_freq=${str(center_freq) or None},
-        latency_s=${latency_s},
+        latency_s=${str(latency_s) or None},
         backend='${backend}',
-        threads=${threads},
+        threads=${str(threads) or None},
     )
   callbacks:
   - set_coefficients(${coefficients}, strict=False)
 
 documentation: |-
-    Cancels a transmitter's distortion, I/Q imbalance and LO leakage, with coefficients from "gnsslab dpd train" or a DPD Trainer. With none it passes samples through.
+    A digital predistorter. It cancels a transmitter's distortion, I/Q imbalance and LO leakage. With no coefficients it passes samples through.
 
-    Input and output: I + jQ, at the scale of the captures that it was trained on. Output n belongs to input n and tags keep their places. Lead taps add latency, never a shift. History restarts at tx_sob. A signal within full scale stays within it.
-
-    Sample Rate and Centre: leave them empty for a stream with rx_rate and rx_freq tags. Coefficients that were trained at another rate, frequency or scale are refused.
-
+    Ports:
+    in, out: I + jQ, at the scale of the captures that it was trained on. Output n belongs to input n and tags keep their places. Lead taps add latency, never a shift. History restarts at tx_sob. A signal within full scale stays within it.
     coefficients: a file's path, its contents as a dictionary, or a dictionary with either under "coefficients" and, under "sample", the sample from which they apply. Their first sample is tagged dpd_coefficients. Bad ones are refused with a warning, and the old stay in use.
-
     status: once a second, event margin with real_time_factor. It needs the sample rate.
 
-    Latency: the most signal that the block's buffer holds. Give it the source's, with the sample rate. None takes the fastest.
+    Fields:
+    Coefficients: a file from "gnsslab dpd train" or a Predistortion Trainer. It can be changed while the flowgraph runs.
+    Sample Rate, Centre: give them only for a stream with no rx_rate and rx_freq tags. Coefficients that were trained at another rate, frequency or scale are refused.
+    Latency: the most signal that the block's buffer holds. Give it the source's, and give the sample rate too.
+
+    Example:
+    Put it between a GNSS Source and a Radio Sink, with dpd.json as its coefficients. The example dpd_loop trains one as it runs.
 
 file_format: 1

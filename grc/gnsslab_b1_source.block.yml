@@ -1,74 +1,138 @@
 id: gnsslab_b1_source
 label: 'GNSS Source: BeiDou, GPS, Galileo'
-category: '[GNSS Lab]'
+category: '[GNSS Lab]/Satellites'
 flags: [python]
 
 parameters:
 - {id: output_type, label: Output Type, dtype: enum, default: complex, options: [complex, sc16],
    option_labels: [Complex float32, Complex int16], hide: part}
-- {id: scenario, label: Scenario File, dtype: file_open, default: '', hide: '${ "none" if scenario else "part" }'}
-- {id: samp_rate, label: Sample Rate (Hz), dtype: real, default: samp_rate}
-- {id: center_freq, label: Centre (Hz), dtype: raw, default: None}
-- {id: signals, label: Signals, dtype: string, default: '',
-   options: ['', B1I, B1C, 'B1I,B1C', 'B1I,B1C,B1A', L1CA, 'B1C,L1CA', 'B1I,L1CA', 'B1I,B1C,L1CA',
-             E1, 'L1CA,E1', 'B1C,L1CA,E1', 'B1I,B1C,L1CA,E1', L5, E5a, B2a, 'L5,E5a,B2a', B3I],
-   option_labels: [BeiDou that fit, B1I, B1C, B1I and B1C, 'B1I, B1C and B1A stand-in', GPS L1 C/A,
-                   B1C and GPS, B1I and GPS, 'B1I, B1C and GPS', Galileo E1, GPS and Galileo,
-                   'B1C, GPS and Galileo', 'B1I, B1C, GPS and Galileo', GPS L5, Galileo E5a, B2a,
-                   'L5, E5a and B2a', B3I]}
-- {id: satellites, label: Satellites, dtype: string, default: '', hide: part}
-- {id: cn0_dbhz, label: C/N0 (dB-Hz), dtype: real, default: '45'}
-- {id: noise, label: Noise, dtype: bool, default: 'True', options: ['True', 'False'],
-   option_labels: ['On', 'Off']}
-- {id: duration_s, label: Duration (s), dtype: raw, default: None}
+- {id: scenario, label: Scenario File, dtype: file_open, default: '', hide: "${ 'none' if scenario else 'part' }"}
+- {id: samp_rate, dtype: raw, default: samp_rate,
+   label: "${ 'Override Rate (Hz)' if scenario else 'Sample Rate (Hz)' }",
+   hide: "${ 'part' if scenario and samp_rate is None else 'none' }"}
+- {id: center_freq, label: Centre (Hz), dtype: raw, default: '',
+   hide: "${ 'none' if center_freq is not None else 'part' }"}
+- {id: signals, dtype: string, default: '',
+   options: ['', L1CA, E1, 'L1CA,E1', 'B1C,L1CA,E1', 'B1I,B1C,L1CA,E1', B1I, B1C, 'B1I,B1C', 'B1I,B1C,B1A',
+             'B1C,L1CA', 'B1I,L1CA', 'B1I,B1C,L1CA', L5, E5a, B2a, 'L5,E5a,B2a', B3I],
+   option_labels: [All BeiDou B1 in the band, GPS L1 C/A, Galileo E1, L1 C/A and E1, 'B1C, L1 C/A and E1',
+                   'B1I, B1C, L1 C/A and E1', BeiDou B1I, BeiDou B1C, BeiDou B1I and B1C,
+                   'B1I, B1C and B1A stand-in', B1C and L1 C/A, B1I and L1 C/A, 'B1I, B1C and L1 C/A',
+                   GPS L5, Galileo E5a, BeiDou B2a, 'L5, E5a and B2a', BeiDou B3I],
+   label: "${ 'Signals' + ' from the file, or' * bool(scenario and not signals) }",
+   hide: "${ 'part' if scenario and not signals else 'none' }"}
+- {id: satellites, label: Satellites, dtype: string, default: '', hide: "${ 'none' if satellites else 'part' }"}
+- {id: cn0_dbhz, dtype: real, default: '45',
+   label: "${ 'C/N0 (dB-Hz)' + ' from the file, or' * bool(scenario and repr(cn0_dbhz) == '45') }",
+   hide: "${ 'part' if scenario and repr(cn0_dbhz) == '45' else 'none' }"}
+- {id: b1a_cn0_dbhz, label: B1A C/N0 (dB-Hz), dtype: raw, default: '',
+   hide: "${ 'none' if b1a_cn0_dbhz is not None else 'part' if scenario or 'B1A' in signals.upper() or not signals else 'all' }"}
+- {id: noise, dtype: bool, default: 'True', options: ['True', 'False'], option_labels: ['On', 'Off'],
+   label: "${ 'Noise' + ' from the file, or' * bool(scenario and noise) }",
+   hide: "${ 'part' if noise else 'none' }"}
+- {id: duration_s, label: Duration (s), dtype: raw, default: '',
+   hide: "${ 'none' if duration_s is not None else 'part' }"}
 
-- {id: nav, label: Navigation File, category: Sky, dtype: file_open, default: '', hide: part}
-- {id: start, label: Start (ISO 8601), category: Sky, dtype: string, default: '', hide: part}
-- {id: offset_s, label: Offset (s), category: Sky, dtype: real, default: '0', hide: part}
-- {id: position, label: 'Lat (deg), Lon (deg), Height (m)', category: Sky, dtype: real_vector,
-   default: '(30, 114, 50)', hide: part}
-- {id: trajectory, label: Trajectory, category: Sky, dtype: file_open, default: '', hide: part}
-- {id: trajectory_columns, label: Trajectory Columns, category: Sky, dtype: string, default: '', hide: part}
-- {id: trajectory_time_scale, label: Trajectory Time Scale, category: Sky, dtype: string, default: '', hide: part}
-- {id: trajectory_epoch, label: Trajectory Epoch, category: Sky, dtype: string, default: '', hide: part}
-- {id: mask_deg, label: Elevation Mask (deg), category: Sky, dtype: raw, default: None, hide: part}
-- {id: ionosphere, label: Ionosphere, category: Sky, dtype: enum, default: broadcast,
-   options: [broadcast, klobuchar, bdgim, 'off'],
-   option_labels: [As each signal broadcasts, Klobuchar, BDGIM, 'Off'], hide: part}
-- {id: troposphere, label: Troposphere, category: Sky, dtype: enum, default: saastamoinen,
-   options: [saastamoinen, 'off'], option_labels: [Saastamoinen, 'Off'], hide: part}
-- {id: b1c_satellites, label: Satellites with B1C, category: Sky, dtype: string, default: '', hide: part}
-- {id: l5_satellites, label: Satellites with L5, category: Sky, dtype: string, default: '', hide: part}
-- {id: geo_inclination_deg, label: Built-in GEO Inclination (deg), category: Sky, dtype: real, default: '1.5', hide: part}
+- {id: nav, label: RINEX File, category: Sky, dtype: file_open, default: '', hide: "${ 'none' if nav else 'part' }"}
+- {id: start, label: Start, category: Sky, dtype: string, default: '', hide: "${ 'none' if start else 'part' }"}
+- {id: offset_s, category: Sky, dtype: real, default: '0',
+   label: "${ 'Offset (s)' + ' from the file, or' * bool(scenario and repr(offset_s) == '0') }",
+   hide: "${ 'part' if repr(offset_s) == '0' else 'none' }"}
+- {id: mask_deg, label: Elevation Mask (deg), category: Sky, dtype: raw, default: '',
+   hide: "${ 'none' if mask_deg is not None else 'part' }"}
+- {id: ionosphere, category: Sky, dtype: enum, default: broadcast, options: [broadcast, klobuchar, bdgim, 'off'],
+   option_labels: [As each signal broadcasts, Klobuchar, BDGIM, 'Off'],
+   label: "${ 'Ionosphere' + ' from the file, or' * bool(scenario and ionosphere == 'broadcast') }",
+   hide: "${ 'part' if ionosphere == 'broadcast' else 'none' }"}
+- {id: troposphere, category: Sky, dtype: enum, default: saastamoinen, options: [saastamoinen, 'off'],
+   option_labels: [Saastamoinen, 'Off'],
+   label: "${ 'Troposphere' + ' from the file, or' * bool(scenario and troposphere != 'off') }",
+   hide: "${ 'part' if troposphere != 'off' else 'none' }"}
+- {id: b1c_satellites, label: With B1C, category: Sky, dtype: string, default: '',
+   hide: "${ 'none' if b1c_satellites else 'part' if scenario or not signals
+          or any(one in signals.upper() for one in ('B1C', 'B1A', 'B2A')) else 'all' }"}
+- {id: l5_satellites, label: With L5, category: Sky, dtype: string, default: '',
+   hide: "${ 'none' if l5_satellites else 'part' if scenario or 'L5' in signals.upper() else 'all' }"}
+- {id: geo_inclination_deg, category: Sky, dtype: real, default: '1.5',
+   label: "${ 'GEO Inclination (deg)' + ' from the file, or' * bool(scenario and geo_inclination_deg == 1.5) }",
+   hide: "${ 'all' if nav else 'part' if geo_inclination_deg == 1.5 else 'none' }"}
 
-- {id: muted_satellites, label: Muted Satellites, category: Conditions, dtype: string, default: '', hide: part}
-- {id: echoes_on, label: Echoes On, category: Conditions, dtype: bool, default: 'True', hide: part}
-- {id: clock_offset_s, label: Clock Offset (s), category: Conditions, dtype: real, default: '0', hide: part}
-- {id: clock_drift_ppm, label: Clock Drift (ppm), category: Conditions, dtype: real, default: '0', hide: part}
-- {id: echoes, label: 'Echoes', category: Conditions, dtype: raw, default: '[]', hide: part}
-- {id: levels, label: 'Levels', category: Conditions, dtype: raw, default: '[]', hide: part}
-- {id: outages, label: 'Outages', category: Conditions, dtype: raw, default: '[]', hide: part}
-- {id: masks, label: 'Masks', category: Conditions, dtype: raw, default: '[]', hide: part}
-- {id: range_errors, label: 'Range Errors', category: Conditions, dtype: raw, default: '[]', hide: part}
-- {id: health, label: 'Health Flags', category: Conditions, dtype: raw, default: '[]', hide: part}
-- {id: message_errors, label: 'Message Errors', category: Conditions, dtype: raw, default: '[]', hide: part}
-- {id: leap_second, label: 'Leap Second Before (UTC date)', category: Conditions, dtype: string, default: '', hide: part}
-- {id: gain_by_elevation, label: 'Gain by Elevation (deg, dB)', category: Conditions, dtype: raw, default: '[]', hide: part}
-- {id: channels, label: 'Manual Channels', category: Conditions, dtype: raw, default: '[]', hide: part}
-- {id: commands, label: 'Commands', category: Conditions, dtype: raw, default: '[]', hide: part}
-- {id: states, label: 'Stored States', category: Conditions, dtype: raw, default: '[]', hide: part}
+- {id: position, category: Antenna, dtype: real_vector, default: '(30, 114, 50)',
+   label: "${ 'Lat, Lon, Height' + (' from the file, or' if scenario and str(position) == '(30, 114, 50)'
+           else ', for a flat track' if '.' in trajectory and '=' not in trajectory else '') }",
+   hide: "${ 'part' if str(position) == '(30, 114, 50)' else 'none' }"}
+- {id: trajectory, label: Trajectory, category: Antenna, dtype: file_open, default: '',
+   hide: "${ 'none' if trajectory else 'part' }"}
+- {id: trajectory_columns, label: Its Columns, category: Antenna, dtype: string, default: '',
+   hide: "${ 'none' if trajectory_columns else 'part' if scenario or '.' in trajectory and '=' not in trajectory else 'all' }"}
+- {id: trajectory_time_scale, label: Its Time Scale, category: Antenna, dtype: string, default: '',
+   hide: "${ 'none' if trajectory_time_scale else 'part' if scenario or '.' in trajectory and '=' not in trajectory else 'all' }"}
+- {id: trajectory_epoch, label: Its Epoch, category: Antenna, dtype: string, default: '',
+   hide: "${ 'none' if trajectory_epoch else 'part' if scenario or '.' in trajectory and '=' not in trajectory else 'all' }"}
+- {id: states, label: Stored States, category: Antenna, dtype: raw, default: '',
+   hide: "${ 'none' if states else 'part' if scenario or trajectory == 'live' else 'all' }"}
+- {id: gain_by_elevation, label: Gain Pattern, category: Antenna, dtype: raw, default: '',
+   hide: "${ 'part' if str(gain_by_elevation) in ('None', '[]') else 'none' }"}
+- {id: clock_offset_s, category: Antenna, dtype: real, default: '0',
+   label: "${ 'Clock Offset (s)' + ' from the file, or' * bool(scenario and repr(clock_offset_s) == '0') }",
+   hide: "${ 'part' if repr(clock_offset_s) == '0' else 'none' }"}
+- {id: clock_drift_ppm, category: Antenna, dtype: real, default: '0',
+   label: "${ 'Clock Drift (ppm)' + ' from the file, or' * bool(scenario and repr(clock_drift_ppm) == '0') }",
+   hide: "${ 'part' if repr(clock_drift_ppm) == '0' else 'none' }"}
 
-- {id: latency_s, label: Latency (s), category: Advanced, dtype: raw, default: None, hide: part}
-- {id: tx_time_s, label: Radio Time of Sample 0 (s), category: Advanced, dtype: raw, default: None, hide: part}
-- {id: bandwidth, label: Bandwidth (Hz), category: Advanced, dtype: raw, default: None, hide: part}
-- {id: noise_dbfs, label: Noise Power (dBFS), category: Advanced, dtype: raw, default: None, hide: part}
-- {id: b1a_cn0_dbhz, label: B1A C/N0 (dB-Hz), category: Advanced, dtype: raw, default: None, hide: part}
-- {id: seed, label: Noise Seed, category: Advanced, dtype: int, default: '0', hide: part}
-- {id: truth_rate_hz, label: Truth Rate (Hz), category: Advanced, dtype: real, default: '1', hide: part}
-- {id: backend, label: Back End, category: Advanced, dtype: enum, default: auto,
-   options: [auto, cuda, cpu], option_labels: [Automatic, GPU (CUDA), CPU], hide: part}
-- {id: threads, label: CPU Threads, category: Advanced, dtype: raw, default: None, hide: part}
-- {id: devices, label: GPUs, category: Advanced, dtype: raw, default: None, hide: part}
+- {id: muted_satellites, label: Muted, category: Conditions, dtype: string, default: '',
+   hide: "${ 'none' if muted_satellites else 'part' }"}
+- {id: echoes, label: Echoes, category: Conditions, dtype: raw, default: '',
+   hide: "${ 'none' if echoes else 'part' }"}
+- {id: echoes_on, category: Conditions, dtype: bool, default: 'True', options: ['True', 'False'], option_labels: ['On', 'Off'],
+   label: "${ 'Echoes Are' + ' from the file, or' * bool(scenario and echoes_on) }",
+   hide: "${ 'all' if not (echoes or scenario) else 'part' if echoes_on else 'none' }"}
+- {id: levels, label: Levels, category: Conditions, dtype: raw, default: '',
+   hide: "${ 'none' if levels else 'part' }"}
+- {id: outages, label: Outages, category: Conditions, dtype: raw, default: '',
+   hide: "${ 'none' if outages else 'part' }"}
+- {id: masks, label: Masks, category: Conditions, dtype: raw, default: '',
+   hide: "${ 'none' if masks else 'part' }"}
+- {id: range_errors, label: Range Errors, category: Conditions, dtype: raw, default: '',
+   hide: "${ 'none' if range_errors else 'part' }"}
+- {id: health, label: Health Flags, category: Conditions, dtype: raw, default: '',
+   hide: "${ 'none' if health else 'part' }"}
+- {id: message_errors, label: Message Errors, category: Conditions, dtype: raw, default: '',
+   hide: "${ 'none' if message_errors else 'part' }"}
+- {id: leap_second, label: Leap Second, category: Conditions, dtype: string, default: '',
+   hide: "${ 'none' if leap_second else 'part' }"}
+- {id: channels, label: Manual Channels, category: Conditions, dtype: raw, default: '',
+   hide: "${ 'none' if channels else 'part' }"}
+- {id: commands, label: Commands, category: Conditions, dtype: raw, default: '',
+   hide: "${ 'none' if commands else 'part' }"}
+
+- {id: bandwidth, label: Bandwidth (Hz), category: Advanced, dtype: raw, default: '',
+   hide: "${ 'none' if bandwidth is not None else 'part' }"}
+- {id: noise_dbfs, label: Noise Level (dBFS), category: Advanced, dtype: raw, default: '',
+   hide: "${ 'none' if noise_dbfs is not None else 'part' }"}
+- {id: seed, category: Advanced, dtype: int, default: '0',
+   label: "${ 'Noise Seed' + ' from the file, or' * bool(scenario and seed == 0) }",
+   hide: "${ 'all' if not noise else 'part' if seed == 0 else 'none' }"}
+- {id: truth_rate_hz, category: Advanced, dtype: real, default: '1',
+   label: "${ 'Truth Rate (Hz)' + ' from the file, or' * bool(scenario and repr(truth_rate_hz) == '1') }",
+   hide: "${ 'part' if repr(truth_rate_hz) == '1' else 'none' }"}
+- {id: latency_s, label: Latency (s), category: Advanced, dtype: raw, default: '',
+   hide: "${ 'none' if latency_s is not None else 'part' }"}
+- {id: tx_time_s, label: Radio Time at Start (s), category: Advanced, dtype: raw, default: '',
+   hide: "${ 'none' if tx_time_s is not None else 'part' }"}
+- {id: backend, category: Advanced, dtype: enum, default: auto, options: [auto, cuda, cpu],
+   option_labels: [GPU if there is one, GPU (CUDA), CPU],
+   label: "${ 'Back End' + ' from the file, or' * bool(scenario and backend == 'auto') }",
+   hide: part}
+- {id: threads, label: CPU Threads, category: Advanced, dtype: raw, default: '', hide: "${ 'part' if backend != 'cuda' else 'all' }"}
+- {id: devices, label: GPUs, category: Advanced, dtype: raw, default: '', hide: "${ 'part' if backend != 'cpu' else 'all' }"}
+
+- id: check  # see blocks/field_check.py
+  label: Settings
+  hide: all
+  dtype: >-
+    ${ __import__('gnuradio.gnsslab.blocks.field_check', fromlist='*').verdict('b1_source', globals())
+    if __import__('importlib.util').util.find_spec('gnuradio.gnsslab') else 'raw' }
 
 inputs:
 - {domain: message, id: control, optional: true}
@@ -80,8 +144,8 @@ outputs:
 - {domain: message, id: status, optional: true}
 
 asserts:
-- ${ 2e6 <= samp_rate <= 1e9 }
-- ${ bandwidth is None or isinstance(bandwidth, str) or 2e6 <= bandwidth <= samp_rate }
+- ${ scenario if samp_rate is None else isinstance(samp_rate, str) or 2e6 <= samp_rate <= 1e9 }
+- ${ bandwidth is None or isinstance(bandwidth, str) or 2e6 <= bandwidth <= 1e9 }
 - ${ duration_s is None or isinstance(duration_s, str) or duration_s > 0 }
 - ${ len(position) == 3 and abs(position[0]) <= 90 and abs(position[1]) <= 180 }
 - ${ mask_deg is None or -90 <= mask_deg <= 90 }
@@ -102,12 +166,12 @@ asserts:
 templates:
   imports: from gnuradio import gnsslab
   make: |-
-    <% changed = lambda value, usual: None if str(scenario) != "''" and str(value) == usual else value %>gnsslab.b1_source(
+    <% changed = lambda value, usual: None if str(scenario) != "''" and str(value) == usual else str(value) or None %>gnsslab.b1_source(
         output_type='${output_type}',
         scenario=${scenario},
-        samp_rate=${samp_rate},
-        center_freq=${center_freq},
-        bandwidth=${bandwidth},
+        samp_rate=${str(samp_rate) or None},
+        center_freq=${str(center_freq) or None},
+        bandwidth=${str(bandwidth) or None},
         signals=${signals},
         satellites=${satellites},
         b1c_satellites=${b1c_satellites},
@@ -116,26 +180,26 @@ templates:
         nav=${nav},
         start=${start},
         offset_s=${changed(offset_s, '0')},
-        duration_s=${duration_s},
-        position=${changed(position, '(30, 114, 50)')},
+        duration_s=${str(duration_s) or None},
+        position=(${changed(position, '(30, 114, 50)')}),
         trajectory=${trajectory},
         trajectory_columns=${trajectory_columns},
         trajectory_time_scale=${trajectory_time_scale},
         trajectory_epoch=${trajectory_epoch},
-        mask_deg=${mask_deg},
+        mask_deg=${str(mask_deg) or None},
         ionosphere=${changed(repr(str(ionosphere)), "'broadcast'")},
         troposphere=${changed(repr(str(troposphere)), "'saastamoinen'")},
         clock_offset_s=${changed(clock_offset_s, '0')},
         clock_drift_ppm=${changed(clock_drift_ppm, '0')},
         cn0_dbhz=${changed(cn0_dbhz, '45')},
-        b1a_cn0_dbhz=${b1a_cn0_dbhz},
+        b1a_cn0_dbhz=${str(b1a_cn0_dbhz) or None},
         noise=${changed(noise, 'True')},
-        noise_dbfs=${noise_dbfs},
+        noise_dbfs=${str(noise_dbfs) or None},
         seed=${changed(seed, '0')},
         truth_rate_hz=${changed(truth_rate_hz, '1')},
         muted_satellites=${muted_satellites},
         echoes_on=${changed(echoes_on, 'True')},
-        gain_by_elevation=${changed(gain_by_elevation, '[]')},
+        gain_by_elevation=(${changed(gain_by_elevation, '[]')}),
         levels=${changed(levels, '[]')},
         outages=${changed(outages, '[]')},
         masks=${changed(masks, '[]')},
@@ -147,11 +211,11 @@ templates:
         channels=${changed(channels, '[]')},
         commands=${changed(commands, '[]')},
         states=${changed(states, '[]')},
-        latency_s=${latency_s},
-        tx_time_s=${tx_time_s},
+        latency_s=${str(latency_s) or None},
+        tx_time_s=${str(tx_time_s) or None},
         backend=${changed(repr(str(backend)), "'auto'")},
-        threads=${threads},
-        devices=${devices},
+        threads=${str(threads) or None},
+        devices=(${str(devices) or None}),
     )
   callbacks:
   - set_cn0_dbhz(${cn0_dbhz})
@@ -159,34 +223,45 @@ templates:
   - set_echoes_on(${echoes_on})
 
 documentation: |-
-    BeiDou B1I, B1C, B1A, B2a and B3I, GPS L1 C/A and L5, and Galileo E1 and E5a, as one antenna receives them. For files and cabled or shielded set-ups.
+    Simulates BeiDou B1I, B1C, B1A, B2a and B3I, GPS L1 C/A and L5, and Galileo E1 and E5a, as one antenna receives them. For files and cabled or shielded set-ups. B1A is a stand-in with the published modulation and random chips, which no B1A receiver can track.
 
-    B1A is a stand-in with the published modulation and random chips. No B1A receiver can track it.
+    Example:
+    Set samp_rate to 4e6, choose GPS L1 C/A, and connect an Acquisition Sink or a SigMF Recording Sink. See the examples b1_live and b1_to_file.
 
-    Output: I + jQ with the centre frequency at 0 Hz, at about -15 dBFS.
+    Ports:
+    out: I + jQ with the centre frequency at 0 Hz, at about -15 dBFS.
     control: a dictionary with cn0_dbhz (and ramp_s), mute or echoes_on; optionally satellites, signals, id, and sample or time_s.
-    motion: with the trajectory live, a dictionary with time_s, ecef_m and velocity_m_s; or with position, and the velocity east, north and up.
-    Both also take JSON text, an object a line, as from a Socket PDU block.
-    truth: one dictionary an epoch, with time_s, sample and signals (the truth file's rows). Connect it to a Recording Sink or the live view.
+    motion: with the trajectory live, a dictionary with time_s, ecef_m and velocity_m_s; or with position, and the velocity east, north and up. Both inputs also take JSON text, an object a line, as from a Socket PDU block.
+    truth: a dictionary an epoch, with time_s, sample and signals (the truth file's rows).
     status: event (started, clipping, finished, margin; applied, late or rejected for each command or state), sample, clipped_samples and backend.
 
-    C/N0, Muted Satellites and Echoes On follow their variables while the flowgraph runs.
+    With a scenario file:
+    The file (TOML, or a recording's .sigmf-meta) sets every field that is empty, or whose label says "from the file, or". Any other field overrides the file, and so does a variable. Empty the rate to take the file's. To insist on a default number, write it another way, such as 45.0.
 
-    Scenario file: TOML with any of these settings. The sample rate, the output type and every field that you change override it.
+    General:
+    Centre: the radio frequency at 0 Hz. Empty takes the highest carrier among the signals.
+    Satellites: a list such as C19,G05,E11. Empty takes the healthy ones in view.
+    C/N0: each signal's whole power over the noise density. C/N0, Muted and Echoes Are follow their variables while the flowgraph runs.
+    Duration: empty runs until the flowgraph is stopped, or the trajectory ends.
 
-    None or an empty field takes the default:
-    Centre frequency: the highest carrier among the signals.
-    Satellites: the healthy ones in view. Otherwise a list such as C19,G05,E11.
-    Duration: until the flowgraph is stopped, or the trajectory ends.
-    Navigation file: a built-in sky. Otherwise RINEX 2 to 4, plain or gzipped.
-    Start: early in the file. A time such as 2023-03-12T02:10:00 is UTC unless BDT or GPST follows; now takes the PC's clock.
-    Trajectory: standing still. Otherwise NMEA, GPX, KML, RTKLIB, GnssLogger or CSV, or a shape such as circle,speed_m_s=30,radius_m=500, or live.
-    Trajectory Columns, Time Scale, Epoch: as the file says. Otherwise such as time_us=timestamp; GPST or +08:00; unix or a date.
-    Elevation mask: 5 degrees; in orbit, the Earth's limb.
-    Latency: a buffer of 0.05 to 0.2 s. Less makes commands act sooner, and costs speed.
+    Sky:
+    RINEX File: navigation data, RINEX 2 to 4, plain or gzipped. Empty takes a built-in sky.
+    Start: a time such as 2023-03-12T02:10:00, in UTC unless BDT or GPST follows; or now. Empty is early in the file.
+    Elevation Mask: empty is 5 degrees or, in orbit, the Earth's limb.
+    With B1C, With L5: the satellites that send those, if not the usual ones.
 
-    The lists under Conditions hold dictionaries, such as [{'delay_m': 73, 'gain_db': -6}] for echoes. The manual's page on scenarios has their keys.
+    Antenna:
+    Lat, Lon, Height: degrees, and metres above the ellipsoid. A trajectory file takes only the height, and only if it has none.
+    Trajectory: a file (NMEA, GPX, KML, RTKLIB, GnssLogger or CSV), a shape such as circle,speed_m_s=30,radius_m=500, or live. Empty stands still.
+    Its Columns, Time Scale, Epoch: what the file does not say, such as time_us=timestamp; GPST or +08:00; unix or a date.
+    Gain Pattern: pairs of elevation in degrees and gain in dB, such as [(5, -9), (60, 0)].
 
-    C/N0 is each signal's whole power over the noise density. Height is above the ellipsoid.
+    Conditions:
+    The lists hold dictionaries, such as [{'delay_m': 73, 'gain_db': -6}] for Echoes. The manual's page on scenarios has their keys.
+    Leap Second: the UTC date that follows it, such as 2025-07-01.
+
+    Advanced:
+    Noise Level: C/N0 is counted from it, so it sets the signals' level even with the noise off.
+    Latency: empty gives a buffer of 0.05 to 0.2 s. Less makes commands act sooner, and costs speed.
 
 file_format: 1

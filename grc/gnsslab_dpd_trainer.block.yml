@@ -1,33 +1,52 @@
 id: gnsslab_dpd_trainer
-label: DPD Trainer
-category: '[GNSS Lab]'
+label: Predistortion Trainer (DPD)
+category: '[GNSS Lab]/Predistortion'
 flags: [python]
 
 parameters:
-- {id: samp_rate, label: Sample Rate (Hz), dtype: raw, default: '', hide: part}
-- {id: center_freq, label: Centre (Hz), dtype: raw, default: '', hide: part}
+- {id: samp_rate, label: Sample Rate (Hz), dtype: raw, default: None,
+   options: [None], option_labels: [From the stream], hide: "${ 'none' if samp_rate is not None else 'part' }"}
+- {id: center_freq, label: Centre (Hz), dtype: raw, default: None,
+   options: [None], option_labels: [From the stream], hide: "${ 'none' if center_freq is not None else 'part' }"}
 - {id: method, label: Method, dtype: enum, default: auto, options: [auto, indirect, direct],
    option_labels: [Automatic, Indirect learning, Direct learning]}
-- {id: orders, label: 'Orders (p, q)', dtype: raw, default: '(5, 3)'}
-- {id: taps, label: Taps, dtype: int_vector, default: '[5]'}
-- {id: iterations, label: Iterations, dtype: int, default: '3'}
+- {id: orders, label: 'Orders (p, q)', dtype: raw, default: '(5, 3)',
+   options: ['(5, 3)', '(7, 3)', '(9, 5)', "'auto'"], option_labels: ['5, 3', '7, 3', '9, 5', Automatic]}
+- {id: taps, label: Taps, dtype: int_vector, default: '[5]', hide: "${ 'all' if str(orders).lower() == 'auto' else 'none' }"}
+- {id: iterations, label: Iterations, dtype: int, default: '3', options: ['0'], option_labels: [No end]}
 - {id: path, label: Save To, dtype: file_save, default: '', hide: "${ 'none' if path else 'part' }"}
 
-- {id: feedback_rate, label: Sample Rate (Hz), category: Feedback, dtype: raw, default: '', hide: part}
-- {id: feedback_bandwidth_hz, label: Bandwidth (Hz), category: Feedback, dtype: raw, default: '', hide: part}
-- {id: delay_samples, label: Delay (samples), category: Feedback, dtype: raw, default: None, hide: part}
+- {id: feedback_rate, label: Sample Rate (Hz), category: Feedback, dtype: raw, default: None,
+   options: [None], option_labels: [From the stream], hide: part}
+- {id: feedback_bandwidth_hz, label: Bandwidth (Hz), category: Feedback, dtype: raw, default: None,
+   options: [None], option_labels: [Find it], hide: part}
+- {id: delay_samples, label: Delay (samples), category: Feedback, dtype: raw, default: None,
+   options: [None], option_labels: [Find it], hide: part}
 
-- {id: channel_width_hz, label: Width (Hz), category: Channels, dtype: raw, default: '', hide: part}
-- {id: channel_spacing_hz, label: Spacing (Hz), category: Channels, dtype: raw, default: '', hide: part}
-- {id: carriers_hz, label: Carriers (Hz), category: Channels, dtype: raw, default: '', hide: part}
+- {id: channel_width_hz, label: Width (Hz), category: Channels, dtype: raw, default: None,
+   options: [None], option_labels: [99% of the power], hide: part}
+- {id: channel_spacing_hz, label: Spacing (Hz), category: Channels, dtype: raw, default: None,
+   options: [None], option_labels: [10/9 of the width], hide: part}
+- {id: carriers_hz, label: Carriers (Hz), category: Channels, dtype: raw, default: None,
+   options: [None], option_labels: [One amid the signal], hide: part}
 
 - {id: previous, label: Predistorter's File, category: Advanced, dtype: file_open, default: '', hide: part}
 - {id: capture_samples, label: Capture (samples), category: Advanced, dtype: int, default: '65536', hide: part}
-- {id: lead, label: Lead Taps, category: Advanced, dtype: int, default: '0', hide: part}
-- {id: gmp, label: 'GMP (powers, lags, taps, lead)', category: Advanced, dtype: raw, default: None, hide: part}
-- {id: limit, label: Output Limit, category: Advanced, dtype: raw, default: None, hide: part}
+- {id: lead, label: Lead Taps, category: Advanced, dtype: int, default: '0',
+   hide: "${ 'all' if str(orders).lower() == 'auto' else 'part' }"}
+- {id: gmp, label: GMP Terms, category: Advanced, dtype: raw, default: None,
+   options: [None], option_labels: [None], hide: "${ 'all' if str(orders).lower() == 'auto' else 'part' }"}
+- {id: limit, label: Output Limit, category: Advanced, dtype: raw, default: None,
+   options: [None], option_labels: [Where the amplifier saturates], hide: part}
 - {id: backend, label: Back End, category: Advanced, dtype: enum, default: auto,
-   options: [auto, cuda, cpu], option_labels: [Automatic, GPU (CUDA), CPU], hide: part}
+   options: [auto, cuda, cpu], option_labels: [GPU if there is one, GPU (CUDA), CPU], hide: part}
+
+- id: check  # see blocks/field_check.py
+  label: Settings
+  hide: all
+  dtype: >-
+    ${ __import__('gnuradio.gnsslab.blocks.field_check', fromlist='*').verdict('dpd_trainer', globals())
+    if __import__('importlib.util').util.find_spec('gnuradio.gnsslab') else 'raw' }
 
 inputs:
 - {domain: stream, label: original, dtype: complex}
@@ -63,12 +82,12 @@ templates:
         channel_spacing_hz=(${str(channel_spacing_hz) or None}),
         carriers_hz=(${str(carriers_hz) or None}),
         method='${method}',
-        orders=(${orders}),
-        taps=${taps},
+        orders=(${str(orders) or None}),
+        taps=(${taps}),
         lead=${lead},
-        gmp=${gmp},
-        limit=${limit},
-        delay_samples=${delay_samples},
+        gmp=(${str(gmp) or None}),
+        limit=${str(limit) or None},
+        delay_samples=${str(delay_samples) or None},
         iterations=${iterations},
         capture_samples=${capture_samples},
         previous=${previous},
@@ -77,19 +96,24 @@ templates:
     )
 
 documentation: |-
-    Trains an APH Predistorter while the flowgraph runs, on a thread of its own.
+    Trains an APH predistorter while the flowgraph runs, on a thread of its own.
 
+    Ports:
     original: the predistorter's input.
     sent: its output, with its tags.
     received: the feedback from the amplifier. Its gain, phase, frequency offset, clock error and delay, of up to 1 s, are found. Tune the receiver off the carrier, by 100 kHz or so: only then can its own image and DC be told from the transmitter's.
+    coefficients: connect it to the predistorter. If that starts from a file, give the file here too, on the Advanced tab.
+    status: a dictionary for each capture, with event (accepted, kept, refused, finished), reason, iteration and sample. Unless refused, it also has the measured aclr_db, aclr_limited_by, nmse_db, image_db, lo_db and power_db, what was found of the feedback, and notes. A figure that the feedback cannot show is NaN.
 
-    coefficients: connect it to the predistorter. If that starts from a file, give the file here too.
-    status: one dictionary a capture, with event (accepted, kept, refused, finished), reason, iteration and sample; unless refused, also the measured aclr_db, aclr_limited_by, nmse_db, image_db, lo_db and power_db, what was found of the feedback, and notes. A figure that the feedback cannot show is NaN.
+    Fields:
+    Sample Rate, Centre: give them only for streams with no rx_rate and rx_freq tags. Feedback with no tag has the sent signal's rate.
+    Orders: the highest odd order of the main branches, and of the conjugate ones (0 for none). Automatic chooses taps, lead and GMP terms too.
+    Iterations: after the last, one more capture checks the result.
+    Channels: those over which ACLR is measured. Carriers are counted from 0 Hz, as in -5e6, 5e6.
+    GMP Terms: even orders and cross terms, as powers, lags, taps, lead.
+    Output Limit: an amplitude, with full scale at 1.
 
-    Sample rates and Centre: leave them empty for streams with rx_rate and rx_freq tags. Feedback with no tag has the sent signal's rate.
-    Orders: the highest odd order of the main branches, and of the conjugate ones (0 for none); or 'auto', which chooses taps, lead and GMP terms too.
-    Channels: those over which ACLR is measured. Left empty, they follow from the signal.
-    Iterations: 0 trains without end. After the last, one more capture checks the result.
-    Output limit: None sets one where the amplifier is seen to saturate.
+    Example:
+    The example dpd_loop connects all three inputs around a Power Amplifier Model, and saves dpd.json.
 
 file_format: 1

@@ -1,13 +1,20 @@
 id: gnsslab_live_view
-label: QT GUI Satellite View
-category: '[GNSS Lab]'
+label: 'QT GUI Satellite View: Sky Plot, C/N0'
+category: '[GNSS Lab]/Satellites'
 flags: [python, need_qt_gui]
 
 parameters:
 - {id: cn0_min_dbhz, label: Lowest C/N0 (dB-Hz), dtype: real, default: '20', hide: part}
 - {id: cn0_max_dbhz, label: Highest C/N0 (dB-Hz), dtype: real, default: '55', hide: part}
+- {id: update_s, label: Update Period (s), dtype: real, default: '0.2', hide: part}
 - {id: gui_hint, label: GUI Hint, dtype: gui_hint, hide: part}
-- {id: update_s, label: Update Period (s), category: Advanced, dtype: real, default: '0.2', hide: part}
+
+- id: check  # see blocks/field_check.py
+  label: Settings
+  hide: all
+  dtype: >-
+    ${ __import__('gnuradio.gnsslab.blocks.field_check', fromlist='*').verdict('live_view', globals())
+    if __import__('importlib.util').util.find_spec('gnuradio.gnsslab') else 'raw' }
 
 inputs:
 - {domain: message, id: results, optional: true}
@@ -28,11 +35,13 @@ templates:
     ${gui_hint() % ('self.%s.qwidget()' % id)}
 
 documentation: |-
-    A sky plot, and bars of acquired beside true C/N0. Connect either port, or both.
+    Shows the sky, and each signal's acquired C/N0 beside its true one. Connect either port, or both.
 
-    truth: from a GNSS source. Each epoch replaces the last, and echoes are left out. Without it there is no sky plot.
-    results: from an Acquisition Sink. Each satellite shows its latest search. A bar with no true one beside it is a signal that was not sent.
+    Ports:
+    results: from an Acquisition Sink. Each satellite shows its latest search.
+    truth: from a GNSS Source. Each epoch replaces the last, and echoes are left out.
 
-    North is up and the zenith in the middle. A satellite counts as acquired if any of its signals is.
+    Example:
+    See the example b1_live.
 
 file_format: 1

@@ -1,20 +1,28 @@
 id: gnsslab_pa_model
-label: Amplifier Model
-category: '[GNSS Lab]'
+label: Power Amplifier (PA) Model
+category: '[GNSS Lab]/Predistortion'
 flags: [python]
 
 parameters:
 - {id: iq_gain, label: I/Q Gain Ratio, dtype: real, default: '1.05', hide: "${ 'all' if sent else 'none' }"}
-- {id: iq_phase_deg, label: I/Q Phase Error (deg), dtype: real, default: '3', hide: "${ 'all' if sent else 'none' }"}
+- {id: iq_phase_deg, label: I/Q Phase (deg), dtype: real, default: '3', hide: "${ 'all' if sent else 'none' }"}
 - {id: lo_leakage, label: LO Leakage, dtype: complex, default: 0.006+0.004j, hide: "${ 'all' if sent else 'none' }"}
 - {id: memory, label: Memory, dtype: bool, default: 'False', options: ['True', 'False'],
    option_labels: ['On', 'Off'], hide: "${ 'all' if sent else 'none' }"}
-- {id: sent, label: Sent Capture, category: Fitted, dtype: file_open, default: '', hide: "${ 'none' if sent else 'part' }"}
-- {id: received, label: Received Capture, category: Fitted, dtype: file_open, default: '',
-   hide: "${ 'none' if sent else 'part' }"}
+- {id: sent, label: Fit to Sent, dtype: file_open, default: '', hide: "${ 'none' if sent else 'part' }"}
+- {id: received, label: Fit to Received, dtype: file_open, default: '', hide: "${ 'none' if received else 'part' }"}
+
 - {id: backend, label: Back End, category: Advanced, dtype: enum, default: auto,
-   options: [auto, cuda, cpu], option_labels: [Automatic, GPU (CUDA), CPU], hide: part}
-- {id: threads, label: CPU Threads, category: Advanced, dtype: raw, default: None, hide: part}
+   options: [auto, cuda, cpu], option_labels: [GPU if there is one, GPU (CUDA), CPU], hide: part}
+- {id: threads, label: CPU Threads, category: Advanced, dtype: raw, default: None,
+   options: [None], option_labels: [One a core], hide: "${ 'all' if backend == 'cuda' else 'part' }"}
+
+- id: check  # see blocks/field_check.py
+  label: Settings
+  hide: all
+  dtype: >-
+    ${ __import__('gnuradio.gnsslab.blocks.field_check', fromlist='*').verdict('pa_model', globals())
+    if __import__('importlib.util').util.find_spec('gnuradio.gnsslab') else 'raw' }
 
 inputs:
 - {domain: stream, dtype: complex}
@@ -40,16 +48,22 @@ templates:
         sent=${sent},
         received=${received},
         backend='${backend}',
-        threads=${threads},
+        threads=${str(threads) or None},
     )
 
 documentation: |-
-    A simulated transmitter, to try predistortion without hardware.
+    A simulated transmitter, to try predistortion without hardware: a modulator with I/Q imbalance and LO leakage, then the WARP board's fifth-order amplifier. Its gain is about 1. Its output peaks at 0.68 for an input of 0.775, and then falls.
 
-    By default: a modulator with I/Q imbalance and LO leakage, then the WARP board's fifth-order amplifier. Its gain is about 1, and its output peaks at 0.68 for an input of 0.775 and then falls. Drive it at an RMS near 0.2. Memory adds a short filter either side of the amplifier.
+    Ports:
+    in, out: I + jQ. Output n belongs to input n. Drive it at an RMS near 0.2.
 
-    With two captures (SigMF, .npy or I,Q text) on the Fitted tab, it is a model fitted to them, scaled to a gain of 1. It saturates beyond the largest input that they hold.
+    Fields:
+    I/Q Gain Ratio, I/Q Phase: the modulator's gain of Q over I, and its phase error.
+    LO Leakage: a complex amplitude, with full scale at 1.
+    Memory: a short filter either side of the amplifier.
+    Fit to Sent, Fit to Received: captures of a real amplifier's input and output (SigMF, .npy or I,Q text). With both, the block is a model fitted to them, scaled to a gain of 1. It saturates beyond the largest input that they hold.
 
-    Input and output: I + jQ. Output n belongs to input n.
+    Example:
+    Put it behind an APH Predistortion block, and watch its output in a QT GUI Frequency Sink, as the example dpd_loop does.
 
 file_format: 1

@@ -1,19 +1,35 @@
 id: gnsslab_radio_sink
-label: Radio Sink
-category: '[GNSS Lab]'
+label: 'Radio Sink: USRP (UHD), HackRF (Soapy)'
+category: '[GNSS Lab]/Files and Radios'
 flags: [python, throttle]
 
 parameters:
-- {id: radio, label: Radio, dtype: string, default: ''}
-- {id: gain_db, label: Gain (dB), dtype: raw, default: None}
-- {id: antenna, label: Antenna Port, dtype: string, default: '', hide: part}
-- {id: clock_source, label: Clock Source, dtype: string, default: '', hide: part}
+- {id: radio, label: Radio, dtype: string, default: 'uhd:serial=',
+   options: ['uhd:serial=', 'uhd:addr=', 'soapy:driver=hackrf', 'soapy:driver=bladerf',
+             'soapy:driver=plutosdr', 'soapy:driver=lime']}
+- {id: gain_db, label: Gain (dB), dtype: raw, default: None,
+   options: [None], option_labels: [Its lowest]}
+- {id: antenna, label: Antenna Port, dtype: string, default: '', options: ['', TX/RX],
+   option_labels: [The radio's default], hide: "${ 'none' if antenna else 'part' }"}
+- {id: clock_source, label: Clock Source, dtype: string, default: '', options: ['', internal, external, gpsdo],
+   option_labels: [The radio's default], hide: "${ 'none' if clock_source else 'part' }"}
 - {id: input_type, label: Input Type, dtype: enum, default: complex, options: [complex, sc16],
    option_labels: [Complex float32, Complex int16], hide: part}
-- {id: samp_rate, label: Sample Rate (Hz), dtype: raw, default: None, hide: part}
-- {id: center_freq, label: Centre (Hz), dtype: raw, default: None, hide: part}
+- {id: samp_rate, label: Sample Rate (Hz), dtype: raw, default: None,
+   options: [None], option_labels: [From the stream], hide: "${ 'none' if samp_rate is not None else 'part' }"}
+- {id: center_freq, label: Centre (Hz), dtype: raw, default: None,
+   options: [None], option_labels: [From the stream], hide: "${ 'none' if center_freq is not None else 'part' }"}
 - {id: latency_s, label: Latency (s), dtype: raw, default: '0.2', hide: part}
-- {id: radio_time, label: Times Are the Radio's, dtype: bool, default: 'False', hide: part}
+- {id: radio_time, label: tx_time Counts From, dtype: bool, default: 'False', options: ['False', 'True'],
+   option_labels: [The start of the run, Zero on the radio's clock],
+   hide: "${ 'all' if radio.startswith('soapy') else 'part' }"}
+
+- id: check  # see blocks/field_check.py
+  label: Settings
+  hide: all
+  dtype: >-
+    ${ __import__('gnuradio.gnsslab.blocks.field_check', fromlist='*').verdict('radio_sink', globals())
+    if __import__('importlib.util').util.find_spec('gnuradio.gnsslab') else 'raw' }
 
 inputs:
 - {domain: stream, dtype: '${ input_type }'}
@@ -31,13 +47,13 @@ templates:
   make: |-
     gnsslab.radio_sink(
         radio=${radio},
-        gain_db=${gain_db},
+        gain_db=${str(gain_db) or None},
         antenna=${antenna},
         clock_source=${clock_source},
         input_type='${input_type}',
-        samp_rate=${samp_rate},
-        center_freq=${center_freq},
-        latency_s=${latency_s},
+        samp_rate=${str(samp_rate) or None},
+        center_freq=${str(center_freq) or None},
+        latency_s=${str(latency_s) or None},
         radio_time=${radio_time},
     )
   callbacks:
@@ -46,13 +62,17 @@ templates:
 documentation: |-
     Transmits through a USRP, or through SoapySDR to a HackRF, bladeRF, Pluto or Lime. Use a cable and attenuators, or a shielded box. Never connect an antenna.
 
-    Input: I + jQ, with full scale at 1.
-    status: the events tuned, progress, underrun and late, each with the counts so far.
+    Ports:
+    in: I + jQ, with full scale at 1. Gated and timed streams need UHD.
+    status: the events tuned, progress, underrun and late, each with sent_samples, clipped_samples, underruns and late_bursts so far. A QT GUI Satellite View shows them.
 
-    Radio names one, as in uhd:serial=31A2B3C, uhd:addr=192.168.10.2 or soapy:driver=hackrf. A gain of None is its lowest.
+    Fields:
+    Radio: names one radio, as in uhd:serial=31A2B3C, uhd:addr=192.168.10.2 or soapy:driver=hackrf.
+    Gain: it can be changed while the flowgraph runs.
+    Sample Rate, Centre: they come from the first sample's tags. Give them if a block in between resamples or retunes. The run ends if the radio grants others, or stops taking samples.
+    Latency: the signal that is kept ready for the radio.
 
-    With None, the sample rate and centre frequency come from the first sample's tags. Give them here if a block in between resamples or retunes. The run ends if the radio grants others, or stops taking samples.
-
-    Gated and timed streams need UHD. Their tx_time counts from the start of the run, unless Times Are the Radio's.
+    Example:
+    Connect a GNSS Source, and complete Radio with your USRP's serial number. The example b1_uhd takes it from its command line.
 
 file_format: 1

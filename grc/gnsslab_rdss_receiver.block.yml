@@ -1,17 +1,28 @@
 id: gnsslab_rdss_receiver
-label: RDSS Receiver
-category: '[GNSS Lab]'
+label: RDSS Burst Receiver
+category: '[GNSS Lab]/RDSS Bursts'
 flags: [python]
 
 parameters:
-- {id: samp_rate, label: Sample Rate (Hz), dtype: raw, default: ''}
-- {id: burst_format, label: Burst Format, dtype: file_open, default: '', hide: part}
-- {id: codes, label: Codes, dtype: string, default: ''}
-- {id: subcarriers, label: Subcarriers, dtype: string, default: '', hide: part}
-- {id: frequency_max_hz, label: Frequency Range (±Hz), dtype: real, default: '35000'}
+- {id: samp_rate, label: Sample Rate (Hz), dtype: raw, default: None,
+   options: [None], option_labels: [From the stream]}
+- {id: burst_format, label: Burst Format, dtype: file_open, default: '', hide: "${ 'none' if burst_format else 'part' }"}
+- {id: codes, label: Codes, dtype: string, default: '', options: [''], option_labels: [All]}
+- {id: subcarriers, label: Subcarriers, dtype: string, default: '', options: ['', '-1', '0', '1'],
+   option_labels: [All in the band], hide: "${ 'none' if subcarriers else 'part' }"}
+- {id: frequency_max_hz, label: Offsets (±Hz), dtype: real, default: '35000'}
+
 - {id: backend, label: Back End, category: Advanced, dtype: enum, default: auto,
-   options: [auto, cuda, cpu], option_labels: [Automatic, GPU (CUDA), CPU], hide: part}
-- {id: threads, label: CPU Threads, category: Advanced, dtype: raw, default: None, hide: part}
+   options: [auto, cuda, cpu], option_labels: [GPU if there is one, GPU (CUDA), CPU], hide: part}
+- {id: threads, label: CPU Threads, category: Advanced, dtype: raw, default: None,
+   options: [None], option_labels: [One a core], hide: part}
+
+- id: check  # see blocks/field_check.py
+  label: Settings
+  hide: all
+  dtype: >-
+    ${ __import__('gnuradio.gnsslab.blocks.field_check', fromlist='*').verdict('rdss_receiver', globals())
+    if __import__('importlib.util').util.find_spec('gnuradio.gnsslab') else 'raw' }
 
 inputs:
 - {domain: stream, dtype: complex}
@@ -34,15 +45,22 @@ templates:
         subcarriers=${subcarriers},
         frequency_max_hz=${frequency_max_hz},
         backend='${backend}',
-        threads=${threads},
+        threads=${str(threads) or None},
     )
 
 documentation: |-
-    A reference receiver for the RDSS Burst Source's stand-in air interface. It does not receive the real service.
+    Finds and decodes the bursts of an RDSS Burst Source. Their air interface is a stand-in, so this block does not receive the real service. It misses nothing, so it holds a fast stream back.
 
-    Input: I + jQ at any scale, with subcarrier 0 at 0 Hz. Left empty, the sample rate and the burst format come from the stream's tags.
-    bursts: a PDU of the payload, with time_s, subcarrier, code, frequency_offset_hz, frequency_drift_hz_s, chip_rate_error_ppm, cn0_dbhz and crc_ok.
+    Ports:
+    in: I + jQ at any scale, with subcarrier 0 at 0 Hz.
+    bursts: a PDU of each payload, with time_s, subcarrier, code, frequency_offset_hz, frequency_drift_hz_s, chip_rate_error_ppm, cn0_dbhz and crc_ok.
 
-    It misses nothing, so it holds a fast stream back. Codes and subcarriers are lists such as 0,1,2; empty means all, and fewer are faster. So is a narrower frequency range: the default allows for a transmitter's clock that is 20 ppm off.
+    Fields:
+    Sample Rate, Burst Format: they come from the stream's tags, unless you give them.
+    Codes, Subcarriers: lists such as 0,1,2. Fewer are faster.
+    Offsets: the largest frequency offset. Less is faster. The default allows for a transmitter's clock that is 20 ppm off.
+
+    Example:
+    Connect an RDSS Burst Source to in, and bursts to a Message Debug. No field needs changing. The example rdss_loopback shows the bursts in a waterfall too.
 
 file_format: 1

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import matplotlib
 import pytest
+import yaml
 from gnuradio import gr
 from gnuradio.gnsslab.installation.locations import PACKAGE
 
@@ -59,6 +60,22 @@ def grcc(flowgraphs, folder):
         folder, GRC_BLOCKS_PATH=str(BLOCKS), GR_CONF_GRC_GLOBAL_BLOCKS_PATH=str(stock)
     )
     return python(program, "-o", folder, *flowgraphs, env=environment, cwd=folder)
+
+
+def write_flowgraph(path, blocks, connections, **options):
+    """`blocks` gives each block's kind and fields, by its name."""
+    states = {"coordinate": [0, 0], "rotation": 0, "state": "enabled"}
+    graph = {
+        "options": {"parameters": {"id": path.stem, **options}, "states": states},
+        "blocks": [
+            {"name": name, "id": kind, "parameters": fields, "states": states}
+            for name, (kind, fields) in blocks.items()
+        ],
+        "connections": connections,
+        "metadata": {"file_format": 1},
+    }
+    path.write_text(yaml.safe_dump(graph, sort_keys=False))
+    return path
 
 
 def compile_once(flowgraphs, tmp_path_factory, name):

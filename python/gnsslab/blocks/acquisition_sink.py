@@ -45,6 +45,9 @@ class SinkSettings(StreamSettings, Settings):
                 "more, or 0 for every window"
             )
 
+    def before_stream(self) -> Settings:
+        return self.settled(Settings, samp_rate=self.samp_rate or _HIGHEST_RATE)
+
 
 class acquisition_sink(ReportingSink):
     """Searches a stream for GPS, Galileo and BeiDou satellites.
@@ -68,7 +71,7 @@ class _Searches:
         self._fitted: dict[Tuning, Settings | None] = {}
         self._engine: tuple[Settings, Engine] | None = None
         # Whatever is wrong at any rate shows now, and so do a compiler's errors.
-        first = self._at(Tuning(settings.samp_rate or _HIGHEST_RATE, settings.center_freq))
+        first = settings.before_stream()
         if settings.samp_rate:
             self._engine_for(first).warm_up()
         else:

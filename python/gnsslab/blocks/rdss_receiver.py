@@ -23,6 +23,10 @@ class SinkSettings(StreamSettings, ReceiverSettings):
         None, "Sample rate.", "Hz", 1e5, 1e9, unset="from the stream's tags"
     )
 
+    def before_stream(self) -> ReceiverSettings:
+        any_rate = min(_RATE_IN_CHIPS * self.air_interface.chip_rate_hz, 1e9)
+        return self.settled(ReceiverSettings, samp_rate=self.samp_rate or any_rate)
+
 
 class rdss_receiver(ReportingSink):
     """Finds and decodes RDSS-style bursts. It misses nothing, so it holds a fast stream back.
@@ -47,10 +51,9 @@ class _Decoding:
         self._stream: tuple[float, tuple[str, ...]] | None = None  # what it was made for
         self._start_s = 0.0
         # Whatever is wrong at any rate shows now, and so do a compiler's errors.
-        any_rate = min(_RATE_IN_CHIPS * settings.air_interface.chip_rate_hz, 1e9)
-        Receiver(self._at(settings.samp_rate or any_rate))
+        Receiver(settings.before_stream())
 
-    def _at(self, samp_rate: float, metadata: tuple[str, ...] = ()) -> ReceiverSettings:
+    def _at(self, samp_rate: float, metadata: tuple[str, ...]) -> ReceiverSettings:
         tagged = (recorded_format(json.loads(one)["global"]) for one in metadata)
         name = self._settings.burst_format or next(filter(None, tagged), None)
         return self._settings.settled(ReceiverSettings, samp_rate=samp_rate, burst_format=name)

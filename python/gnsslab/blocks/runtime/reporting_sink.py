@@ -27,6 +27,10 @@ class StreamSettings(Settings):
     def __post_init__(self) -> None:
         pass
 
+    def before_stream(self) -> Settings:
+        """Return the engine's settings at a generous rate, to find what is wrong at any."""
+        raise NotImplementedError
+
     def settled(self, engine: type[S], **found: Any) -> S:
         """Return the engine's settings, checked against each other."""
         given = vars(self)["_given"]

@@ -9,7 +9,7 @@ from gnuradio import blocks, gnsslab, gr
 from gnuradio.gnsslab.dpd.coefficients import load_coefficients
 
 from support.feedback_bench import Receiver, amplify, carrier, true_aclr
-from support.flowgraphs import CPU, ending_by_itself, wait_for
+from support.flowgraphs import CPU, Idling, ending_by_itself, wait_for
 from support.stores import stored
 
 RATE = 1e6
@@ -107,7 +107,6 @@ def test_a_delay_that_changes_without_a_tag_is_found_again(tmp_path, mishap):
     loop.assert_linear(results[-1])
 
 
-@pytest.mark.xfail(raises=gnsslab.InputError, reason="the run sometimes ends with nothing trained")
 @pytest.mark.parametrize("start_s", [0, 0.5], ids=["at once", "after the capture"])
 def test_time_tags_say_which_burst_is_the_feedback(tmp_path, start_s):
     # A decoy that the receiver hears first would otherwise be taken for it.
@@ -141,6 +140,18 @@ def test_feedback_that_stops_does_not_hold_the_transmitter_up(feedback, caplog):
         graph.stop()
         graph.wait()
     assert caplog.text.count("gets no feedback") == 1
+
+
+def test_a_receiver_has_room_for_long_calls_beside_a_predistorter():
+    graph, source, receiver = gr.top_block(), blocks.vector_source_c(X), Idling(X)
+    predistorter, trainer = gnsslab.aph_dpd(**CPU), gnsslab.dpd_trainer(samp_rate=RATE, **CPU)
+    receiver.work = lambda _, outputs: offered.append(len(outputs[0])) or -1
+    offered = []
+    graph.connect(source, predistorter)
+    for port, block in enumerate((source, predistorter, receiver)):
+        graph.connect(block, (trainer, port))
+    gnsslab.run_flowgraph(graph)
+    assert offered[0] >= 1 << 17
 
 
 def test_without_a_rate_the_trainer_asks_for_it():

@@ -10,7 +10,7 @@ from gnuradio.gnsslab.acquisition.engine import Engine
 from gnuradio.gnsslab.blocks.runtime.topology import Topology
 from gnuradio.gnsslab.core.cancellation import check_cancelled
 
-from support.flowgraphs import CPU, ONE_SATELLITE, ending_by_itself, wait_for
+from support.flowgraphs import CPU, ONE_SATELLITE, Idling, ending_by_itself, hidden_copy, wait_for
 from support.measure import error_db
 from support.predistortion import evaluate, noise, random_model
 from support.stores import stored
@@ -60,10 +60,24 @@ def test_a_gated_source_ends_when_head_is_full(run_to_end, between):
     assert len(sink.data()) == 20_000
 
 
-def test_a_sender_goes_on_while_it_serves_a_stream_that_has_not_ended():
-    class Ended:
-        alias, detail, done = (lambda _: "short"), (lambda self: self), (lambda _: True)
+def test_another_modules_idle_source_ends_with_its_last_reader(run_to_end):
+    graph, x, sink = gr.top_block(), noise(200), blocks.vector_sink_c()
+    source = Idling(x)
+    graph.connect(source, blocks.copy(8), blocks.head(8, 150), gnsslab.aph_dpd(**CPU), sink)
+    run_to_end(graph)
+    assert np.array_equal(sink.data(), x[:150])
 
+
+class Ended:
+    alias, detail, done = (lambda _: "short"), (lambda self: self), (lambda _: True)
+
+
+def test_a_source_goes_on_while_it_has_a_reader():
+    streams = "a:0->short:0\nshort:0->sink:0\nb:0->copy:0\ncopy:0->short:1\nb:0->file:0\n"
+    assert Topology(streams, "", [Ended()]).unread_sources() == {"a"}
+
+
+def test_a_sender_goes_on_while_it_serves_a_stream_that_has_not_ended():
     streams = "short:0->sink:0\nlong:0->radio:0\n"
     messages = "a:out->short:in\nb:out->short:in\nb:out->radio:in\nc:out->store:in\n"
     assert Topology(streams, messages, [Ended()]).spent_senders(set()) == {"a"}
@@ -93,9 +107,7 @@ def test_lead_taps_wait_for_the_input_however_long_it_pauses(caplog):
 
 
 def test_the_last_samples_come_out_behind_a_block_that_hides_its_parts():
-    hidden = gr.hier_block2("hidden", gr.io_signature(1, 1, 8), gr.io_signature(1, 1, 8))
-    hidden.connect(hidden, blocks.multiply_const_cc(1), hidden)
-    x, graph, sink = noise(200), gr.top_block(), blocks.vector_sink_c()
+    x, graph, sink, hidden = noise(200), gr.top_block(), blocks.vector_sink_c(), hidden_copy()
     chain = blocks.vector_source_c(x), hidden, gnsslab.aph_dpd(coefficients=LEADING, **CPU), sink
     for change in (graph.connect, graph.disconnect, graph.connect):
         change(*chain)

@@ -180,7 +180,6 @@ def test_training_cleans_what_is_then_transmitted(tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.long  # the example sometimes hangs, and the test then takes ten minutes to fail
 def test_the_loop_through_a_radio_gains_20_db_and_survives_an_overflow(radio, record_property):
     usrp = radio("uhd", lockstep=1, loopback=1, delay_samples=200_000, overflow_at=[500_000])
     usrp.options |= {"saturation": 0.8, "am_pm_rad": 0.3, "loop_gain": 0.5, "noise_rms": 1e-4}

@@ -43,6 +43,27 @@ def whole_bench(folder, duration_s=None):
     return graph
 
 
+class Idling(gr.sync_block):
+    """Gives its samples once `is_due`, and then never ends, like a radio that has fallen silent."""
+
+    def __init__(self, samples, is_due=lambda: True):
+        super().__init__("idling", None, [np.complex64])
+        self._samples, self._is_due = samples, is_due
+        if hasattr(self, "set_blkd_input_timer_value"):  # not in the earliest GNU Radio
+            self.set_blkd_input_timer_value(5)
+
+    def work(self, inputs, outputs):
+        count = min(len(self._samples), len(outputs[0])) if self._is_due() else 0
+        outputs[0][:count], self._samples = self._samples[:count], self._samples[count:]
+        return count
+
+
+def hidden_copy():
+    hidden = gr.hier_block2("hidden", gr.io_signature(1, 1, 8), gr.io_signature(1, 1, 8))
+    hidden.connect(hidden, blocks.multiply_const_cc(1), hidden)
+    return hidden
+
+
 def wait_for(condition):
     deadline = time.monotonic() + PATIENCE_S
     while not condition():

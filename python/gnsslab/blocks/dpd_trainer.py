@@ -1,5 +1,6 @@
 """The predistortion trainer block."""
 
+import time
 from typing import Any
 
 import numpy as np
@@ -10,11 +11,12 @@ from ..core.settings import takes
 from ..dpd.coefficients import Coefficients
 from ..dpd.live import LiveTrainer
 from ..dpd.settings import LiveTrainerSettings
-from .runtime.base import Block
+from .runtime.base import WORK_DONE, Block
 from .runtime.polynomial import CHANGE_TAG
 from .runtime.time_line import Span
 
 _ORIGINAL, _SENT, _RECEIVED = range(3)
+_STALL_S = 10  # of no feedback at all, once everything has been sent
 
 
 class dpd_trainer(Block):
@@ -24,6 +26,9 @@ class dpd_trainer(Block):
     `coefficients` output to the predistorter, and give its file, if it has one, as `previous`.
     `status` reports every capture. See docs/predistortion.md.
     """
+
+    _ports_needing_end = (_ORIGINAL, _SENT)
+    _ports_needing_room = (_RECEIVED,)
 
     @takes(LiveTrainerSettings)
     def __init__(self, settings: LiveTrainerSettings) -> None:
@@ -42,30 +47,49 @@ class dpd_trainer(Block):
     def forecast(self, noutput_items: int, ninputs: int) -> list[int]:
         """Wake for either side. The scheduler asks about two items, and failing that about one.
 
-        If what the last answer asks for has ended, so does this block.
+        If the last answer asks for more of an input that is closed, this block is ended there and
+        then, with its feedback still on the way. So it asks for nothing until it has looked.
         """
-        sent, received = [2, 2, 1], [1, 1, 2]
-        if not self._has_sent_all():
-            return received if noutput_items > 1 else sent
-        return received if noutput_items == 1 and self._live.awaits_feedback else sent
+        sent, received, nothing = [2, 2, 1], [1, 1, 2], [1, 1, 1]
+        if self._has_sent_all:
+            return received if self._awaits_feedback() else nothing
+        if noutput_items > 1:
+            return received
+        return nothing if self._closed_among(self._emptied) else sent
 
-    def _has_sent_all(self) -> bool:
-        topology, port = self._supervisor.topology, (self.alias(), str(_SENT))
-        return any(topology.has_ended(edge.source) for edge in topology.streams if edge[2:] == port)
+    def _closed_among(self, ports: set[int]) -> set[int]:
+        return {port for port in ports if self._supervisor.topology.is_closed(self.alias(), port)}
+
+    def _awaits_feedback(self) -> bool:
+        return self._live.awaits_feedback and time.monotonic() < self._last_arrival + _STALL_S
 
     def _begin(self) -> None:
         self._live.restart()
         self._last_sent: Span | None = None
         self._last_feedback: Span | None = None
-        self._unanswered = 0
+        self._unanswered, self._last_arrival = 0, time.monotonic()
+        self._emptied = {_ORIGINAL, _SENT}
+        self._closed: set[int] = set()
+        self._has_sent_all = False
 
     def _process(self, inputs: list[Any], outputs: list[Any]) -> int:
         original, sent, received = (stream[1:] for stream in inputs)
+        count = min(len(original), len(sent))
+        if count or len(received):
+            self._last_arrival = time.monotonic()
         if len(received):
             self._last_feedback = self._received.span(len(received))
             self._describe()
-        self._take_sent(original, sent[: len(original)])
+        self._take_sent(original, sent[:count])
         self._take_received(received)
+        self._emptied = {port for port in (_ORIGINAL, _SENT) if len(inputs[port]) - 1 == count}
+        if self._closed & self._emptied and not self._has_sent_all:
+            self._has_sent_all = True
+            self._live.end_sent()
+        # This call's samples may be older than the end, but the next call's are not.
+        self._closed = set() if count else self._closed_among(self._emptied)
+        if self._has_sent_all and not self._awaits_feedback():
+            return WORK_DONE
         return 0  # each input is consumed at its own pace
 
     def _take_sent(self, original: Any, sent: Any) -> None:

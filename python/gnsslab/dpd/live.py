@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from ..compute.predistort.plan import Samples
-from ..core.cancellation import Cancelled
+from ..core.cancellation import Cancelled, check_cancelled
 from ..core.errors import InputError, log
 from .coefficients import Coefficients
 from .feedback.buffer import FeedbackBuffer
@@ -114,6 +114,12 @@ class LiveTrainer:
             if capture.count == self._settings.capture_samples:
                 self._start_training(capture)
 
+    def end_sent(self) -> None:
+        """Nothing more will be sent, so train on a capture that is short but long enough."""
+        capture = None if self._is_training() else self._capture
+        if capture and capture.count >= self._settings.fewest_samples:
+            self._start_training(capture)
+
     def finish(self) -> None:
         """Let any training under way end with the feedback that it has, and raise its fault."""
         if self._buffer:
@@ -121,6 +127,13 @@ class LiveTrainer:
         if self._job:
             self._job.join()
         self._is_training()
+        if not (self._completed or self._last_refusal):
+            check_cancelled()
+            log.warning(
+                "dpd_trainer has trained nothing: its streams ended before it had %d samples of "
+                "signal and their feedback; send for longer, and check the receiver",
+                self._settings.fewest_samples,
+            )
 
     def _is_training(self) -> bool:
         if self._job and not self._job.is_alive():

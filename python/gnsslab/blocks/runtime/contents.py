@@ -15,13 +15,15 @@ from gnuradio.gr import gr_python
 if TYPE_CHECKING:
     from .supervisor import Supervisor
 
+_ROOM = 1 << 19
+
 
 class Contents:
     def __init__(self, container: Any) -> None:
         self._container = weakref.ref(container)
         self._parts: dict[int, Any] = {}  # this module's blocks, and the containers that hold any
         self._connected: dict[int, Any] = {}  # the C++ side of blocks of any module
-        self._relays: dict[int, Any] = {}  # by the block that each feeds
+        self._relays: dict[tuple[int, int], Any] = {}  # by the input that each feeds
         self.supervisor: Supervisor | None = None
         own = vars(container)
         own["_gnsslab_contents"] = self
@@ -56,16 +58,18 @@ class Contents:
     def _connect(self, *ends: Any) -> None:
         """Takes a source, its port, a target and its port, or else one block."""
         container: Any = self._container()
-        key = ends[2].unique_id() if ends[2:] else -1
+        key = _input_of(ends)
+        target: Any = self._parts.get(key[0])
         relay = None
-        if getattr(self._parts.get(key), "_needs_end_of_input", False):
+        if key[1] in getattr(target, "_ports_needing_end", ()):
             # A hierarchical block hides the block whose end counts, so we add one that we can see.
             is_hidden = gr.cast_to_block_sptr(ends[0]) is None
             relay = blocks.copy(gr.sizeof_gr_complex) if is_hidden else None
         feeder = self._parts.get(ends[0].unique_id())
-        target: Any = self._parts.get(key)
         if isinstance(feeder, gr.basic_block) and hasattr(target, "_keep_input_buffer"):
             target._keep_input_buffer()  # our own blocks size their outputs, by `latency_s`
+        elif key[1] in getattr(target, "_ports_needing_room", ()):
+            _make_room(gr.cast_to_block_sptr(ends[0]), ends[1])
         for edge in _through(relay, ends):
             container._impl.primitive_connect(*edge)
             self._note(filter(None, map(gr.cast_to_block_sptr, edge[::2])))
@@ -75,7 +79,7 @@ class Contents:
 
     def _disconnect(self, *ends: Any) -> None:
         container: Any = self._container()
-        relay = self._relays.get(ends[2].unique_id()) if ends[2:] else None
+        relay = self._relays.get(_input_of(ends))
         for edge in _through(relay, ends):
             container._impl.primitive_disconnect(*edge)
 
@@ -92,6 +96,16 @@ class Contents:
         if supervisor := self.supervisor:
             supervisor.cancel()
         return type(graph).stop(graph, *arguments, **named)
+
+
+def _input_of(ends: tuple[Any, ...]) -> tuple[int, int]:
+    return (ends[2].unique_id(), ends[3]) if ends[2:] else (-1, 0)
+
+
+def _make_room(feeder: Any, port: int) -> None:
+    """For an input that needs a large buffer though the block's others keep theirs small."""
+    if feeder is not None and feeder.min_output_buffer(0) < _ROOM:
+        feeder.set_min_output_buffer(port, _ROOM)
 
 
 def _through(relay: Any, ends: tuple[Any, ...]) -> list[tuple[Any, ...]]:

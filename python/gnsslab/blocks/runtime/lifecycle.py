@@ -46,7 +46,7 @@ def run_flowgraph(top_block: Any) -> None:
                 with suppress(Empty):
                     event = events.get(timeout=_POLL_S) or deaths.fault(has_ended=True)
                     break
-                supervisor.end_spent_senders()
+                supervisor.end_spent_blocks()
     finally:
         contents.supervisor = None
         supervisor.cancel()

@@ -24,7 +24,7 @@ _BURST_EDGES = ((pmt.intern("tx_sob"), 0), (pmt.intern("tx_eob"), 1))
 class PolynomialBlock(Block):
     """Output n belongs to input n, so tags keep their places."""
 
-    _needs_end_of_input = True
+    _ports_needing_end = (0,)
 
     def __init__(
         self,

@@ -17,7 +17,7 @@ from .real_time import low_latency
 from .topology import Topology
 
 SYSTEM_PORT = pmt.intern("system")
-# A block with only message ports runs until it gets this on its system port.
+# Once this has reached its system port, a block with no stream input ends when it is next idle.
 DONE = pmt.cons(pmt.intern("done"), pmt.from_long(1))
 
 _lock = threading.RLock()  # blocks start and stop on threads of their own
@@ -66,7 +66,7 @@ class Supervisor:
     def leave(self, block: Any) -> None:
         with _lock:
             self._running.discard(block.alias())
-            self.end_spent_senders()
+            self.end_spent_blocks()
             is_last = not self._running
             if is_last and self._graph is not None:
                 atexit.unregister(self._stop_at_exit)
@@ -79,9 +79,10 @@ class Supervisor:
             # Or Python would count GNU Radio's thread as alive for good.
             vars(threading)["_active"].pop(threading.get_ident(), None)
 
-    def end_spent_senders(self) -> None:
+    def end_spent_blocks(self) -> None:
         with _lock:
-            for name in self.topology.spent_senders(self._running) - self._told_to_end:
+            spent = self.topology.spent_senders(self._running) | self.topology.unread_sources()
+            for name in spent - self._told_to_end:
                 self._told_to_end.add(name)
                 # A subscription is the only way to reach a block by its name.
                 sender = gr.hier_block2("end", gr.io_signature(0, 0, 0), gr.io_signature(0, 0, 0))

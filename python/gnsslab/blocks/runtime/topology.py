@@ -40,6 +40,15 @@ class Topology:
     def input_has_ended(self, name: str) -> bool:
         return any(self.has_ended(edge.source) for edge in self.streams if edge.target == name)
 
+    def is_closed(self, name: str, port: int) -> bool:
+        """Tell whether an input's writer, or another of its readers, has ended.
+
+        Either way, GNU Radio ends a block that asks for more than is there.
+        """
+        output = next((edge[:2] for edge in self.streams if edge[2:] == (name, str(port))), None)
+        sharing = _names([edge for edge in self.streams if edge[:2] == output])
+        return any(map(self.has_ended, sharing))
+
     def output_has_ended(self, name: str) -> bool:
         """Tell whether a block anywhere downstream, such as a Head, takes no more."""
         return any(map(self.has_ended, _reached({name}, self.streams)))
@@ -76,6 +85,17 @@ class Topology:
     def _kind(self, name: str) -> str:
         """A block's alias is its kind and a number, unless the user has given it another."""
         return self.blocks[name].name() if name in self.blocks else name
+
+    def unread_sources(self) -> set[str]:
+        """Return the sources whose every stream leads to a block that has ended.
+
+        GNU Radio ends one only when its buffer is full, which is never if it has fallen silent.
+        """
+        ended = set(filter(self.has_ended, self._streaming))
+        sources, targets = ({edge[end] for edge in self.streams} for end in (0, 2))
+        closed = {edge[:2] for edge in self.streams if {edge.source, edge.target} & ended}
+        open_streams = _reversed([edge for edge in self.streams if edge[:2] not in closed])
+        return sources - targets - ended - _reached(targets - sources, open_streams)
 
     def spent_senders(self, running: set[str]) -> set[str]:
         """Return the message-only blocks that have no stream left to serve.

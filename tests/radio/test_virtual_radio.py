@@ -20,8 +20,13 @@ else:
     sink, source = (kind("driver=virtual", "fc32", 2, "", "", [""], [""])
                     for kind in (soapy.sink, soapy.source))
 graph, kept = gr.top_block(), [blocks.vector_sink_c(), blocks.vector_sink_c()]
+first, second = (blocks.vector_source_c(one, True) for one in sent)
+# The Soapy sink takes from every channel as much as the first holds, so that one must not lead.
+held_back = blocks.add_cc()
+graph.connect(first, held_back, (sink, 0))
+graph.connect(second, (sink, 1))
+graph.connect(second, blocks.multiply_const_cc(0), (held_back, 1))
 for n in range(2):
-    graph.connect(blocks.vector_source_c(sent[n], True), (sink, n))
     graph.connect((source, n), blocks.head(8, 100_000), kept[n])
 graph.start()
 while min(len(one.data()) for one in kept) < 100_000:

@@ -37,12 +37,13 @@ from gnuradio import gr
 from .commands import run
 from .companion import ROOT, isolated_python, offscreen
 
-SOURCE = Path(__file__).with_name("virtual_radio.cc")
+SOURCES = Path(__file__).with_name("virtual_radio")
 ADDRESSES = {"uhd": "uhd:type=soapy,driver=virtual", "soapy": "soapy:driver=virtual"}
 
 
 def _plugins():
-    return ROOT / "build" / f"virtual-radio-{hashlib.sha1(SOURCE.read_bytes()).hexdigest()[:12]}"
+    text = b"".join(source.read_bytes() for source in sorted(SOURCES.iterdir()))
+    return ROOT / "build" / f"virtual-radio-{hashlib.sha1(text).hexdigest()[:12]}"
 
 
 @cache
@@ -57,7 +58,7 @@ def problem(compiler):
         if not (folder / "virtual.so").exists():
             flags = "-std=c++17 -O2 -fcx-limited-range -Wall -Werror -shared -fPIC -lSoapySDR"
             made = run(
-                [compiler, SOURCE, *flags.split(), "-o", folder / "partial"],
+                [compiler, SOURCES / "device.cc", *flags.split(), "-o", folder / "partial"],
                 env=os.environ | {"PATH": os.environ["GNSSLAB_PROGRAM_PATH"]},
             )
             if "SoapySDR/Device.hpp: No such file" in made.stderr:

@@ -2,27 +2,13 @@
 #ifndef GNSSLAB_CPU_RENDER_H
 #define GNSSLAB_CPU_RENDER_H
 
-#include <gnuradio/gnsslab/channel.h>
+#include <gnuradio/gnsslab/pulse_table.h>
 #include <gnuradio/gnsslab/sample_format.h>
 
 namespace gnsslab::cpu {
 
-// A band-limited chip, as rows of consecutive samples: row r is advanced by r / phases of a sample.
-// Mirrored by PULSE in compute/render/cpu.py, which lays the table out.
-struct Pulse {
-    double length; // in samples, tails included
-    i32 origin;    // index of the pulse's first sample in row 0 of the first shape
-    i32 row_stride;
-    i32 shape_stride;
-    i32 imaginary_stride; // zero for a real pulse
-    i32 phases_log2;
-    i32 taps; // the most chips that reach one vector of samples
-    i32 code_length;
-    i32 symbol_chips;
-};
-
-// Bounds the chips that reach one tile: chips are never shorter than a sample.
-constexpr int max_tile_chips = tile_samples + 128;
+// These samples share their taps, whatever the instruction set.
+constexpr int step_samples = 16;
 
 struct Job {
     const Channel* channels; // [segment][channel]
@@ -30,7 +16,8 @@ struct Job {
     i64 segment_samples;
     i64 plan_start; // sample index at which segment 0 begins
     const Pulse* pulses;
-    const float* tables;
+    i32 pulse_count;
+    const i16* tables;
     const u8* codes;
     const u8* overlays;
     float noise_rms;

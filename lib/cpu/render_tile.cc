@@ -1,5 +1,6 @@
-// One tile of output. Each vector of samples gathers the stored pulses of the few chips that reach
-// it, interpolated to each chip's exact start, and is then turned by the carrier.
+// One tile of output. Each step of samples adds the stored pulses of the chips that reach it,
+// interpolated to their exact start in integers, and is then turned by the carrier in floats.
+#include "cpu/pair_products.h"
 #include "cpu/render.h"
 #include "cpu/vector_math.h"
 
@@ -13,26 +14,42 @@ struct Tile {
     alignas(64) float im[tile_samples];
 };
 
-// For each chip: where sample 0 of the tile falls in the table, and the signed weights of two rows.
-struct Chips {
+constexpr int step_vectors = step_samples / lanes;
+// The carrier starts afresh in each tile and each run, so that its rounding cannot build up.
+constexpr int run_samples = 16 * step_samples;
+// Chips are never shorter than a sample.
+constexpr int max_tile_chips = tile_samples + 128;
+
+struct TileTaps {
     alignas(64) i32 index[max_tile_chips];
-    alignas(64) float row_weight[max_tile_chips];
-    alignas(64) float next_row_weight[max_tile_chips];
+    alignas(64) u32 weights[max_tile_chips];
 };
 
 int least(int a, int b) {
     return a < b ? a : b;
 }
 
+// In several passes, and on four vectors at once, since each sample is one long chain of steps.
 void fill_noise(const Job& job, i64 tile_start, Tile& tile) {
-    const u32 low = static_cast<u32>(tile_start), high = static_cast<u32>(tile_start >> 32);
+    typedef u32 Words __attribute__((vector_size(4 * sizeof(Floats))));
+    Words counter;
+    for (int i = 0; i < 4 * lanes; ++i)
+        counter[i] = static_cast<u32>(tile_start) + i;
     const u64 seed = job.seed;
+    for (int n = 0; n < tile_samples; n += 4 * lanes, counter += 4 * lanes) {
+        Words radius = counter, angle = Words{} + static_cast<u32>(tile_start >> 32);
+        scramble(seed, radius, angle);
+        __builtin_memcpy(tile.re + n, &radius, sizeof radius);
+        __builtin_memcpy(tile.im + n, &angle, sizeof angle);
+    }
+    for (float& radius : tile.re)
+        radius = -logarithm(to_uniform(bit_cast<u32>(radius)));
     const float rms = job.noise_rms;
     for (int n = 0; n < tile_samples; ++n) {
-        const RandomBits bits = random_bits(seed, low + n, high);
-        const float radius = rms * __builtin_sqrtf(-logarithm(to_uniform(bits.radius)));
-        tile.re[n] = radius * cosine(bits.angle);
-        tile.im[n] = radius * sine(bits.angle);
+        const float radius = rms * __builtin_sqrtf(tile.re[n]);
+        const u32 angle = bit_cast<u32>(tile.im[n]);
+        tile.re[n] = radius * cosine(angle);
+        tile.im[n] = radius * sine(angle);
     }
 }
 
@@ -46,108 +63,153 @@ void read_chips(const Job& job, const Channel& channel, const Pulse& pulse, int 
         const u8 flip = job.overlays[channel.overlay_start + symbol];
         for (int k = 0; k < run; ++k)
             chips[k] = code[k] ^ flip;
+        __builtin_prefetch(code + run + 64); // for the next tile
         chips += run;
         first += run;
     }
 }
 
-// `begin` gives the sample at which each chip's pulse begins.
-void place_chips(const Pulse pulse, const u8* __restrict values, int count, Line begin,
-                 Chips& __restrict chips) {
-    constexpr int bias = 4 * tile_samples; // keeps positions positive, so truncation is a floor
-    const int phases = 1 << pulse.phases_log2;
-    const double first = (bias - begin.start) * phases, step = -begin.step * phases;
-    for (int k = 0; k < count; ++k) {
-        const double position = first + k * step;
-        const i32 whole = static_cast<i32>(position);
-        const float fraction = static_cast<float>(position - whole);
-        const i32 value = values[k];
-        const float sign = static_cast<float>(1 - 2 * (value & chip_negative));
-        chips.index[k] = pulse.origin - bias + (whole >> pulse.phases_log2) +
-                         (whole & (phases - 1)) * pulse.row_stride +
-                         value / chip_second_shape * pulse.shape_stride;
-        chips.row_weight[k] = sign - sign * fraction;
-        chips.next_row_weight[k] = sign * fraction;
+// One product moves the low bits of a group's bytes side by side, into its top byte.
+void find_patterns(const Pulse& pulse, const u8* chips, int count, i32* __restrict patterns) {
+    u64 gather = 0;
+    for (int chip = 0; chip < pulse.group_chips; ++chip)
+        gather |= u64{1} << (56 - (8 - pulse.chip_bits) * chip);
+    const i64 step = pulse.group_step;
+#pragma GCC unroll 4
+    for (i64 k = 0; k < count; ++k) {
+        u64 bytes;
+        __builtin_memcpy(&bytes, chips + k * step, sizeof bytes);
+        patterns[k] = static_cast<i32>(bytes * gather >> 56);
     }
 }
 
-// `oldest` gives, for each sample, the first chip whose pulse has not ended. Taps is 0 for any.
-template <bool Complex, int Taps>
-void add_chips(const float* table, const Pulse pulse, const Chips& chips, Line oldest, Line carrier,
-               float amplitude, Tile& __restrict tile) {
-    // The carrier is stepped only within a tile, so its rounding cannot build up.
-    float lane_re[lanes], lane_im[lanes];
+void place_groups(const Pulse pulse, const Groups groups, const i32* __restrict patterns,
+                  TileTaps& __restrict taps) {
+    for (int k = 0; k < groups.count; ++k) {
+        const Tap tap = place_group(pulse, groups, k, patterns[k]);
+        taps.index[k] = tap.index;
+        taps.weights[k] = tap.weights;
+    }
+}
+
+// One step of a complex signal.
+struct Step {
+    Floats re[step_vectors], im[step_vectors];
+};
+
+GNSSLAB_INLINE Step first_step(Line carrier, float amplitude) {
+    float re[step_samples], im[step_samples];
     const u32 phase = to_turns(carrier.start), phase_step = to_turns(carrier.step);
 #pragma GCC unroll 1
-    for (u32 i = 0; i < lanes; ++i) {
-        lane_re[i] = amplitude * cosine(phase + i * phase_step);
-        lane_im[i] = amplitude * sine(phase + i * phase_step);
+    for (u32 i = 0; i < step_samples; ++i) {
+        re[i] = amplitude * cosine(phase + i * phase_step);
+        im[i] = amplitude * sine(phase + i * phase_step);
     }
-    Floats carrier_re = load(lane_re), carrier_im = load(lane_im);
-    const u32 turn = to_turns(carrier.step * lanes);
-    const float turn_re = cosine(turn), turn_im = sine(turn);
+    Step step;
+    for (int v = 0; v < step_vectors; ++v) {
+        step.re[v] = load(re + v * lanes);
+        step.im[v] = load(im + v * lanes);
+    }
+    return step;
+}
 
-    const int taps = Taps ? Taps : pulse.taps;
-    const i64 row = pulse.row_stride, imaginary = pulse.imaginary_stride;
-    i64 chip = static_cast<i64>(oldest.start * 0x1p32);
-    const i64 chip_step = static_cast<i64>(oldest.step * lanes * 0x1p32);
-    for (i64 n = 0; n < tile_samples; n += lanes, chip += chip_step) {
-        Floats re{}, im{}, next_re{}, next_im{};
+GNSSLAB_INLINE Step turned(const Step& step, float re, float im) {
+    Step result;
+    for (int v = 0; v < step_vectors; ++v) {
+        result.re[v] = step.re[v] * re - step.im[v] * im;
+        result.im[v] = step.re[v] * im + step.im[v] * re;
+    }
+    return result;
+}
+
+// A tone's next value follows from its last two, at half the cost of a rotation.
+GNSSLAB_INLINE void leapfrog(Step& older, const Step& newer, float twice_cosine) {
+    for (int v = 0; v < step_vectors; ++v) {
+        older.re[v] = twice_cosine * newer.re[v] - older.re[v];
+        older.im[v] = twice_cosine * newer.im[v] - older.im[v];
+    }
+}
+
+// Adds samples `n` on, from group `oldest` on. TapCount is 0 for any number.
+template <bool Complex, int TapCount>
+GNSSLAB_INLINE void add_step(const i16* table, const Pulse& pulse, const TileTaps& taps, i64 oldest,
+                             const Step& carrier, i64 n, Tile& __restrict tile) {
+    Integers re[step_vectors] = {}, im[step_vectors] = {};
+    const int tap_count = TapCount ? TapCount : pulse.taps;
 #pragma GCC unroll 8
-        for (int tap = 0; tap < taps; ++tap) {
-            const i64 k = (chip >> 32) + tap;
-            const float* from = table + (n + chips.index[k]);
-            re += chips.row_weight[k] * load(from);
-            next_re += chips.next_row_weight[k] * load(from + row);
-            if constexpr (Complex) {
-                im += chips.row_weight[k] * load(from + imaginary);
-                next_im += chips.next_row_weight[k] * load(from + imaginary + row);
-            }
+    for (int tap = 0; tap < tap_count; ++tap) {
+        const i16* from = table + 2 * (n + taps.index[oldest + tap]);
+        const u32 weights = taps.weights[oldest + tap];
+        for (int v = 0; v < step_vectors; ++v, from += 2 * lanes) {
+            re[v] += pair_products(from, weights);
+            if constexpr (Complex)
+                im[v] += pair_products(from + 2 * i64{pulse.imaginary_stride}, weights);
         }
-        re += next_re;
-        Floats sum_re = load(tile.re + n) + re * carrier_re;
-        Floats sum_im = load(tile.im + n) + re * carrier_im;
+    }
+    for (int v = 0; v < step_vectors; ++v, n += lanes) {
+        const Floats level_re = __builtin_convertvector(re[v], Floats);
+        Floats sum_re = load(tile.re + n) + level_re * carrier.re[v];
+        Floats sum_im = load(tile.im + n) + level_re * carrier.im[v];
         if constexpr (Complex) {
-            im += next_im;
-            sum_re -= im * carrier_im;
-            sum_im += im * carrier_re;
+            const Floats level_im = __builtin_convertvector(im[v], Floats);
+            sum_re -= level_im * carrier.im[v];
+            sum_im += level_im * carrier.re[v];
         }
         store(tile.re + n, sum_re);
         store(tile.im + n, sum_im);
-        const Floats turned_re = carrier_re * turn_re - carrier_im * turn_im;
-        carrier_im = carrier_re * turn_im + carrier_im * turn_re;
-        carrier_re = turned_re;
+    }
+}
+
+template <bool Complex, int TapCount>
+void add_groups(const i16* table, const Pulse pulse, const Groups groups, const TileTaps& taps,
+                Line carrier, float amplitude, Tile& __restrict tile) {
+    const u32 turn = to_turns(carrier.step * step_samples);
+    const u32 run_turn = to_turns(carrier.step * run_samples);
+    const float turn_re = cosine(turn), turn_im = sine(turn);
+    const float run_re = cosine(run_turn), run_im = sine(run_turn);
+    Step at_run = first_step(carrier, amplitude);
+    i64 oldest = groups.oldest;
+    const i64 stride = step_samples * groups.oldest_step;
+    for (i64 run = 0; run < tile_samples; run += run_samples) {
+        Step even = at_run, odd = turned(at_run, turn_re, turn_im);
+        at_run = turned(at_run, run_re, run_im);
+#pragma GCC unroll 1
+        for (i64 n = run; n < run + run_samples; n += 2 * step_samples, oldest += 2 * stride) {
+            add_step<Complex, TapCount>(table, pulse, taps, oldest >> 32, even, n, tile);
+            leapfrog(even, odd, 2 * turn_re);
+            add_step<Complex, TapCount>(table, pulse, taps, (oldest + stride) >> 32, odd,
+                                        n + step_samples, tile);
+            leapfrog(odd, even, 2 * turn_re);
+        }
     }
 }
 
 // The usual numbers of taps get unrolled loops.
-template <bool Complex, int Taps = 8> auto adder(int taps) {
-    if constexpr (Taps < 2)
-        return add_chips<Complex, 0>;
+template <bool Complex, int TapCount = 8> auto adder(int taps) {
+    if constexpr (TapCount == 0)
+        return add_groups<Complex, 0>;
     else
-        return taps == Taps ? add_chips<Complex, Taps> : adder<Complex, Taps - 1>(taps);
+        return taps == TapCount ? add_groups<Complex, TapCount>
+                                : adder<Complex, TapCount - 1>(taps);
 }
 
 void add_channel(const Job& job, const Channel& channel, i64 tile_start, Tile& tile) {
     const double offset = static_cast<double>(tile_start - channel.first_sample);
     const Pulse& pulse = job.pulses[channel.pulse];
-    const Line code = tile_tangent(channel.code_chips, offset);
-    const double chip_samples = 1 / code.step;
+    const Groups groups =
+        tile_groups(pulse, tile_tangent(channel.code_chips, offset), step_samples);
 
-    // Pulses are placed by their centres, so code Doppler, which the table lacks, adds no delay.
-    const double oldest = code.start + 0.5 - 0.5 * pulse.length * code.step;
-    const int first = static_cast<int>(oldest);
-    const int count = static_cast<int>(oldest - first + tile_samples * code.step) + pulse.taps;
-    const Line begin{(first + 0.5 - code.start) * chip_samples - 0.5 * pulse.length, chip_samples};
-
-    u8 values[max_tile_chips];
-    Chips chips;
-    read_chips(job, channel, pulse, first, count, values);
-    place_chips(pulse, values, count, begin, chips);
+    u8 chips[max_tile_chips];
+    i32 patterns[max_tile_chips];
+    TileTaps taps;
+    const int chip_count = (groups.count - 1) * pulse.group_step + sizeof(u64);
+    read_chips(job, channel, pulse, groups.first_chip, chip_count, chips);
+    find_patterns(pulse, chips, groups.count, patterns);
+    place_groups(pulse, groups, patterns, taps);
 
     const auto add = pulse.imaginary_stride ? adder<true>(pulse.taps) : adder<false>(pulse.taps);
-    add(job.tables, pulse, chips, {oldest - first, code.step},
-        tile_tangent(channel.carrier_cycles, offset), tile_amplitude(channel, offset), tile);
+    add(job.tables, pulse, groups, taps, tile_tangent(channel.carrier_cycles, offset),
+        pulse.unit * tile_amplitude(channel, offset), tile);
 }
 
 template <typename Part> int write(const Tile& tile, int begin, int end, void* target) {
@@ -178,9 +240,10 @@ int render_tile(const Job& job, i64 tile_start, int begin, int end, void* out) {
 
     const i64 offset = tile_start - job.plan_start;
     const Channel* channels = job.channels + offset / job.segment_samples * job.channel_count;
-    for (int c = 0; c < job.channel_count; ++c)
-        if (touches(channels[c], tile_start))
-            add_channel(job, channels[c], tile_start, tile);
+    for (int pulse = 0; pulse < job.pulse_count; ++pulse) // one table at a time, for the cache
+        for (int c = 0; c < job.channel_count; ++c)
+            if (channels[c].pulse == pulse && touches(channels[c], tile_start))
+                add_channel(job, channels[c], tile_start, tile);
 
     switch (job.format) {
     case Format::ci16:

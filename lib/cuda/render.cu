@@ -1,7 +1,7 @@
 // The sum of spread-spectrum channels and noise. A block renders one tile; each thread keeps its
 // samples in registers while it goes through the channels.
-#include <gnuradio/gnsslab/channel.h>
 #include <gnuradio/gnsslab/noise.h>
+#include <gnuradio/gnsslab/pulse_table.h>
 #include <gnuradio/gnsslab/sample_format.h>
 
 namespace gnsslab {
@@ -19,56 +19,55 @@ constexpr int resident_blocks = thread_samples == 8 ? 4 : thread_samples == 16 ?
 constexpr int max_batch = 36;
 constexpr float radians_per_turn_unit = 1.46291808e-9f;
 
-// A band-limited chip, as (value less slope, slope) pairs in [shape][phase][column] order. A column
-// is a whole sample, so the lanes of a warp read neighbouring entries.
-// Mirrored by PULSE in compute/render/cuda.py, which lays the table out.
-struct Pulse {
-    double length;    // in samples, tails included
-    u32 last_tap_end; // in 2^-32 chips: beyond it the oldest chip's pulse has ended
-    i32 origin;       // index of the pulse's first sample in phase 0 of the first shape
-    i32 columns;
-    i32 phases_log2;
-    i32 taps; // the most chips that reach one sample
-    i32 code_length;
-    i32 symbol_chips;
-};
-
 // Mirrored by JOB in compute/render/cuda.py.
 struct Job {
     const Channel* channels; // [segment][channel]
     const Pulse* pulses;
-    const float4* tables;
+    const uint2* tables; // real and imaginary entries
     const u8* codes;
     const u8* overlays;
     i64 plan_start; // sample index at which segment 0 begins
     u64 seed;
     i32 channel_count;
     i32 segment_tiles;
-    i32 batch;      // channels whose chips fit in shared memory together
-    i32 tile_chips; // room for each of them
+    i32 batch;     // channels whose taps fit in shared memory together
+    i32 tile_taps; // room for each of them
     float noise_rms;
     Format format;
 };
 
-// A channel within this block's tile. Positions are 32.32 fixed point.
+// A channel within this block's tile.
 struct Track {
-    u64 chip, chip_step; // the newest chip at each sample, counted from the oldest staged one
+    Groups groups;
     u32 phase, phase_step;
     float2 turn; // of the carrier, over 32 samples
     float amplitude;
-    i32 chip_count;
-    i64 into_pulse, chip_samples; // how far the tile's first sample lies into each chip's pulse
     Pulse pulse;
     i32 code_start, code_within, overlay_start, symbol_within;
 };
 
-// All that the inner loop needs of a chip, worked out once for the samples that it reaches.
-struct alignas(8) Chip {
-    i32 index;    // in the table, of the tile's first sample
-    float weight; // its sign times (1 + the fraction of a phase)
-};
+// A Tap's index, and its weights as their two low bytes and then their two high ones.
+extern __shared__ int2 staged[];
 
-extern __shared__ Chip staged[];
+// An entry's two halves times their weights. The products are 16 bits by 8, so there are two sums.
+struct WeightedSum {
+    i32 low = 0, high = 0;
+
+    GNSSLAB_INLINE void add(u32 entry, u32 weights) {
+#if __CUDA_ARCH__ >= 610
+        asm("dp2a.lo.s32.u32 %0, %1, %2, %0;" : "+r"(low) : "r"(entry), "r"(weights));
+        asm("dp2a.hi.s32.s32 %0, %1, %2, %0;" : "+r"(high) : "r"(entry), "r"(weights));
+#else
+        const i32 first = static_cast<i16>(entry), second = static_cast<i16>(entry >> 16);
+        low += first * static_cast<u8>(weights) + second * static_cast<u8>(weights >> 8);
+        high += first * static_cast<i8>(weights >> 16) + second * static_cast<i8>(weights >> 24);
+#endif
+    }
+
+    GNSSLAB_INLINE float value() const {
+        return high * 256 + low;
+    }
+};
 
 GNSSLAB_INLINE float2 phasor(u32 turns, float amplitude) {
     float sine, cosine;
@@ -78,78 +77,76 @@ GNSSLAB_INLINE float2 phasor(u32 turns, float amplitude) {
 
 GNSSLAB_INLINE void start_track(const Job& job, const Channel& channel, i64 tile_start,
                                 Track& track) {
-    track.chip_count = 0;
+    track.groups.count = 0;
     if (!touches(channel, tile_start))
         return;
     const double offset = tile_start - channel.first_sample;
-    track.amplitude = tile_amplitude(channel, offset);
     const Pulse pulse = job.pulses[channel.pulse];
-    const Line code = tile_tangent(channel.code_chips, offset);
+    const Groups groups = tile_groups(pulse, tile_tangent(channel.code_chips, offset), 1);
     const Line carrier = tile_tangent(channel.carrier_cycles, offset);
-    // Pulses are placed by their centres, so code Doppler, which the table lacks, adds no delay.
-    const double newest = code.start - 0.5 + 0.5 * pulse.length * code.step;
-    const int first = static_cast<int>(newest) - (pulse.taps - 1);
-    const double chip_samples = 4294967296.0 / code.step;
     track.pulse = pulse;
-    track.chip = static_cast<u64>((newest - first) * 4294967296.0);
-    track.chip_step = static_cast<u64>(code.step * 4294967296.0 + 0.5);
-    track.into_pulse = static_cast<i64>((newest - first) * chip_samples);
-    track.chip_samples = static_cast<i64>(chip_samples + 0.5);
+    track.groups = groups;
+    track.amplitude = pulse.unit * tile_amplitude(channel, offset);
     track.phase = to_turns(carrier.start);
     track.phase_step = to_turns(carrier.step);
     const float half_turns = static_cast<i32>(to_turns(carrier.step * 32)) / 2147483648.0f;
     sincospif(half_turns, &track.turn.y, &track.turn.x);
     track.code_start = channel.code_start;
-    track.code_within = first % pulse.code_length;
-    track.overlay_start = channel.overlay_start + first / pulse.symbol_chips;
-    track.symbol_within = first % pulse.symbol_chips;
-    track.chip_count = ((track.chip + (tile_samples - 1) * track.chip_step) >> 32) + 1;
+    track.code_within = groups.first_chip % pulse.code_length;
+    track.overlay_start = channel.overlay_start + groups.first_chip / pulse.symbol_chips;
+    track.symbol_within = groups.first_chip % pulse.symbol_chips;
 }
 
-GNSSLAB_INLINE void stage_chips(const Job& job, const Track track, Chip* chips) {
+GNSSLAB_INLINE i32 read_pattern(const Job& job, const Track& track, int first) {
     const Pulse& pulse = track.pulse;
-    for (int k = threadIdx.x % 32; k < track.chip_count; k += 32) {
+    const u32 code_length = pulse.code_length, symbol_chips = pulse.symbol_chips;
+    u32 in_code = track.code_within + first, in_symbol = track.symbol_within + first;
+    i32 overlay = track.overlay_start, pattern = 0;
+#pragma unroll 1
+    for (int chip = 0; chip < pulse.group_chips; ++chip, ++in_code, ++in_symbol) {
         // Few of a tile's chips lie in a later code period or symbol, so dividing is rare.
-        int within = track.code_within + k, overlay = track.overlay_start;
-        if (within >= pulse.code_length)
-            within = static_cast<u32>(within) % pulse.code_length;
-        if (track.symbol_within + k >= pulse.symbol_chips)
-            overlay += static_cast<u32>(track.symbol_within + k) / pulse.symbol_chips;
-        const u32 value = job.codes[track.code_start + within] ^ job.overlays[overlay];
-        const i64 into = track.into_pulse - k * track.chip_samples;
-        const u32 fraction = static_cast<u32>(into);
-        const u32 row = __funnelshift_l(fraction, value / chip_second_shape, pulse.phases_log2);
-        const u32 mantissa = fraction << pulse.phases_log2 >> 9;
-        chips[k] = {static_cast<i32>(pulse.origin + row * pulse.columns + (into >> 32)),
-                    __uint_as_float((value & chip_negative) << 31 | 0x3F800000 | mantissa)};
+        if (in_code >= code_length || in_symbol >= symbol_chips) {
+            overlay += in_symbol / symbol_chips;
+            in_symbol %= symbol_chips;
+            in_code %= code_length;
+        }
+        const i32 value = job.codes[track.code_start + in_code] ^ job.overlays[overlay];
+        pattern |= value << chip * pulse.chip_bits;
+    }
+    return pattern;
+}
+
+GNSSLAB_INLINE void stage_taps(const Job& job, const Track track, int2* taps) {
+#pragma unroll 1
+    for (int k = threadIdx.x % 32; k < track.groups.count; k += 32) {
+        const i32 pattern = read_pattern(job, track, k * track.pulse.group_step);
+        const Tap tap = place_group(track.pulse, track.groups, k, pattern);
+        taps[k] = make_int2(tap.index, __byte_perm(tap.weights, 0, 0x3120));
     }
 }
 
-// `tables` is advanced by `own`, the thread's first sample. Taps is 0 for any number.
-template <int Taps>
-GNSSLAB_INLINE void add_track(const float4* __restrict__ tables, int own, const Track& track,
-                              u64 first_chip, float2 (&sums)[thread_samples]) {
-    const int taps = Taps ? Taps : track.pulse.taps;
-    const u32 last_tap_end = track.pulse.last_tap_end;
-    const u64 stride = track.chip_step * 32;
+// `tables` is advanced by `own`, the thread's first sample. TapCount is 0 for any number.
+template <int TapCount>
+GNSSLAB_INLINE void add_track(const uint2* __restrict__ tables, int own, const Track& track,
+                              u64 first_tap, float2 (&sums)[thread_samples]) {
+    const int tap_count = TapCount ? TapCount : track.pulse.taps;
+    const u64 stride = track.groups.oldest_step * 32;
     const float2 turn = track.turn;
-    u64 chip = (first_chip << 32) + track.chip + track.chip_step * own;
+    u64 oldest = (first_tap << 32) + track.groups.oldest + track.groups.oldest_step * own;
     float2 carrier, next;
 
 #pragma unroll
-    for (int i = 0; i < thread_samples; ++i, chip += stride) {
-        const Chip* newest = staged + static_cast<u32>(chip >> 32);
-        float re = 0, im = 0;
-#pragma unroll(Taps ? Taps : 2)
-        for (int tap = 0; tap < taps; ++tap) {
-            if (tap > 0 && tap == taps - 1 && static_cast<u32>(chip) >= last_tap_end)
-                continue;
-            const Chip one = newest[-tap];
-            const float4 p = __ldg(tables + one.index + 32 * i);
-            const float sign = __uint_as_float(__float_as_uint(one.weight) & 0xFF800000);
-            re = fmaf(one.weight, p.z, fmaf(sign, p.x, re));
-            im = fmaf(one.weight, p.w, fmaf(sign, p.y, im));
+    for (int i = 0; i < thread_samples; ++i, oldest += stride) {
+        const int2* taps = staged + static_cast<u32>(oldest >> 32);
+        WeightedSum real, imaginary;
+#pragma unroll(TapCount ? TapCount : 2)
+        for (int k = 0; k < tap_count; ++k) {
+            const int2 tap = taps[k];
+            const uint2 entry = __ldg(tables + tap.x + 32 * i);
+            real.add(entry.x, tap.y);
+            imaginary.add(entry.y, tap.y);
         }
+        const float re = real.value(), im = imaginary.value();
 
         if (i % run_samples == 0) {
             carrier = phasor(track.phase + track.phase_step * (own + 32 * i), track.amplitude);
@@ -167,10 +164,10 @@ GNSSLAB_INLINE void add_track(const float4* __restrict__ tables, int own, const 
 }
 
 GNSSLAB_INLINE float2 noise(const Job& job, i64 sample) {
-    const RandomBits bits =
-        random_bits(job.seed, static_cast<u32>(sample), static_cast<u32>(sample >> 32));
-    const float power = fmaxf(-__logf(to_uniform(bits.radius)), 0.0f);
-    return phasor(bits.angle, job.noise_rms * sqrtf(power));
+    u32 radius = static_cast<u32>(sample), angle = static_cast<u32>(sample >> 32);
+    scramble(job.seed, radius, angle);
+    const float power = fmaxf(-__logf(to_uniform(radius)), 0.0f);
+    return phasor(angle, job.noise_rms * sqrtf(power));
 }
 
 GNSSLAB_INLINE void write(Format format, float2 value, void* out, int n) {
@@ -192,7 +189,7 @@ extern "C" __global__ void __launch_bounds__(block_threads, resident_blocks)
     const Channel* channels = job.channels + tile / job.segment_tiles * job.channel_count;
 
     const int own = threadIdx.x / 32 * 32 * thread_samples + threadIdx.x % 32;
-    const float4* tables = job.tables + own;
+    const uint2* tables = job.tables + own;
     asm("" : "+l"(tables)); // or the compiler adds `own` anew, in 64 bits, for every load
 
     float2 sums[thread_samples];
@@ -207,18 +204,19 @@ extern "C" __global__ void __launch_bounds__(block_threads, resident_blocks)
             start_track(job, channels[done + threadIdx.x], tile_start, tracks[threadIdx.x]);
         __syncthreads();
         for (int c = threadIdx.x / 32; c < batch; c += block_threads / 32)
-            stage_chips(job, tracks[c], staged + c * job.tile_chips);
+            stage_taps(job, tracks[c], staged + c * job.tile_taps);
         __syncthreads();
         for (int c = 0; c < batch; ++c) {
-            if (tracks[c].chip_count == 0)
+            const Track& track = tracks[c];
+            if (track.groups.count == 0)
                 continue;
-            // B1 at 75 MS/s and RDSS at 25 MS/s get unrolled loops.
-            if (tracks[c].pulse.taps == 5)
-                add_track<5>(tables, own, tracks[c], c * job.tile_chips, sums);
-            else if (tracks[c].pulse.taps == 2)
-                add_track<2>(tables, own, tracks[c], c * job.tile_chips, sums);
+            // B1 at 75 MS/s, and bursts and GPS at their usual rates, get unrolled loops.
+            if (track.pulse.taps == 1)
+                add_track<1>(tables, own, track, c * job.tile_taps, sums);
+            else if (track.pulse.taps == 3)
+                add_track<3>(tables, own, track, c * job.tile_taps, sums);
             else
-                add_track<0>(tables, own, tracks[c], c * job.tile_chips, sums);
+                add_track<0>(tables, own, track, c * job.tile_taps, sums);
         }
     }
 

@@ -9,9 +9,8 @@ namespace gnsslab {
 // Kernels work on whole tiles at fixed sample indices, so no bit depends on how a run is cut up.
 constexpr int tile_samples = 2048;
 
-// A chip is a code byte XOR its symbol's overlay byte.
+// A chip is a code byte XOR its symbol's overlay byte: this bit, and above it the chip's shape.
 constexpr int chip_negative = 1;
-constexpr int chip_second_shape = 2;
 
 // Mirrored by CHANNEL in compute/render/plan.py.
 struct Channel {

@@ -6,17 +6,13 @@
 
 namespace gnsslab {
 
-struct RandomBits {
-    u32 radius;
-    u32 angle;
-};
-
-GNSSLAB_INLINE void threefry_round(u32& a, u32& b, int rotation) {
+template <typename Word> GNSSLAB_INLINE void threefry_round(Word& a, Word& b, int rotation) {
     a += b;
     b = ((b << rotation) | (b >> (32 - rotation))) ^ a;
 }
 
-template <int Group> GNSSLAB_INLINE void threefry_group(u32& a, u32& b, const u32 (&key)[3]) {
+template <int Group, typename Word>
+GNSSLAB_INLINE void threefry_group(Word& a, Word& b, const u32 (&key)[3]) {
     threefry_round(a, b, Group % 2 ? 13 : 17);
     threefry_round(a, b, Group % 2 ? 15 : 29);
     threefry_round(a, b, Group % 2 ? 26 : 16);
@@ -26,16 +22,17 @@ template <int Group> GNSSLAB_INLINE void threefry_group(u32& a, u32& b, const u3
 }
 
 // Threefry-2x32-20 (Salmon et al., SC11). It needs no multiplier, so it vectorises everywhere.
-GNSSLAB_INLINE RandomBits random_bits(u64 seed, u32 counter_low, u32 counter_high) {
+// It turns a counter's low and high words, or vectors of them, into a radius and an angle.
+template <typename Word> GNSSLAB_INLINE void scramble(u64 seed, Word& a, Word& b) {
     const u32 low = static_cast<u32>(seed), high = static_cast<u32>(seed >> 32);
     const u32 key[3] = {low, high, 0x1BD11BDAu ^ low ^ high};
-    u32 a = counter_low + key[0], b = counter_high + key[1];
+    a += key[0];
+    b += key[1];
     threefry_group<1>(a, b, key);
     threefry_group<2>(a, b, key);
     threefry_group<3>(a, b, key);
     threefry_group<4>(a, b, key);
     threefry_group<5>(a, b, key);
-    return {a, b};
 }
 
 // Uniform on (0, 1], so that its logarithm is finite.

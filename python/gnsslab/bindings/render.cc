@@ -23,8 +23,9 @@ i64 render(const py::array& channels, i64 segment_samples, i64 plan_start, const
                        static_cast<i32>(channels.shape(1)),
                        segment_samples,
                        plan_start,
-                       items<cpu::Pulse>(pulses),
-                       items<float>(tables),
+                       items<Pulse>(pulses),
+                       static_cast<i32>(pulses.size()),
+                       items<i16>(tables),
                        items<u8>(codes),
                        items<u8>(overlays),
                        noise_rms,
@@ -39,6 +40,7 @@ i64 render(const py::array& channels, i64 segment_samples, i64 plan_start, const
 
 PYBIND11_MODULE(_render, module) {
     module.attr("TILE_SAMPLES") = tile_samples;
+    module.attr("STEP_SAMPLES") = cpu::step_samples;
     module.def("supports", &cpu::supports);
     module.def("render", &render, py::arg("channels"), py::arg("segment_samples"),
                py::arg("plan_start"), py::arg("pulses"), py::arg("tables"), py::arg("codes"),

@@ -3,6 +3,7 @@ from typing import Any
 from numpy.typing import NDArray
 
 TILE_SAMPLES: int
+STEP_SAMPLES: int
 
 def supports(lanes: int) -> bool: ...
 def render(

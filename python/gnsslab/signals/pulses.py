@@ -29,13 +29,11 @@ class BandLimitedPulse:
     ) -> None:
         """`shapes` gives the level in each equal part of a chip, as [shape, slot]."""
         self.shapes, slots = shapes, shapes.shape[1]
-        self._chip_rate_hz, self._band = chip_rate_hz, (samp_rate, bandwidth, offset_hz)
+        self.samp_rate = samp_rate
         self.chip_samples = samp_rate / chip_rate_hz
         self.filter_samples = FILTER_SPAN * samp_rate / bandwidth
         self.length = self.chip_samples + self.filter_samples
         self.is_real = offset_hz == 0 and not shapes.imag.any()
-        # Steps under 4 ns keep the delay error of linear interpolation below a picosecond.
-        self.phases_log2 = max(4, int(np.ceil(np.log2(250e6 / samp_rate))))
 
         self._edges = np.arange(slots + 1) * self.chip_samples / slots
         self._jumps = np.diff(shapes, prepend=0, append=0)
@@ -46,18 +44,8 @@ class BandLimitedPulse:
         self._step = CubicSpline((t - t[0]) / FILTER_SPAN, FILTER_SPAN * seen_from_carrier)
         self._step = self._step.antiderivative()
 
-    def in_rows(self, signs: NDArray[np.int64]) -> "BandLimitedPulse":
-        """Return the pulses of several chips in a row: a shape for each row of signs."""
-        shapes = np.kron(signs, self.shapes[0]).astype(complex)
-        return BandLimitedPulse(shapes, self._chip_rate_hz / signs.shape[1], *self._band)
-
     def at(self, samples: NDArray[np.float64]) -> NDArray[np.complex128]:
         """Return every shape, `samples` after the pulse begins: half a filter before its chip."""
         through_filter = (samples[..., None] - self._edges) / self.filter_samples
         steps = self._step(np.clip(through_filter, 0, 1))
         return np.einsum("se,...e->s...", self._jumps, steps)
-
-    def nodes(self, samples: NDArray[np.float64]) -> NDArray[np.complex128]:
-        """Like `at`, for a table: raised by the mean that straight lines between nodes lose."""
-        step = 2.0**-self.phases_log2
-        return (14 * self.at(samples) - self.at(samples - step) - self.at(samples + step)) / 12

@@ -12,25 +12,21 @@ from .. import gpu
 from .._render import TILE_SAMPLES
 from ..backends import CudaBackend, require_cuda
 from .plan import Renderer, RenderPlan, Waveforms
+from .tables import Layout, lay_out_tables, most_tile_groups
 from .tuning import Shape, best_shape, workload
 
 _MAX_BATCH = 36  # also stated in lib/cuda/render.cu
-_CHIP_BYTES = 8
-_MOST_STRETCH = 4e-4  # of a chip, by code Doppler
+_TAP_BYTES = 8
 # While one piece is copied to the host, the next is computed on the other stream.
 STREAMS = 2
 
-# These mirror Pulse and Job in lib/cuda/render.cu.
-PULSE = np.dtype(
-    [("length", "f8"), ("last_tap_end", "u4")]
-    + [(name, "i4") for name in ("origin", "columns", "phases_log2", "taps")]
-    + [("code_length", "i4"), ("symbol_chips", "i4")],
-    align=True,
-)
+LAYOUT = Layout(step_samples=1, cache_bytes=1 << 19, interleaved=True)
+
+# Mirrors Job in lib/cuda/render.cu.
 JOB = np.dtype(
     [(name, "u8") for name in ("channels", "pulses", "tables", "codes", "overlays")]
     + [("plan_start", "i8"), ("seed", "u8")]
-    + [(name, "i4") for name in ("channel_count", "segment_tiles", "batch", "tile_chips")]
+    + [(name, "i4") for name in ("channel_count", "segment_tiles", "batch", "tile_taps")]
     + [("noise_rms", "f4"), ("format", "i4")],
     align=True,
 )
@@ -54,13 +50,12 @@ class CudaRenderer(Renderer):
         self._plan: RenderPlan | None = None
         self._arrays: dict[str, Any] = {}
 
-        pulses, tables = _lay_out_tables(waveforms)
-        shortest_chip = min(one.pulse.chip_samples for one in waveforms.spreadings)
-        tile_chips = math.ceil(TILE_SAMPLES / shortest_chip) + int(pulses["taps"].max()) + 1
-        self._most_batch = min(max(self._shape.staged_chips // tile_chips, 1), _MAX_BATCH)
+        pulses, tables = lay_out_tables(waveforms, LAYOUT)
+        tile_taps = most_tile_groups(waveforms, pulses)
+        self._most_batch = min(max(self._shape.staged_chips // tile_taps, 1), _MAX_BATCH)
         self._job = np.zeros(1, JOB)
         self._set(seed=waveforms.seed, noise_rms=waveforms.noise_rms)
-        self._set(tile_chips=tile_chips)
+        self._set(tile_taps=tile_taps)
         self._send(pulses=pulses, tables=tables, codes=waveforms.codes)
 
     def _set(self, **fields: float) -> None:
@@ -87,7 +82,7 @@ class CudaRenderer(Renderer):
             self._send(channels=plan.channels, overlays=plan.overlays)
             channels = plan.channels.shape[1]
             batch = math.ceil(channels / math.ceil(channels / self._most_batch)) if channels else 1
-            self._shared_bytes = _CHIP_BYTES * batch * int(self._job["tile_chips"][0])
+            self._shared_bytes = _TAP_BYTES * batch * int(self._job["tile_taps"][0])
             self._set(
                 plan_start=plan.first_sample,
                 channel_count=channels,
@@ -122,21 +117,3 @@ class CudaRenderer(Renderer):
                 for stream in self._streams[: len(starts)]:
                     stream.synchronize()
         return int(self._host_clipped.sum()) - clipped_before
-
-
-def _lay_out_tables(waveforms: Waveforms) -> tuple[NDArray[Any], NDArray[np.complex64]]:
-    """Return PULSE records, and their tables as [shape, phase, column, value or slope]."""
-    records, tables = [], []
-    size = 0
-    for pulse, *lengths in waveforms.spreadings:
-        chips, phases = pulse.length / pulse.chip_samples, 1 << pulse.phases_log2
-        taps, margin = math.ceil(chips), 3 + math.ceil(_MOST_STRETCH * pulse.length)
-        columns = np.arange(-margin, math.ceil(pulse.length) + margin)
-        nodes = pulse.nodes(columns + np.arange(phases + 1)[:, None] / phases)
-        slopes = np.diff(nodes, axis=1)
-        last_tap_end = min(round((chips - taps + 1) * 2**32), 2**32 - 1)
-        place = (size + margin, len(columns), pulse.phases_log2)
-        records.append((pulse.length, last_tap_end, *place, taps, *lengths))
-        tables.append(np.stack([nodes[:, :-1] - slopes, slopes], axis=-1).ravel())
-        size += slopes.size
-    return np.array(records, PULSE), np.concatenate(tables).astype(np.complex64)

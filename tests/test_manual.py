@@ -10,7 +10,8 @@ from support.commands import metadata, read_csv
 from support.companion import ROOT
 from support.manual import run_page, tokens
 
-PAGES = ["README.md", *sorted(f"docs/{path.name}" for path in (ROOT / "docs").glob("*.md"))]
+IN_DOCS = sorted(str(path.relative_to(ROOT)) for path in (ROOT / "docs").rglob("*.md"))
+PAGES = ["README.md", "CHANGELOG.md", "CONTRIBUTING.md", *IN_DOCS]
 
 
 def acquires_the_sky(folder, printed):
@@ -76,6 +77,39 @@ def transmits(folder, printed):
     assert read_csv(folder / "run1.truth.csv") and re.search(r"(?m)^400000 0$", printed)
 
 
+def finds_what_was_sent(folder, printed):
+    sent = {row["satellite"] for row in read_csv(folder / "first.truth.csv")}
+    assert set(re.findall(r"(?m)^(G\d\d) ", printed)) == sent != set()
+
+
+def passes_the_drive(folder, printed):
+    listed = set(re.findall(r"(?m)^\| G(\d\d) ", printed))
+    tracked = re.findall(r"satellite=(\d+)", (folder / "drive.conf").read_text())
+    assert len(listed) == 9 and len(listed & {prn.zfill(2) for prn in tracked}) == 6
+    assert "PASS: every limit is met" in printed and (folder / "drive.score.png").exists()
+
+
+def sends_the_rehearsed_sky(folder, printed):
+    sent = {row["satellite"] for row in read_csv(folder / "london.truth.csv")}
+    assert set(re.findall(r"(?m)^L1CA +(G\d\d)", printed)) == sent != set()
+    assert "0 samples clipped and 0 underruns" in printed and "PASS" in printed
+
+
+def loses_only_weak_bursts(folder, printed):
+    by_level = re.findall(r"(\d+) to \d+ +(\d+) +(\d+)", printed.partition("  dB-Hz  ")[2])
+    lossy = [int(level) for level, _, lost in by_level if int(lost)]
+    assert lossy and max(lossy) < 42 < int(by_level[-1][0])
+
+
+def gains_20_db(folder, printed):
+    before, after = map(float, re.findall(r"(?m)^ +\+10\.\d+ +(\S+)", printed))
+    assert before == pytest.approx(-44.1, abs=0.2) and after < before - 20
+
+
+def finds_the_articles_satellite(folder, printed):
+    assert re.search(r"(?m)^L1CA +G10", printed) and (folder / "surface.png").exists()
+
+
 RESULTS = {
     "README.md": acquires_the_sky,
     "docs/acquisition.md": acquires_the_sky,
@@ -83,11 +117,17 @@ RESULTS = {
     "docs/files.md": solves_the_track,
     "docs/gps.md": records_both_systems,
     "docs/motion.md": follows_the_log,
+    "docs/papers.md": finds_the_articles_satellite,
     "docs/predistortion.md": linearises,
     "docs/radios.md": transmits,
     "docs/rdss.md": decodes_the_schedule,
     "docs/scenarios.md": records_the_echo,
     "docs/testing-a-receiver.md": scores_the_log,
+    "docs/tutorials/first-flowgraph.md": finds_what_was_sent,
+    "docs/tutorials/linearise-an-amplifier.md": gains_20_db,
+    "docs/tutorials/load-test-bursts.md": loses_only_weak_bursts,
+    "docs/tutorials/send-to-a-radio.md": sends_the_rehearsed_sky,
+    "docs/tutorials/test-a-receiver.md": passes_the_drive,
     "docs/verify.md": passes,
 }
 

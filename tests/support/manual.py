@@ -26,8 +26,8 @@ gnsslab() {
     words+=("$word")
   done
   [ "$1" != bench ] || words+=(--quick)
-  [ "$1" != acquire ] || words+=(--dwell 0.02)
-  [ "$1 $2" != "rdss decode" ] || words+=(--codes 0,5,31 --frequency-max 2000)
+  [ "$1" != acquire ] || words=(acquire --dwell 0.02 "${words[@]:1}")
+  [ "$1 $2" != "rdss decode" ] || words+=(--frequency-max 2000)
   python -m gnuradio.gnsslab "${words[@]}"
 }
 """

@@ -23,12 +23,11 @@ parameters:
    option_labels: [Skip only for a radio, Skip, Wait], hide: part}
 
 - {id: doppler_max_hz, label: Doppler Range (±Hz), category: Search, dtype: real, default: '6000', hide: part}
-- {id: doppler_step_hz, label: Largest Doppler Step (Hz), category: Search, dtype: raw, default: None,
+- {id: doppler_step_hz, label: Doppler Step (Hz), category: Search, dtype: raw, default: None,
    options: [None], option_labels: [To suit each signal], hide: part}
 - {id: pfa, label: False Alarm Probability, category: Search, dtype: real, default: 1e-4, hide: part}
-- {id: b1c_data, label: Components, category: Search, dtype: bool, default: 'False',
-   options: ['False', 'True'], option_labels: [Pilot, Pilot and data],
-   hide: "${ 'all' if signals.upper() in ('L1CA', 'B1I', 'B3I') else 'part' }"}
+- {id: b1c_data, label: 'With a Pilot, Use', category: Search, dtype: bool, default: 'False',
+   options: ['False', 'True'], option_labels: [Pilot, Pilot and data], hide: part}
 - {id: search_rate, label: Search Rate (Hz), category: Search, dtype: raw, default: None,
    options: [None], option_labels: [2 to 4 offsets a chip], hide: part}
 
@@ -95,8 +94,9 @@ documentation: |-
     Dwell: the length of signal in one search. Longer finds weaker signals.
     Interval: the time from one search to the next.
     When Busy: skip windows, or hold the stream back and miss nothing.
+    Doppler Step: the largest that may be used.
     False Alarm Probability: for one satellite's whole search.
-    Components: of B1C, E1, L5, E5a and B2a.
+    With a Pilot, Use: which components of B1C, E1, L5, E5a and B2a to search.
 
     Example:
     Connect a GNSS Source to in, and results to a QT GUI Satellite View. No field needs changing. The example acquire_from_file searches a recording.

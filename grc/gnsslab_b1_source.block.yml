@@ -3,6 +3,8 @@ label: 'GNSS Source: BeiDou, GPS, Galileo'
 category: '[GNSS Lab]/Satellites'
 flags: [python]
 
+# Companion redraws its dialog, and drops the focus, when a label or a hidden field changes. It reads
+# an editable drop-down at every key, so none of those may depend on `signals`.
 parameters:
 - {id: output_type, label: Output Type, dtype: enum, default: complex, options: [complex, sc16],
    option_labels: [Complex float32, Complex int16], hide: part}
@@ -15,18 +17,16 @@ parameters:
 - {id: signals, dtype: string, default: '',
    options: ['', L1CA, E1, 'L1CA,E1', 'B1C,L1CA,E1', 'B1I,B1C,L1CA,E1', B1I, B1C, 'B1I,B1C', 'B1I,B1C,B1A',
              'B1C,L1CA', 'B1I,L1CA', 'B1I,B1C,L1CA', L5, E5a, B2a, 'L5,E5a,B2a', B3I],
-   option_labels: [All BeiDou B1 in the band, GPS L1 C/A, Galileo E1, L1 C/A and E1, 'B1C, L1 C/A and E1',
-                   'B1I, B1C, L1 C/A and E1', BeiDou B1I, BeiDou B1C, BeiDou B1I and B1C,
-                   'B1I, B1C and B1A stand-in', B1C and L1 C/A, B1I and L1 C/A, 'B1I, B1C and L1 C/A',
+   option_labels: [Default (BeiDou B1), GPS L1 C/A, Galileo E1, L1 C/A and E1, 'B1C, L1 C/A and E1',
+                   'B1I, B1C, L1 C/A, E1', BeiDou B1I, BeiDou B1C, BeiDou B1I and B1C,
+                   'B1I, B1C, stand-in B1A', B1C and L1 C/A, B1I and L1 C/A, 'B1I, B1C and L1 C/A',
                    GPS L5, Galileo E5a, BeiDou B2a, 'L5, E5a and B2a', BeiDou B3I],
-   label: "${ 'Signals' + ' from the file, or' * bool(scenario and not signals) }",
+   label: "${ 'Override Signals' if scenario else 'Signals' }",
    hide: "${ 'part' if scenario and not signals else 'none' }"}
 - {id: satellites, label: Satellites, dtype: string, default: '', hide: "${ 'none' if satellites else 'part' }"}
 - {id: cn0_dbhz, dtype: real, default: '45',
    label: "${ 'C/N0 (dB-Hz)' + ' from the file, or' * bool(scenario and repr(cn0_dbhz) == '45') }",
    hide: "${ 'part' if scenario and repr(cn0_dbhz) == '45' else 'none' }"}
-- {id: b1a_cn0_dbhz, label: B1A C/N0 (dB-Hz), dtype: raw, default: '',
-   hide: "${ 'none' if b1a_cn0_dbhz is not None else 'part' if scenario or 'B1A' in signals.upper() or not signals else 'all' }"}
 - {id: noise, dtype: bool, default: 'True', options: ['True', 'False'], option_labels: ['On', 'Off'],
    label: "${ 'Noise' + ' from the file, or' * bool(scenario and noise) }",
    hide: "${ 'part' if noise else 'none' }"}
@@ -48,11 +48,10 @@ parameters:
    option_labels: [Saastamoinen, 'Off'],
    label: "${ 'Troposphere' + ' from the file, or' * bool(scenario and troposphere != 'off') }",
    hide: "${ 'part' if troposphere != 'off' else 'none' }"}
-- {id: b1c_satellites, label: With B1C, category: Sky, dtype: string, default: '',
-   hide: "${ 'none' if b1c_satellites else 'part' if scenario or not signals
-          or any(one in signals.upper() for one in ('B1C', 'B1A', 'B2A')) else 'all' }"}
-- {id: l5_satellites, label: With L5, category: Sky, dtype: string, default: '',
-   hide: "${ 'none' if l5_satellites else 'part' if scenario or 'L5' in signals.upper() else 'all' }"}
+- {id: b1c_satellites, label: B1C Senders, category: Sky, dtype: string, default: '',
+   hide: "${ 'none' if b1c_satellites else 'part' }"}
+- {id: l5_satellites, label: L5 Senders, category: Sky, dtype: string, default: '',
+   hide: "${ 'none' if l5_satellites else 'part' }"}
 - {id: geo_inclination_deg, category: Sky, dtype: real, default: '1.5',
    label: "${ 'GEO Inclination (deg)' + ' from the file, or' * bool(scenario and geo_inclination_deg == 1.5) }",
    hide: "${ 'all' if nav else 'part' if geo_inclination_deg == 1.5 else 'none' }"}
@@ -85,7 +84,7 @@ parameters:
 - {id: echoes, label: Echoes, category: Conditions, dtype: raw, default: '',
    hide: "${ 'none' if echoes else 'part' }"}
 - {id: echoes_on, category: Conditions, dtype: bool, default: 'True', options: ['True', 'False'], option_labels: ['On', 'Off'],
-   label: "${ 'Echoes Are' + ' from the file, or' * bool(scenario and echoes_on) }",
+   label: "${ 'Echoes On' + ' from the file, or' * bool(scenario and echoes_on) }",
    hide: "${ 'all' if not (echoes or scenario) else 'part' if echoes_on else 'none' }"}
 - {id: levels, label: Levels, category: Conditions, dtype: raw, default: '',
    hide: "${ 'none' if levels else 'part' }"}
@@ -110,6 +109,8 @@ parameters:
    hide: "${ 'none' if bandwidth is not None else 'part' }"}
 - {id: noise_dbfs, label: Noise Level (dBFS), category: Advanced, dtype: raw, default: '',
    hide: "${ 'none' if noise_dbfs is not None else 'part' }"}
+- {id: b1a_cn0_dbhz, label: B1A C/N0 (dB-Hz), category: Advanced, dtype: raw, default: '',
+   hide: "${ 'none' if b1a_cn0_dbhz is not None else 'part' }"}
 - {id: seed, category: Advanced, dtype: int, default: '0',
    label: "${ 'Noise Seed' + ' from the file, or' * bool(scenario and seed == 0) }",
    hide: "${ 'all' if not noise else 'part' if seed == 0 else 'none' }"}
@@ -232,7 +233,7 @@ documentation: |-
     out: I + jQ with the centre frequency at 0 Hz, at about -15 dBFS.
     control: a dictionary with cn0_dbhz (and ramp_s), mute or echoes_on; optionally satellites, signals, id, and sample or time_s.
     motion: with the trajectory live, a dictionary with time_s, ecef_m and velocity_m_s; or with position, and the velocity east, north and up. Both inputs also take JSON text, an object a line, as from a Socket PDU block.
-    truth: a dictionary an epoch, with time_s, sample and signals (the truth file's rows).
+    truth: a dictionary an epoch, with time_s, sample, position and signals (the truth file's rows).
     status: event (started, clipping, finished, margin; applied, late or rejected for each command or state), sample, clipped_samples and backend.
 
     With a scenario file:
@@ -240,15 +241,16 @@ documentation: |-
 
     General:
     Centre: the radio frequency at 0 Hz. Empty takes the highest carrier among the signals.
+    Signals: choose, or type a list such as L1CA,E1. The default is the scenario file's, or else those of B1I, B1C and B1A that fit in the band.
     Satellites: a list such as C19,G05,E11. Empty takes the healthy ones in view.
-    C/N0: each signal's whole power over the noise density. C/N0, Muted and Echoes Are follow their variables while the flowgraph runs.
+    C/N0: each signal's whole power over the noise density. C/N0, Muted and Echoes On follow their variables while the flowgraph runs.
     Duration: empty runs until the flowgraph is stopped, or the trajectory ends.
 
     Sky:
     RINEX File: navigation data, RINEX 2 to 4, plain or gzipped. Empty takes a built-in sky.
     Start: a time such as 2023-03-12T02:10:00, in UTC unless BDT or GPST follows; or now. Empty is early in the file.
     Elevation Mask: empty is 5 degrees or, in orbit, the Earth's limb.
-    With B1C, With L5: the satellites that send those, if not the usual ones.
+    B1C Senders, L5 Senders: the satellites that send those signals, if not the usual ones. B1A and B2a go with B1C.
 
     Antenna:
     Lat, Lon, Height: degrees, and metres above the ellipsoid. A trajectory file takes only the height, and only if it has none.

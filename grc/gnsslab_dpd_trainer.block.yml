@@ -37,7 +37,7 @@ parameters:
 - {id: gmp, label: GMP Terms, category: Advanced, dtype: raw, default: None,
    options: [None], option_labels: [None], hide: "${ 'all' if str(orders).lower() == 'auto' else 'part' }"}
 - {id: limit, label: Output Limit, category: Advanced, dtype: raw, default: None,
-   options: [None], option_labels: [Where the amplifier saturates], hide: part}
+   options: [None], option_labels: [At saturation], hide: part}
 - {id: backend, label: Back End, category: Advanced, dtype: enum, default: auto,
    options: [auto, cuda, cpu], option_labels: [GPU if there is one, GPU (CUDA), CPU], hide: part}
 

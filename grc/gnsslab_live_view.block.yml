@@ -19,6 +19,7 @@ parameters:
 inputs:
 - {domain: message, id: results, optional: true}
 - {domain: message, id: truth, optional: true}
+- {domain: message, id: status, optional: true}
 
 asserts:
 - ${ -50 <= cn0_min_dbhz <= cn0_max_dbhz - 1 <= 149 }
@@ -35,13 +36,17 @@ templates:
     ${gui_hint() % ('self.%s.qwidget()' % id)}
 
 documentation: |-
-    Shows the sky, and each signal's acquired C/N0 beside its true one. Connect either port, or both.
+    Shows the sky, each signal's true and acquired C/N0, the antenna's track, and whether the run keeps up. Connect any of the ports.
 
     Ports:
-    results: from an Acquisition Sink. Each satellite shows its latest search.
-    truth: from a GNSS Source. Each epoch replaces the last, and echoes are left out.
+    results: from an Acquisition Sink. Each signal shows its latest search, as a mark on its bar. A mark with no bar is a signal that was not sent. In the sky, a satellite counts as acquired if any of its signals is.
+    truth: from a GNSS Source. Each epoch replaces the last, and echoes are left out. Raise the source's Truth Rate to follow a slider or a fast vehicle. The track appears once the antenna has moved.
+    status: from any number of sources, predistorters and Radio Sinks. The view shows the least margin over real time, the clipped samples, and a radio's underruns and late bursts.
+
+    Fields:
+    Lowest C/N0, Highest C/N0: the scale of the bars. Each system has a row, with its upper band in blue and its lower band in orange.
 
     Example:
-    See the example b1_live.
+    Connect truth and status from a GNSS Source, and results from an Acquisition Sink on its output, as the example b1_live does.
 
 file_format: 1

@@ -20,9 +20,8 @@ parameters:
 - {id: center_freq, label: Centre (Hz), dtype: raw, default: None,
    options: [None], option_labels: [From the stream], hide: "${ 'none' if center_freq is not None else 'part' }"}
 - {id: latency_s, label: Latency (s), dtype: raw, default: '0.2', hide: part}
-- {id: radio_time, label: tx_time Counts From, dtype: bool, default: 'False', options: ['False', 'True'],
-   option_labels: [The start of the run, Zero on the radio's clock],
-   hide: "${ 'all' if radio.startswith('soapy') else 'part' }"}
+- {id: radio_time, label: Timed Bursts Count From, category: Advanced, dtype: bool, default: 'False',
+   options: ['False', 'True'], option_labels: [The start of the run, The radio's time 0], hide: part}
 
 - id: check  # see blocks/field_check.py
   label: Settings

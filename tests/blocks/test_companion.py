@@ -137,6 +137,8 @@ def test_every_choice_of_a_drop_down_is_valid(drop, name):
         if errors(drop(name, **wide, **{field["id"]: option}))
     ]
     assert refused == (["uhd:serial=", "uhd:addr="] if name == "radio_sink" else [])
+    for field in DEFINITIONS[name]["parameters"]:  # an unquoted comma would shift the labels
+        assert len(field.get("option_labels", ())) <= len(field.get("options", ())), field["id"]
 
 
 @pytest.mark.parametrize("name", DEFINITIONS)
@@ -213,16 +215,12 @@ def test_a_list_needs_no_brackets(drop):
     ("name", "field", "applies", "does_not"),
     [
         ("b1_source", "trajectory_columns", {"trajectory": "a.csv"}, {"trajectory": "live"}),
-        ("b1_source", "l5_satellites", {"signals": "L5"}, {"signals": "L1CA"}),
-        ("b1_source", "b1a_cn0_dbhz", {"signals": "B1C,b1a"}, {"signals": "B1C"}),
         ("b1_source", "geo_inclination_deg", {}, {"nav": "sky.rnx"}),
         ("b1_source", "echoes_on", {"echoes": "[{'delay_m': 9}]"}, {}),
         ("b1_source", "seed", {}, {"noise": "False"}),
         ("b1_source", "devices", {}, {"backend": "cpu"}),
-        ("acquisition_sink", "b1c_data", {"signals": "E1"}, {"signals": "L1CA"}),
         ("dpd_trainer", "taps", {}, {"orders": "'auto'"}),
         ("pa_model", "iq_gain", {}, {"sent": "a.npy", "received": "b.npy"}),
-        ("radio_sink", "radio_time", {}, {"radio": "soapy:driver=hackrf"}),
         ("rdss_source", "tx_time_s", {"gated": "True"}, {}),
         ("rdss_traffic", "seed", {}, {"schedule": "plan.csv"}),
         ("recording_sink", "format", {}, {"keep_samples": "False"}),
@@ -232,6 +230,21 @@ def test_a_list_needs_no_brackets(drop):
 def test_a_field_shows_only_where_it_applies(drop, name, field, applies, does_not):
     assert drop(name, **applies).params[field].hide != "all"
     assert drop(name, **does_not).params[field].hide == "all"
+
+
+@pytest.mark.parametrize(
+    ("name", "field", "text"),
+    [
+        ("b1_source", "signals", "B1C,L5"),
+        ("acquisition_sink", "signals", "L1CA,E1"),
+        ("radio_sink", "radio", "soapy:d"),
+    ],
+)
+def test_typing_in_a_drop_down_changes_no_row_of_the_dialog(drop, name, field, text):
+    """Companion would build the dialog anew, and the next keys would be lost."""
+    blocks = [drop(name, **{field: text[:length]}) for length in range(len(text) + 1)]
+    rows = {tuple((f.name, f.hide == "all") for f in block.params.values()) for block in blocks}
+    assert len(rows) == 1
 
 
 @pytest.mark.parametrize(

@@ -1,16 +1,23 @@
 """The live view block."""
 
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
-import pmt
 from PyQt5 import QtCore, QtWidgets
 
 from ...core import values
 from ...core.errors import InputError
 from ...core.settings import Number, Settings, number, takes
 from ..runtime.base import Block
-from ..runtime.messages import from_dict
-from .widgets import Level, LevelBars, SkyPlot
+from .bars import LevelBars
+from .readings import Health, Satellites, Track
+from .sky import SkyPlot
+from .status import status_line
+from .track import TrackPlot
+
+_EXPECTED = {"truth": "truth epochs", "results": "search results", "status": "reports of status"}
 
 
 class ViewSettings(Settings):
@@ -23,10 +30,11 @@ class ViewSettings(Settings):
 
 
 class live_view(Block):
-    """A sky plot, and bars of acquired beside true C/N0, for a Qt flowgraph.
+    """The sky, each signal's true and acquired C/N0, the antenna's track, and the run's health.
 
-    Message inputs, either or both: `truth` from a `b1_source`, and `results` from an
-    `acquisition_sink`. Make the QApplication first, and put `qwidget()` in a layout.
+    Message inputs, any of: `truth` from a `b1_source`, `results` from an `acquisition_sink`, and
+    `status` from sources, predistorters and a `radio_sink`. Make the QApplication first, and put
+    `qwidget()` in a layout.
     """
 
     @takes(ViewSettings)
@@ -34,21 +42,19 @@ class live_view(Block):
         if not isinstance(QtWidgets.QApplication.instance(), QtWidgets.QApplication):
             raise InputError("live_view needs a QApplication; in Companion, generate a QT GUI")
         super().__init__("live_view", None, None)
-        # Handlers only keep the latest message. Qt's thread reads what it has time to show.
-        self._epoch: Any = None
-        self._truth: dict[tuple[str, str], Level] = {}
-        self._results: dict[tuple[str, str], float | None] = {}
-        self._has_news = False
-        self._listen("truth", self._take_epoch)
-        self._listen("results", self._take_result)
+        self._satellites, self._track, self._health = Satellites(), Track(), Health()
+        self._news: set[str] = set()  # the ports that have had a message since the last repaint
+        for port, readers in {
+            "truth": [self._satellites.take_epoch, self._track.take_epoch],
+            "results": [self._satellites.take_result],
+            "status": [self._health.take_status],
+        }.items():
+            self._listen(port, partial(self._take, port, readers))
 
-        self._sky, self._bars = SkyPlot(), LevelBars(settings.cn0_min_dbhz, settings.cn0_max_dbhz)
-        self._widget = QtWidgets.QWidget()
-        layout = QtWidgets.QHBoxLayout(self._widget)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.addWidget(self._sky, 1)
-        layout.addWidget(self._bars, 2)
-        self._sky.hide()
+        self._sky, self._map, self._truth_plots = SkyPlot(), TrackPlot(), QtWidgets.QWidget()
+        self._bars = LevelBars(settings.cn0_min_dbhz, settings.cn0_max_dbhz)
+        self._figures = QtWidgets.QLabel(wordWrap=True, textFormat=QtCore.Qt.RichText)
+        self._widget = self._lay_out()
         self._timer = QtCore.QTimer(self._widget)
         self._timer.timeout.connect(self._on_timer)  # a lambda would keep this block alive
         self._timer.start(round(1e3 * settings.update_s))
@@ -56,53 +62,48 @@ class live_view(Block):
     def qwidget(self) -> Any:
         return self._widget
 
-    def _take_epoch(self, message: Any) -> None:
-        self._epoch, self._has_news = message, True
+    def _lay_out(self) -> Any:
+        left, plots = QtWidgets.QVBoxLayout(self._truth_plots), QtWidgets.QHBoxLayout()
+        left.setContentsMargins(0, 0, 0, 0)
+        left.addWidget(self._sky, 5)
+        left.addWidget(self._map, 2)
+        plots.addWidget(self._truth_plots, 3)
+        plots.addWidget(self._bars, 5)
+        widget = QtWidgets.QWidget()
+        layout = QtWidgets.QVBoxLayout(widget)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.addLayout(plots, 1)
+        layout.addWidget(self._figures)
+        self._truth_plots.hide()
+        return widget
 
-    def _take_result(self, message: Any) -> None:
+    @contextmanager
+    def _skipping_strangers(self, port: str) -> Iterator[None]:
         try:
-            result = from_dict(message)
-            found = values.number("cn0_dbhz", result["cn0_dbhz"]) if result["detected"] else None
-            self._results[str(result["signal"]), str(result["satellite"])] = found
-        except (InputError, KeyError):
-            self._warn_once("live_view skips messages on `results` that are no search results")
-        self._has_news = True
+            yield
+        except (KeyError, RuntimeError, TypeError, ValueError):
+            self._warn_once(f"live_view skips messages on `{port}` that are no {_EXPECTED[port]}")
+
+    def _take(self, port: str, readers: Iterable[Callable[[Any], None]], message: Any) -> None:
+        with self._skipping_strangers(port):
+            for read in readers:
+                read(message)
+            self._news.add(port)
 
     def _on_timer(self) -> None:
         self._guarded(self._refresh)
 
     def _refresh(self) -> None:
-        if not self._has_news:
-            return
-        self._has_news = False
-        if self._epoch is not None:
-            self._read_epoch(self._epoch)
-        results = self._results.copy()
-        found = {key: Level(*key) for key, level in results.items() if level is not None}
-        levels = [
-            level._replace(is_searched=key in results, acquired_dbhz=results.get(key))
-            for key, level in sorted((found | self._truth).items())
-        ]
-        self._bars.show_levels(levels)
-        self._sky.show_levels(levels)
-
-    def _read_epoch(self, message: Any) -> None:
-        try:
-            rows = pmt.dict_ref(message, pmt.intern("signals"), pmt.PMT_F)
-            levels = [
-                _true_level(row)
-                for row in (from_dict(pmt.vector_ref(rows, n)) for n in range(pmt.length(rows)))
-                if not row.get("path")  # an echo
-            ]
-        except (KeyError, RuntimeError, TypeError, ValueError):
-            self._warn_once("live_view skips messages on `truth` that are no truth epochs")
-            return
-        self._truth = {(level.signal, level.satellite): level for level in levels}
-        self._sky.show()
-
-
-def _true_level(row: dict[str, Any]) -> Level:
-    azimuth, elevation, cn0 = (
-        values.number(key, row[key]) for key in ("azimuth_deg", "elevation_deg", "cn0_dbhz")
-    )
-    return Level(str(row["signal"]), str(row["satellite"]), azimuth, elevation, cn0)
+        news = self._news.copy()
+        self._news -= news
+        if "truth" in news:
+            with self._skipping_strangers("truth"):
+                self._satellites.read_epoch()
+            self._truth_plots.show()
+            self._map.show_places(self._track.places())
+        if news - {"status"}:
+            levels = self._satellites.levels()
+            self._bars.show_levels(levels, self._satellites.has_truth)
+            self._sky.show_levels(levels)
+        if news:
+            self._figures.setText(status_line(self._track.last_two, self._health))

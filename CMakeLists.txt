@@ -10,6 +10,8 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 
+# Nothing links against GNU Radio, so there is no find_package(Gnuradio). Keep these words all the
+# same: gr_modtool knows a module by them.
 include(cmake/python.cmake)
 find_package(Threads REQUIRED)
 
@@ -78,4 +80,5 @@ if(NOT SKBUILD)
   configure_file(cmake/gnsslab.in gnsslab @ONLY)
   install(PROGRAMS "${CMAKE_BINARY_DIR}/gnsslab" DESTINATION bin)
   add_custom_target(uninstall "${CMAKE_COMMAND}" -P "${CMAKE_SOURCE_DIR}/cmake/uninstall.cmake")
+  include(cmake/ctest.cmake)
 endif()

@@ -29,6 +29,8 @@ if [ "$route" = cmake ]; then
   PATH=$prefix/bin:$PATH
   # CMake installs no libraries and sets no paths: do as the doctor says.
   eval "$(as_new_user gnsslab doctor | sed -n 's/^ *mend with *//p' | grep -v -e --register)" >/dev/null
+  pip install -q pytest
+  (cd build && PYTHONPATH='' ctest --output-on-failure --no-tests=error -R '^(core|signals)$')
 else
   pip install -q "$route"
 fi

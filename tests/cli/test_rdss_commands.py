@@ -3,7 +3,6 @@
 import json
 
 import pytest
-import sigmf
 from gnuradio import gnsslab, gr
 
 from support import commands
@@ -18,7 +17,7 @@ first,0,0,0,,48656c6c6f
 def test_the_commands_write_annotated_bursts_and_read_them_back(tmp_path, options):
     (tmp_path / "s.csv").write_text(SCHEDULE)
     commands.succeed("rdss", "simulate", tmp_path / "s.csv", "-o", tmp_path / "out", *options)
-    recording = sigmf.sigmffile.fromfile(str(tmp_path / "out.sigmf-meta"))
+    recording = pytest.importorskip("sigmf").sigmffile.fromfile(str(tmp_path / "out.sigmf-meta"))
     recording.validate()
     notes = recording.get_annotations()
     assert [(note["core:label"], note["core:sample_start"]) for note in notes] == [

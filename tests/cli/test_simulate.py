@@ -6,7 +6,6 @@ import time
 
 import numpy as np
 import pytest
-import sigmf
 from gnuradio.gnsslab import B1Simulator
 
 from support import navfiles
@@ -20,7 +19,7 @@ HEADER = (
 
 
 def opened(name):
-    recording = sigmf.sigmffile.fromfile(f"{name}.sigmf-meta")
+    recording = pytest.importorskip("sigmf").sigmffile.fromfile(f"{name}.sigmf-meta")
     recording.validate()
     return recording
 

@@ -11,7 +11,7 @@ import yaml
 from gnuradio import gnsslab as package
 from gnuradio.gnsslab.installation import checks, nvidia
 
-from support.commands import gnsslab, run
+from support.commands import gnsslab, python, run
 from support.companion import BLOCKS, ROOT, offscreen
 
 
@@ -134,3 +134,10 @@ def test_the_doctor_and_the_manifest_agree_with_the_package():
     checked = {name for name, _ in checks._LIBRARIES.values()}
     assert required == checked | {"click", "numpy", "tomli"}
     assert yaml.safe_load((ROOT / "MANIFEST.yml").read_text())["version"] == package.__version__
+
+
+def test_gr_modtool_knows_the_module(tmp_path):
+    pytest.importorskip("gnuradio.modtool.core")
+    code = "from gnuradio.modtool.core import ModToolInfo; ModToolInfo(directory='.').run()"
+    result = python("-c", code, cwd=ROOT, env=offscreen(tmp_path))
+    assert "Module name: gnsslab" in result.stdout, result.stderr

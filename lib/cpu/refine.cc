@@ -3,29 +3,23 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <complex>
 #include <vector>
 
 namespace gnsslab::cpu {
 namespace {
 
-using Amplitude = std::complex<double>;
-
 constexpr double pi = 3.14159265358979323846;
 constexpr int reach = nearby_lags / 2;
-// Of a period, each short enough to ignore the Doppler error within it.
-constexpr int parts = 8;
 constexpr int lag_steps = 32; // of a sample
 
 struct Period {
-    Complex sums[parts][nearby_lags];
-    double late;    // samples by which the code begins after the first that was summed
-    double covered; // the share of it that lies in the window
-    Amplitude prompt[parts];
+    const Complex* parts; // [part][lag]
+    Complex whole[nearby_lags];
+    double late; // samples by which the code begins after the first that was summed
 };
 
 // Lanczos interpolation between the lags, at a position within 4 samples of the middle one.
-Amplitude interpolate(const Complex (&lags)[nearby_lags], double position) {
+Complex interpolate(const Complex* lags, double position) {
     static const auto table = [] {
         std::vector<std::array<float, nearby_lags>> rows(8 * lag_steps + 1);
         const auto sinc = [](double x) { return x == 0 ? 1 : std::sin(pi * x) / (pi * x); };
@@ -46,12 +40,11 @@ Amplitude interpolate(const Complex (&lags)[nearby_lags], double position) {
 }
 
 // The top of the parabola through the highest of `count` points from centre - span to centre +
-// span.
-template <typename Height> double summit(double centre, double span, int count, Height height) {
+// span. `fill` takes the first point, the step and room for the heights.
+template <typename Fill> double summit(double centre, double span, int count, Fill fill) {
     const double step = 2 * span / (count - 1);
     std::vector<double> heights(count);
-    for (int i = 0; i < count; ++i)
-        heights[i] = height(centre - span + i * step);
+    fill(centre - span, step, heights);
     const int top = std::max_element(heights.begin(), heights.end()) - heights.begin();
     double place = top;
     if (0 < top && top < count - 1)
@@ -60,94 +53,94 @@ template <typename Height> double summit(double centre, double span, int count, 
     return centre - span + place * step;
 }
 
-struct Fit {
-    double energy = 0;
-    double weighted_energy = 0;
-    Amplitude weighted_squares = 0;
-};
+// Wide enough to reach a BOC signal's main peak from a side peak.
+double lag_error(const std::vector<Period>& periods) {
+    return summit(0, 2.5, 21, [&](double first, double step, std::vector<double>& energies) {
+        for (const Period& period : periods)
+            for (size_t n = 0; n < energies.size(); ++n) {
+                const Complex sum = interpolate(period.whole, period.late + first + n * step);
+                energies[n] += sum.re * sum.re + sum.im * sum.im;
+            }
+    });
+}
 
-// How well the periods fit a Doppler error, in cycles a period.
-Fit fit(const std::vector<Period>& periods, double cycles) {
-    Amplitude turns[parts] = {std::polar(1.0, -pi * cycles / parts)};
-    for (int s = 1; s < parts; ++s)
-        turns[s] = turns[s - 1] * turns[0] * turns[0];
-    const Amplitude each_period = std::polar(1.0, -4 * pi * cycles);
-    Amplitude turn = 1;
-    Fit result;
-    for (const Period& period : periods) {
-        Amplitude sum = 0;
-        for (int s = 0; s < parts; ++s)
-            sum += period.prompt[s] * turns[s];
-        const double weight = 1 / std::max(period.covered, 0.05);
-        result.energy += std::norm(sum);
-        result.weighted_energy += weight * std::norm(sum);
-        result.weighted_squares += weight * sum * sum * turn;
-        turn *= each_period;
-    }
-    return result;
+// In cycles a period.
+double doppler_error(DopplerKernel* fit_dopplers, const std::vector<Prompts>& prompts) {
+    const auto best = [&](double centre, double span, int count, bool with_squares) {
+        return summit(centre, span, count, [&](double first, double step, auto& heights) {
+            std::vector<DopplerFit> fits(count);
+            fit_dopplers(prompts.data(), prompts.size(), first, step, count, fits.data());
+            for (int n = 0; n < count; ++n) {
+                const auto [re, im] = fits[n].weighted_squares;
+                heights[n] = fits[n].weighted_energy + (with_squares ? hypotf(re, im) : 0.0);
+            }
+        });
+    };
+    // Squaring takes the signs off, and lets the carrier's phase count across the whole window.
+    return best(best(0, 1, 41, false), 0.3, 5 * prompts.size() + 11, true);
 }
 
 } // namespace
 
-Peak refine(NearbyKernel* correlate, const Complex* samples, i64 count, const float* replica,
-            int period_samples, double carrier_cycles, double lag, double doppler) {
-    std::vector<float> wrapped(replica + period_samples - reach, replica + period_samples);
-    wrapped.insert(wrapped.end(), replica, replica + period_samples);
-    wrapped.insert(wrapped.end(), replica, replica + reach + 65);
-    const auto phase = [&](i64 n) {
-        return static_cast<u32>(std::llround(doppler * n / period_samples * 0x1p32));
-    };
+void sum_nearby(NearbyKernel* correlate, const Complex* samples, const float* replica,
+                const SumShape& shape, const Cell& cell, Complex* sums) {
+    const float* end = replica + shape.period_samples;
+    std::vector<float> wrapped(end - shape.lags / 2, end);
+    wrapped.insert(wrapped.end(), replica, end);
+    wrapped.insert(wrapped.end(), replica, replica + shape.lags / 2 + 65);
+    for (int period = 0; period < shape.periods; ++period) {
+        const i64 start = llround(period_start(shape, cell, period));
+        for (int part = 0; part < shape.parts; ++part, sums += shape.lags) {
+            const i64 first = part_edge(shape, start, part);
+            const i64 count = part_edge(shape, start, part + 1) - first;
+            correlate(samples + first, count, wrapped.data() + (count ? first - start : 0),
+                      shape.lags, carrier_phase(shape, cell, first), carrier_phase(shape, cell, 1),
+                      sums);
+        }
+    }
+}
 
-    const double length = period_samples * (1 - doppler / carrier_cycles);
-    std::vector<Period> periods(static_cast<size_t>(std::ceil((count - lag) / length)) + 1);
+Peak refine(DopplerKernel* fit_dopplers, const Complex* sums, const SumShape& shape,
+            const Cell& cell) {
+    const int touched = std::ceil((shape.count - cell.lag) / received_period(shape, cell)) + 1;
+    std::vector<Period> periods(std::min(touched, shape.periods));
+    std::vector<Prompts> prompts(periods.size());
     double covered = 0, covered_squares = 0;
-    for (size_t b = 0; b < periods.size(); ++b) {
-        Period& period = periods[b];
-        const double exact = lag + length * (b - 1.0);
-        const i64 start = std::llround(exact);
-        const auto edge = [&](i64 s) {
-            return std::clamp<i64>(start + s * period_samples / parts, 0, count);
-        };
-        for (int s = 0; s < parts; ++s)
-            if (const i64 size = edge(s + 1) - edge(s))
-                correlate(samples + edge(s), size, wrapped.data() + (edge(s) - start),
-                          phase(edge(s)), phase(1), period.sums[s]);
+    for (size_t p = 0; p < periods.size(); ++p) {
+        Period& period = periods[p];
+        period.parts = sums + p * period_parts * nearby_lags;
+        for (int s = 0; s < period_parts; ++s)
+            for (int j = 0; j < nearby_lags; ++j) {
+                period.whole[j].re += period.parts[s * nearby_lags + j].re;
+                period.whole[j].im += period.parts[s * nearby_lags + j].im;
+            }
+        const double exact = period_start(shape, cell, p);
+        const i64 start = llround(exact);
         period.late = exact - start;
-        period.covered = static_cast<double>(edge(parts) - edge(0)) / period_samples;
-        covered += period.covered;
-        covered_squares += period.covered * period.covered;
+        const double samples = part_edge(shape, start, period_parts) - part_edge(shape, start, 0);
+        const double share = samples / shape.period_samples;
+        prompts[p].weight = 1 / std::max(share, 0.05);
+        covered += share;
+        covered_squares += share * share;
     }
 
-    // Wide enough to reach a BOC signal's main peak from a side peak.
-    const double lag_error = summit(0, 2.5, 21, [&](double trial) {
-        double energy = 0;
-        for (const Period& period : periods) {
-            Amplitude sum = 0;
-            for (const auto& part : period.sums)
-                sum += interpolate(part, period.late + trial);
-            energy += std::norm(sum);
-        }
-        return energy;
-    });
-    for (Period& period : periods)
-        for (int s = 0; s < parts; ++s)
-            period.prompt[s] = interpolate(period.sums[s], period.late + lag_error) /
-                               static_cast<double>(period_samples);
-
-    double cycles = summit(0, 1, 41, [&](double f) { return fit(periods, f).weighted_energy; });
-    // Squaring takes the signs off, and lets the carrier's phase count across the whole window.
-    cycles = summit(cycles, 0.3, 5 * periods.size() + 11, [&](double f) {
-        const Fit trial = fit(periods, f);
-        return trial.weighted_energy + std::abs(trial.weighted_squares);
-    });
+    const double late = lag_error(periods);
+    for (size_t p = 0; p < periods.size(); ++p)
+        for (int s = 0; s < period_parts; ++s)
+            prompts[p].parts[s] =
+                interpolate(periods[p].parts + s * nearby_lags, periods[p].late + late);
+    const double cycles = doppler_error(fit_dopplers, prompts);
+    DopplerFit fit;
+    fit_dopplers(prompts.data(), prompts.size(), cycles, 0, 1, &fit);
 
     // The lag was measured at the middle of the window and of each period.
     const double slip =
-        (cycles * (count / 2.0 - lag) + doppler * period_samples / 2) / carrier_cycles;
-    const double part_gain = cycles ? std::sin(pi * cycles / parts) / (pi * cycles / parts) : 1;
-    return {lag + lag_error + slip, doppler + cycles,
-            fit(periods, cycles).energy / (part_gain * part_gain * covered_squares),
-            covered / covered_squares};
+        (cycles * (shape.count / 2.0 - cell.lag) + cell.doppler * shape.period_samples / 2) /
+        shape.carrier_cycles;
+    const double angle = pi * cycles / period_parts;
+    const double gain = shape.period_samples * (cycles ? std::sin(angle) / angle : 1);
+    return {cell.lag + late + slip, cell.doppler + cycles,
+            fit.energy / (gain * gain * covered_squares), covered / covered_squares};
 }
 
 } // namespace gnsslab::cpu

@@ -13,10 +13,14 @@ struct Peak {
     double noise_share; // 1 for whole periods; more where they are cut
 };
 
-// `replica` is one code period at unit power, which lasts `carrier_cycles` of the carrier.
-// Each period is summed apart from the others, so that no sign change matters.
-Peak refine(NearbyKernel* correlate, const Complex* samples, i64 count, const float* replica,
-            int period_samples, double carrier_cycles, double lag, double doppler);
+// Fills one cell's sums. `replica` is one code period at unit power.
+void sum_nearby(NearbyKernel* correlate, const Complex* samples, const float* replica,
+                const SumShape& shape, const Cell& cell, Complex* sums);
+
+// Takes the sums of period_parts parts at nearby_lags lags. Each period is fitted apart from the
+// others, so that no sign change matters.
+Peak refine(DopplerKernel* fit_dopplers, const Complex* sums, const SumShape& shape,
+            const Cell& cell);
 
 } // namespace gnsslab::cpu
 

@@ -103,7 +103,7 @@ void search_rows(const Search& search, const DopplerBin& doppler, int first, int
         stats[s * stride] = summarise(power + s * rows / 2, rows / 2, gains[s]);
 }
 
-void correlate_nearby(const Complex* samples, int count, const float* replica, u32 phase,
+void correlate_nearby(const Complex* samples, int count, const float* replica, int lags, u32 phase,
                       u32 phase_step, Complex* sums) {
     constexpr int piece = 64;
     Complexes totals[nearby_lags] = {};
@@ -116,18 +116,71 @@ void correlate_nearby(const Complex* samples, int count, const float* replica, u
             re[n] = x.re * cosine(turns) + x.im * sine(turns);
             im[n] = x.im * cosine(turns) - x.re * sine(turns);
         }
-        for (int lag = 0; lag < nearby_lags; ++lag)
+        for (int lag = 0; lag < lags; ++lag)
             for (int n = 0; n < piece; n += lanes) {
-                const Floats code = load(replica + done + n + nearby_lags - 1 - lag);
+                const Floats code = load(replica + done + n + lags - 1 - lag);
                 totals[lag].re += code * load(re + n);
                 totals[lag].im += code * load(im + n);
             }
     }
-    for (int lag = 0; lag < nearby_lags; ++lag) {
+    for (int lag = 0; lag < lags; ++lag) {
         sums[lag] = {};
         for (int i = 0; i < lanes; ++i)
             sums[lag] = {sums[lag].re + totals[lag].re[i], sums[lag].im + totals[lag].im[i]};
     }
+}
+
+void fit_dopplers(const Prompts* periods, int period_count, double first, double step, int count,
+                  DopplerFit* fits) {
+    for (int done = 0; done < count; done += lanes) {
+        const auto turned_back = [&](double periods_on) {
+            u32 turns[lanes];
+            float re[lanes], im[lanes];
+            for (int i = 0; i < lanes; ++i)
+                turns[i] = to_turns(-periods_on * (first + (done + i) * step));
+            for (int i = 0; i < lanes; ++i)
+                re[i] = cosine(turns[i]), im[i] = sine(turns[i]);
+            return Complexes{load(re), load(im)};
+        };
+        Complexes part_turns[period_parts];
+        for (int s = 0; s < period_parts; ++s)
+            part_turns[s] = turned_back((s + 0.5) / period_parts);
+        const Complexes each_period = turned_back(2); // for squares
+        Complexes turn = turned_back(0), squares = {};
+        Floats energy = {}, weighted_energy = {};
+        for (int p = 0; p < period_count; ++p, turn = times(turn, each_period)) {
+            Complexes sum = {};
+            for (int s = 0; s < period_parts; ++s) {
+                const Complexes part = times(part_turns[s], periods[p].parts[s]);
+                sum = {sum.re + part.re, sum.im + part.im};
+            }
+            const Floats power = sum.re * sum.re + sum.im * sum.im;
+            const Complexes square = times(times(sum, sum), turn);
+            energy += power;
+            weighted_energy += periods[p].weight * power;
+            squares.re += periods[p].weight * square.re;
+            squares.im += periods[p].weight * square.im;
+        }
+        for (int i = 0; i < lanes && done + i < count; ++i)
+            fits[done + i] = {energy[i], weighted_energy[i], {squares.re[i], squares.im[i]}};
+    }
+}
+
+Extent extent(const float* values, int count) {
+    Extent result = {};
+    for (int n = 0; n < count; ++n) {
+        const u32 magnitude = bit_cast<u32>(values[n]) & 0x7FFFFFFF;
+        result.largest = magnitude > result.largest ? magnitude : result.largest;
+    }
+    constexpr int width = 2 * lanes;
+    double sums[width] = {};
+    int done = 0;
+    for (; done + width <= count; done += width)
+        for (int i = 0; i < width; ++i)
+            sums[i] += values[done + i];
+    for (int i = 0; i < width; ++i)
+        result.sums[i % 2] += sums[i] + (done + i < count ? values[done + i] : 0);
+    return result;
 }
 
 } // namespace gnsslab::cpu::GNSSLAB_ISA

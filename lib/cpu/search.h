@@ -23,24 +23,53 @@ struct Search {
 using RowKernel = void(const Search& search, const DopplerBin& doppler, int first, int count,
                        RowStats* stats, int stride);
 
-constexpr int nearby_lags = 17;
+// Correlates `count` samples, their carrier taken off, with the replica at some lags: lag j uses
+// replica[n + lags - 1 - j]. The replica must be readable for 64 values beyond those.
+using NearbyKernel = void(const Complex* samples, int count, const float* replica, int lags,
+                          u32 phase, u32 phase_step, Complex* sums);
 
-// Correlates `count` samples, their carrier taken off, with the replica at 17 lags: lag j uses
-// replica[n + 16 - j]. The replica must be readable for 64 values beyond those.
-using NearbyKernel = void(const Complex* samples, int count, const float* replica, u32 phase,
-                          u32 phase_step, Complex* sums);
+// Of a period, each short enough to ignore the Doppler error within it.
+constexpr int period_parts = 8;
+
+struct Prompts {
+    Complex parts[period_parts];
+    float weight;
+};
+
+// Sums over the periods, each of which has had its parts added up at one Doppler error.
+struct DopplerFit {
+    float energy, weighted_energy;
+    Complex weighted_squares;
+};
+
+// Tries the errors first, first + step, ..., in cycles a period.
+using DopplerKernel = void(const Prompts* periods, int period_count, double first, double step,
+                           int count, DopplerFit* fits);
+
+struct Extent {
+    u32 largest;    // a magnitude's bits, among which NaN sorts above infinity
+    double sums[2]; // of the even values, and of the odd
+};
+
+using ExtentKernel = Extent(const float* values, int count);
 
 namespace portable {
 RowKernel search_rows;
 NearbyKernel correlate_nearby;
+DopplerKernel fit_dopplers;
+ExtentKernel extent;
 } // namespace portable
 namespace avx2 {
 RowKernel search_rows;
 NearbyKernel correlate_nearby;
+DopplerKernel fit_dopplers;
+ExtentKernel extent;
 } // namespace avx2
 namespace avx512 {
 RowKernel search_rows;
 NearbyKernel correlate_nearby;
+DopplerKernel fit_dopplers;
+ExtentKernel extent;
 } // namespace avx512
 
 } // namespace gnsslab::cpu

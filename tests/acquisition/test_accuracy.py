@@ -237,4 +237,4 @@ def test_every_split_for_the_chip_covers_its_transform_and_fits():
     for bins, split in splits.items():
         if split:
             assert (np.prod(split.radices), split.radices[-1] % 2) == (bins, 0)
-            assert split.shared_bytes(bins) <= 100_000
+            assert split.shared_bytes <= 100_000

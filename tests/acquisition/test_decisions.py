@@ -26,16 +26,20 @@ NOISE_CASES = {
 
 @pytest.fixture
 def correlate_once(monkeypatch):
-    """Samples that are searched again, with another pfa, are not resampled or correlated anew."""
+    """The CPU does not resample or correlate anew what is searched again with another pfa."""
     resample, search, last = Correlator.baseband, Correlator.search, {}
 
     def baseband_once(correlator, samples, *arguments):
+        if correlator.is_asynchronous:
+            return resample(correlator, samples, *arguments)
         if not np.array_equal(samples, last.get("samples")):
             last.update(samples=samples.copy(), baseband=resample(correlator, samples, *arguments))
             last["stats"] = {}
         return last["baseband"].copy()
 
     def search_once(correlator, baseband, satellites):
+        if correlator.is_asynchronous:
+            return search(correlator, baseband, satellites)
         key = baseband.tobytes(), satellites.tobytes()
         if (stats := last["stats"].get(key)) is None:
             stats = last["stats"][key] = search(correlator, baseband, satellites)()

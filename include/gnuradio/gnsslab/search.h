@@ -25,6 +25,45 @@ struct RowStats {
     double sum_of_squares;
 };
 
+// A signal that is known to within a few lags, and about a cycle a period.
+struct Cell {
+    double lag;     // samples to the start of a code period
+    double doppler; // cycles in a code period
+    i64 satellite;
+};
+
+// How the samples are summed around a cell, into [cell][period][part][lag].
+struct SumShape {
+    i64 count;             // of the samples
+    double carrier_cycles; // in a code period
+    i32 period_samples;
+    i32 components; // of each satellite's replica, of which the first is used
+    i32 periods;    // the first of which begins before the samples do
+    i32 parts;      // of a period
+    i32 lags;       // 1 or nearby_lags, with the cell's in the middle
+};
+
+constexpr int nearby_lags = 17;
+
+GNSSLAB_INLINE double received_period(const SumShape& shape, const Cell& cell) {
+    return shape.period_samples * (1 - cell.doppler / shape.carrier_cycles);
+}
+
+GNSSLAB_INLINE double period_start(const SumShape& shape, const Cell& cell, int period) {
+    return cell.lag + received_period(shape, cell) * (period - 1);
+}
+
+// The first sample of a part of the period that begins at `start`.
+GNSSLAB_INLINE i64 part_edge(const SumShape& shape, i64 start, i64 part) {
+    const i64 edge = start + part * shape.period_samples / shape.parts;
+    return edge < 0 ? 0 : edge < shape.count ? edge : shape.count;
+}
+
+// In 2^-32 turns.
+GNSSLAB_INLINE u32 carrier_phase(const SumShape& shape, const Cell& cell, i64 sample) {
+    return static_cast<u32>(llround(cell.doppler * sample / shape.period_samples * 4294967296.0));
+}
+
 // A lone period of signal holds the head of one code period and the tail of another, perhaps with
 // a sign change between them. This is what the better sign adds to their separate powers.
 template <typename T> GNSSLAB_INLINE T joining_gain(T head_re, T head_im, T tail_re, T tail_im) {

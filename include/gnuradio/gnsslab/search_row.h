@@ -31,12 +31,19 @@ struct Product {
     int shift;
     float drift;
 
-    template <bool Drifts> GNSSLAB_INLINE float2 at(int bin, int bins) const {
-        const int shifted = bin + shift;
-        const float2 x = __ldg(spectrum + (shifted < bins ? shifted : shifted - bins));
-        const float2 product = times(x, __ldg(replica + bin));
+    GNSSLAB_INLINE float2 shifted(int bin, int bins) const {
+        const int from = bin + shift;
+        return __ldg(spectrum + (from < bins ? from : from - bins));
+    }
+
+    GNSSLAB_INLINE float2 drifted(float2 x, int bin, int bins) const {
         const float turns = drift * (2 * bin < bins ? bin : bin - bins);
-        return Drifts ? turned(product, turns - rintf(turns)) : product;
+        return turned(x, turns - rintf(turns));
+    }
+
+    template <bool Drifts> GNSSLAB_INLINE float2 at(int bin, int bins) const {
+        const float2 product = times(shifted(bin, bins), __ldg(replica + bin));
+        return Drifts ? drifted(product, bin, bins) : product;
     }
 };
 

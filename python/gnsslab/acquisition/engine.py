@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ..compute.backends import select_backend
+from ..compute.backends import CpuBackend, select_backend
+from ..compute.search.extent import largest_and_mean
 from ..core.errors import InputError, log
 from ..core.settings import takes
 from ..core.values import choice
@@ -42,6 +43,7 @@ class Engine:
             partial(_warn_once, set()) if warns else lambda *_: None
         )
         self.backend = select_backend(settings.backend, settings.threads)
+        self._host = CpuBackend(settings.threads or 0)
         self._searches: dict[str, SignalSearch] = {}
 
     @property
@@ -71,7 +73,9 @@ class Engine:
                     f"{duration_s * 1e3:.3g} ms is less than a code period of {signal.name} "
                     f"({signal.period_s * 1e3:g} ms), so only strong signals can be found"
                 )
-        results = [row for search in self.searches.values() for row in search.search(window)]
+        searches = list(self.searches.values())
+        window = window._replace(samples=searches[0].correlator.hold(window.samples))
+        results = [row for search in searches for row in search.search(window)]
         self._check_range([row for row in results if row["detected"]])
         return results
 
@@ -113,8 +117,7 @@ class Engine:
             )
         dtype = np.complex64 if samples.dtype.kind == "c" else np.float32
         samples = np.ascontiguousarray(samples, dtype)
-        parts = samples.view(np.float32)
-        largest = max(float(parts.max()), -float(parts.min()))
+        largest, mean = largest_and_mean(samples, self._host)
         if not math.isfinite(largest):
             finite = np.isfinite(samples)
             if not finite.any():
@@ -132,8 +135,7 @@ class Engine:
         gain = 1 / max(largest, 1e-30)
         if silent := silences(samples, self.settings.samp_rate):
             return self._without_silence(samples, silent, gain, start_s)
-        mean = samples.mean() if largest < 1e25 else samples.mean(dtype=complex)
-        return Window(samples, mean.item(), gain, start_s)
+        return Window(samples, mean, gain, start_s)
 
     def _without_silence(
         self, samples: NDArray[Any], silent: list[tuple[int, int]], gain: float, start_s: float

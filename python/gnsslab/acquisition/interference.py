@@ -20,25 +20,28 @@ def median(rows: NDArray[Any]) -> NDArray[Any]:
     return np.partition(rows, middle)[..., middle]
 
 
-def dispersion(stats: NDArray[Any], column: int, lags: int, noise: Noise) -> float:
+def dispersions(
+    stats: NDArray[Any], rows: list[int], columns: NDArray[Any], lags: int, noise: Noise
+) -> list[float]:
     """Return the cells' variance over their squared mean, or 0 where noise explains it.
 
-    Takes one satellite's ROW_STATS, and the row of its peak.
+    Takes ROW_STATS [satellite, doppler], the satellites wanted, and the Doppler of every peak.
     """
     means = np.maximum(stats["sum"], 1e-30) / lags
     by_row = stats["sum_of_squares"] / lags / means**2 - 1
     row_cells = lags * (1 - noise.lag_likeness)
-    all_cells = row_cells * max(len(stats) * (1 - noise.doppler_likeness) / 2, 1)
+    all_cells = row_cells * max(stats.shape[1] * (1 - noise.doppler_likeness) / 2, 1)
 
-    def telling(value: float, cells: float) -> float:
+    def telling(values: NDArray[Any], cells: float) -> NDArray[Any]:
         chance = _SIGMAS * math.sqrt((2 + 6 / noise.periods) / cells)
-        return value if value > noise.dispersion() * (1 + chance) else 0.0
+        return values * (values > noise.dispersion() * (1 + chance))
 
     # All rows together show a slight excess, and the peak's row a local one. The peak itself,
     # which covers a lag or more, must not count.
-    local = by_row[column] - (stats["peak"][column] / means[column] - 1) ** 2 / row_cells
-    largest = max(telling(float(median(by_row)), all_cells), telling(local, row_cells))
-    return float(f"{min(largest, 0.999):.3g}")  # rounded, so that thresholds can be cached
+    local = (by_row - (stats["peak"] / means - 1) ** 2 / row_cells)[np.arange(len(stats)), columns]
+    largest = np.maximum(telling(median(by_row), all_cells), telling(local, row_cells)).tolist()
+    # Rounded, so that thresholds can be cached.
+    return [float(f"{min(largest[row], 0.999):.3g}") for row in rows]
 
 
 def row_excess(stats: NDArray[Any], column: int, lags: int, noise: Noise) -> float:

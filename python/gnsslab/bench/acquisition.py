@@ -50,7 +50,7 @@ def _peaks(options: Options, engine: Engine, samples: NDArray[Any]) -> Figures:
         ("from samples to peaks, through cuFFT", None),
         ("from samples to peaks, as shipped", correlator.split),
     ):
-        correlator.split = split
+        correlator.use(split)
         peaks.append(correlator.search(samples, everyone)()["peak"])
         seconds = median_seconds(
             lambda: correlator.search(samples, everyone)(), options.size(30, 0, 1)

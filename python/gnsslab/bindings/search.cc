@@ -3,6 +3,8 @@
 #include "cpu/dispatch.h"
 #include "cpu/refine.h"
 
+#include <cstring>
+
 using namespace gnsslab;
 
 namespace {
@@ -47,19 +49,67 @@ void search_rows(const py::array& spectra, const py::array& replicas, const py::
     }
 }
 
-py::tuple refine(const py::array& samples, const py::array& replica, double carrier_cycles,
-                 double lag, double doppler, int lanes) {
+// Starting a thread takes about as long as summing this many samples at every nearby lag.
+constexpr i64 thread_samples = 1 << 16;
+
+void sum_nearby(const py::array& samples, const py::array& replicas, const py::array& sum_shape,
+                const py::array& cell_list, py::array& sums, int lanes, int threads) {
+    const SumShape shape = *items<SumShape>(sum_shape);
     const Complex* in = items<Complex>(samples);
-    const float* code = items<float>(replica);
-    const i64 count = samples.size(), period_samples = replica.size();
-    const cpu::Peak peak = cpu::refine(GNSSLAB_KERNEL(correlate_nearby, lanes), in, count, code,
-                                       period_samples, carrier_cycles, lag, doppler);
-    return py::make_tuple(peak.lag, peak.doppler, peak.power, peak.noise_share);
+    const float* codes = items<float>(replicas);
+    const Cell* cells = items<Cell>(cell_list);
+    Complex* out = mutable_items<Complex>(sums);
+    const i64 count = cell_list.size(), cell_sums = i64{shape.periods} * shape.parts * shape.lags;
+    cpu::NearbyKernel* kernel = GNSSLAB_KERNEL(correlate_nearby, lanes);
+    py::gil_scoped_release unlocked;
+    cpu::parallel_sum(0, count, threads, thread_samples / (shape.count + 1) + 1, [&](i64 n) {
+        const float* code = codes + cells[n].satellite * shape.components * shape.period_samples;
+        cpu::sum_nearby(kernel, in, code, shape, cells[n], out + n * cell_sums);
+        return 0;
+    });
+}
+
+py::list refine(const py::array& sums, const py::array& sum_shape, const py::array& cells,
+                int lanes) {
+    const SumShape shape = *items<SumShape>(sum_shape);
+    py::list peaks;
+    for (i64 n = 0; n < cells.size(); ++n) {
+        const Complex* own = items<Complex>(sums) + n * shape.periods * shape.parts * shape.lags;
+        const cpu::Peak peak =
+            cpu::refine(GNSSLAB_KERNEL(fit_dopplers, lanes), own, shape, items<Cell>(cells)[n]);
+        peaks.append(py::make_tuple(peak.lag, peak.doppler, peak.power, peak.noise_share));
+    }
+    return peaks;
+}
+
+py::tuple extent(const py::array& array, int lanes, int threads) {
+    constexpr i64 piece = 1 << 14, thread_pieces = 64;
+    const float* values = items<float>(array);
+    const i64 count = array.size();
+    cpu::ExtentKernel* kernel = GNSSLAB_KERNEL(extent, lanes);
+    std::vector<cpu::Extent> pieces((count + piece - 1) / piece);
+    {
+        py::gil_scoped_release unlocked;
+        cpu::parallel_sum(0, pieces.size(), threads, thread_pieces, [&](i64 n) {
+            pieces[n] = kernel(values + n * piece, std::min(piece, count - n * piece));
+            return 0;
+        });
+    }
+    cpu::Extent all = {};
+    for (const auto& [largest, sums] : pieces)
+        all = {std::max(all.largest, largest), {all.sums[0] + sums[0], all.sums[1] + sums[1]}};
+    float largest;
+    std::memcpy(&largest, &all.largest, sizeof largest);
+    return py::make_tuple(largest, all.sums[0], all.sums[1]);
 }
 
 } // namespace
 
 PYBIND11_MODULE(_search, module) {
     module.def("search_rows", &search_rows);
+    module.def("sum_nearby", &sum_nearby);
     module.def("refine", &refine);
+    module.def("extent", &extent);
+    module.attr("NEARBY_LAGS") = nearby_lags;
+    module.attr("PERIOD_PARTS") = cpu::period_parts;
 }

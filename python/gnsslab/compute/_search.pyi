@@ -3,6 +3,9 @@ from typing import Any
 
 from numpy.typing import NDArray
 
+NEARBY_LAGS: int
+PERIOD_PARTS: int
+
 def search_rows(
     spectra: NDArray[Any],
     replicas: NDArray[Any],
@@ -17,12 +20,17 @@ def search_rows(
     between_batches: Callable[[], None],
     /,
 ) -> None: ...
-def refine(
+def sum_nearby(
     samples: NDArray[Any],
-    replica: NDArray[Any],
-    carrier_cycles: float,
-    lag: float,
-    doppler: float,
+    replicas: NDArray[Any],
+    shape: NDArray[Any],
+    cells: NDArray[Any],
+    sums: NDArray[Any],
     lanes: int,
+    threads: int,
     /,
-) -> tuple[float, float, float, float]: ...
+) -> None: ...
+def refine(
+    sums: NDArray[Any], shape: NDArray[Any], cells: NDArray[Any], lanes: int, /
+) -> list[tuple[float, float, float, float]]: ...
+def extent(values: NDArray[Any], lanes: int, threads: int, /) -> tuple[float, float, float]: ...

@@ -7,19 +7,28 @@ from functools import cache
 from typing import Any
 
 import cupy
+import cupyx
 import numpy as np
 from cupy.cuda import cufft
 from numpy.typing import NDArray
 
-from .. import gpu
-from ..backends import CudaBackend, require_cuda
-from .correlator import Correlator
+from .. import _search, gpu
+from ..backends import CpuBackend, CudaBackend, require_cuda
+from .correlator import Correlator, Resampling, Samples
 from .grid import ROW_STATS, Grid
-from .on_chip import best_split
+from .on_chip import Split, best_split
 
 PRODUCT_BYTES = 512 << 20
-# These mirror search.cu and search_row.h.
-_THREADS, _BLOCK_ITEMS = 256, 1024
+MOST_HELD_BYTES = 512 << 20  # enough for any baseband
+_OUTER_RUN = 8  # transforms for which a block of the outer pass keeps its replica
+# These mirror lib/cuda/search*.cu and search_row.h.
+_THREADS, _BLOCK_ITEMS, _OUTER_THREADS, _NEARBY_WARPS = 256, 1024, 128, 4
+RESAMPLING = np.dtype(
+    [(name, "f8") for name in ("period", "carrier_turns", "mean_re", "mean_im", "gain")]
+    + [(name, "i8") for name in ("first_sample", "end_sample", "count")]
+    + [(name, "i4") for name in ("first_period", "length", "shift", "lags", "is_real")],
+    align=True,
+)
 SHAPE = np.dtype([(name, "i4") for name in ("bins", "blocks", "components", "dopplers", "lone")])
 _KEPT_PLANS = 8
 
@@ -30,33 +39,50 @@ def _stream(device: int) -> Any:
     return cupy.cuda.Stream(non_blocking=True)
 
 
+def _tiles(count: int, size: int = _THREADS) -> int:
+    return -(-count // size)
+
+
 class CudaCorrelator(Correlator):
-    """A transform that fits in shared memory takes one kernel. Others go through cuFFT."""
+    """Our own kernels take the lengths that `best_split` can split. Others go through cuFFT."""
+
+    is_asynchronous = True
 
     def __init__(self, backend: CudaBackend, grid: Grid, replicas: NDArray[Any]) -> None:
         self._device = cupy.cuda.Device(backend.device)
         with self._device:
             self._stream = _stream(backend.device)
-            self._multiply = gpu.kernel("search.cu", "multiply")
-            self._fold = gpu.kernel("search.cu", "fold")
+            self._cut_windows, self._cut_band, self._join_periods, self._mix_blocks = (
+                gpu.kernel("search_baseband.cu", name)
+                for name in ("cut_windows", "cut_band", "join_periods", "mix_blocks")
+            )
+            self._sum_nearby = {
+                lags: gpu.kernel("search_nearby.cu", "sum_nearby", LAGS=lags)
+                for lags in (1, _search.NEARBY_LAGS)
+            }
             self._budget = min(PRODUCT_BYTES, self._device.mem_info[0] // 8)
-            shared_bytes = self._device.attributes["MaxSharedMemoryPerBlockOptin"]
-            self.split = best_split(grid.bins, shared_bytes)
-            if self.split:
-                self._on_chip = gpu.kernel(
-                    "search_on_chip.cu", "search_on_chip", **self.split.macros
-                )
-                self._on_chip.max_dynamic_shared_size_bytes = self.split.shared_bytes(grid.bins)
+            self.use(best_split(grid.bins, self._device.attributes["MaxSharedMemoryPerBlockOptin"]))
         # CuPy's own cache of plans belongs to a thread, and searches move between threads.
         self._plans: dict[tuple[int, int], Any] = {}
-        self._lists: tuple[bytes, Any, Any] = (
-            b"",
-            None,
-            None,
-        )  # the last satellites and Doppler bins
-        super().__init__(cupy, grid)
+        # The last satellites and Doppler bins: their bytes, and each on the device.
+        self._lists: tuple[bytes, Any, Any] = (b"", None, None)
+        super().__init__(cupy, grid, replicas, CpuBackend())
         with self._on_device():
-            self._spectra_of_replicas = self.replica_spectra(replicas)
+            self._held_replicas = gpu.to_device(replicas)
+            self._spectra_of_replicas = self.replica_spectra(self._held_replicas)
+
+    def use(self, split: Split | None) -> None:
+        """Search with that split or, for None, through cuFFT."""
+        self.split = split
+        if split:
+            self._outer_pass, self._on_chip = (
+                gpu.kernel("search_on_chip.cu", name, **split.macros)
+                for name in ("outer_pass", "search_on_chip")
+            )
+            self._on_chip.max_dynamic_shared_size_bytes = split.shared_bytes
+        else:
+            self._multiply = gpu.kernel("search.cu", "multiply")
+            self._fold = gpu.kernel("search.cu", "fold")
 
     @contextmanager
     def _on_device(self) -> Iterator[None]:
@@ -80,11 +106,58 @@ class CudaCorrelator(Correlator):
             rows *= np.float32(1 / rows.shape[-1])
         return rows
 
-    def _to_device(self, array: NDArray[Any]) -> Any:
-        return gpu.to_device(array)
+    def hold(self, samples: NDArray[Any]) -> Any:
+        if not isinstance(samples, np.ndarray) or samples.nbytes > MOST_HELD_BYTES:
+            return samples
+        with self._on_device():
+            return gpu.to_device(samples)
 
-    def _to_host(self, array: Any) -> NDArray[Any]:
-        return np.asarray(array.get())
+    def fetch(self, array: Any) -> Callable[[], NDArray[Any]]:
+        with self._device:
+            copy = cupyx.empty_pinned(array.shape, array.dtype)
+            gpu.download(copy.ctypes.data, array, array.nbytes, self._stream)
+            done = self._stream.record()
+
+        def wait() -> NDArray[Any]:
+            done.synchronize()
+            return np.asarray(copy)
+
+        return wait
+
+    def _resample(self, samples: Any, job: Resampling, periods: range, baseband: Any) -> None:
+        grid, rows, length = self.grid, len(periods), job.length(self.grid)
+        period, first = grid.period_s * job.samp_rate, 0
+        if isinstance(samples, np.ndarray):
+            first = max(math.floor((periods.start - 1) * period), 0)
+            samples = gpu.to_device(samples[first : math.ceil((periods.stop + 1) * period)])
+        numbers = period, job.offset_hz / job.samp_rate, job.mean.real, job.mean.imag, job.gain
+        places = first, first + len(samples), len(baseband), periods.start
+        sizes = length, job.shift(grid), grid.lags, samples.dtype.kind == "f"
+        step = np.array([(*numbers, *places, *sizes)], RESAMPLING)
+        windows = cupy.empty((rows, length), np.complex64)
+        bands = cupy.empty((rows, grid.bins), np.complex64)
+        self._cut_windows((_tiles(length), rows), (_THREADS,), (step, samples, windows))
+        self._transform(windows, cufft.CUFFT_FORWARD)
+        self._cut_band((_tiles(grid.bins), rows), (_THREADS,), (step, windows, bands))
+        self._transform(bands, cufft.CUFFT_INVERSE)
+        self._join_periods((_tiles(grid.lags), rows), (_THREADS,), (step, bands, baseband))
+
+    def _mixed_blocks(self, baseband: Any, count: int, mixers: Any) -> Any:
+        blocks = cupy.empty((len(mixers), count, self.grid.bins), np.complex64)
+        arguments = baseband, np.int64(len(baseband)), np.int32(self.grid.lags), mixers, blocks
+        self._mix_blocks((_tiles(self.grid.bins), count, len(mixers)), (_THREADS,), arguments)
+        return blocks
+
+    def sum_nearby(self, baseband: Any, shape: NDArray[Any], cells: NDArray[Any]) -> Samples:
+        if isinstance(baseband, np.ndarray):  # summing takes less than the copy would
+            return super().sum_nearby(baseband, shape, cells)
+        periods, parts, lags = shape.item()[-3:]
+        with self._on_device():
+            sums = cupy.empty((len(cells), periods, parts, lags), np.complex64)
+            arguments = shape, baseband, self._held_replicas, gpu.upload(cells), sums
+            blocks = _tiles(periods * parts, _NEARBY_WARPS), len(cells)
+            self._sum_nearby[lags](blocks, (32 * _NEARBY_WARPS,), arguments)
+        return self.fetch(sums)()
 
     def _replica(self, satellite: int) -> Any:
         return self._spectra_of_replicas[satellite]
@@ -100,22 +173,41 @@ class CudaCorrelator(Correlator):
             self._lists = (wanted, gpu.to_device(satellites), gpu.upload(dopplers))
         inputs, rows = (spectra, replicas, *self._lists[1:]), len(satellites) * len(dopplers)
         stats = cupy.zeros(rows * ROW_STATS.itemsize, np.uint8)
-        if split := self.split:
-            shared = split.shared_bytes(bins)
-            self._on_chip((rows,), (split.threads,), (shape, *inputs, stats), shared_mem=shared)
-        else:
+        if not (split := self.split):
             self._through_cufft(shape, rows, inputs, stats)
-        return lambda: self._to_host(stats).view(ROW_STATS).reshape(len(satellites), -1)
+        elif split.outer > 1:
+            self._in_two_kernels(split, shape, rows, inputs, stats)
+        else:
+            arguments = shape, np.int32(0), *inputs, stats
+            self._on_chip((rows,), (split.threads,), arguments, shared_mem=split.shared_bytes)
+        wait = self.fetch(stats)
+        return lambda: wait().view(ROW_STATS).reshape(len(satellites), -1)
 
-    def _through_cufft(self, shape: Any, rows: int, inputs: tuple[Any, ...], stats: Any) -> None:
+    def _batches(self, shape: Any, rows: int) -> Iterator[tuple[np.int32, int, int, Any]]:
+        """Yield each one's first row, its rows and transforms, and room for their products."""
         bins, blocks, components, *_ = shape.item()
-        transforms, tiles = blocks * components, math.ceil(bins / _BLOCK_ITEMS)
-        # Equal batches need only one plan. The last may transform a few stale rows.
-        batches = math.ceil(rows / max(self._budget // (8 * transforms * bins), 1))
-        batch = math.ceil(rows / batches)
+        transforms = blocks * components
+        # Equal batches need only one plan of cuFFT's. The last may transform a few stale rows.
+        batch = _tiles(rows, _tiles(rows, max(self._budget // (8 * transforms * bins), 1)))
         products = cupy.empty((batch * transforms, bins), np.complex64)
         for first in range(0, rows, batch):
-            count, place = min(batch, rows - first), (shape, np.int32(first))
-            self._multiply((count * transforms, tiles), (_THREADS,), (*place, *inputs, products))
+            count = min(batch, rows - first)
+            yield np.int32(first), count, count * transforms, products
+
+    def _in_two_kernels(
+        self, split: Split, shape: Any, rows: int, inputs: tuple[Any, ...], stats: Any
+    ) -> None:
+        tiles, shared = _tiles(self.grid.bins // split.outer, _OUTER_THREADS), split.shared_bytes
+        for first, count, transforms, products in self._batches(shape, rows):
+            runs = np.int32(transforms), np.int32(_OUTER_RUN)
+            blocks = tiles, _tiles(transforms, _OUTER_RUN)
+            self._outer_pass(blocks, (_OUTER_THREADS,), (shape, first, *runs, *inputs, products))
+            arguments = shape, first, products, *inputs[1:], stats
+            self._on_chip((count * split.outer,), (split.threads,), arguments, shared_mem=shared)
+
+    def _through_cufft(self, shape: Any, rows: int, inputs: tuple[Any, ...], stats: Any) -> None:
+        tiles = _tiles(self.grid.bins, _BLOCK_ITEMS)
+        for first, count, transforms, products in self._batches(shape, rows):
+            self._multiply((transforms, tiles), (_THREADS,), (shape, first, *inputs, products))
             self._transform(products, cufft.CUFFT_INVERSE)
-            self._fold((count, math.ceil(tiles / 2)), (_THREADS,), (*place, products, stats))
+            self._fold((count, _tiles(tiles, 2)), (_THREADS,), (shape, first, products, stats))

@@ -8,9 +8,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-# These mirror DopplerBin and RowStats in search.h.
+# These mirror DopplerBin, RowStats, Cell and SumShape in search.h.
 DOPPLER_BIN = np.dtype([("spectrum", "i4"), ("shift", "i4"), ("drift", "f4")])
 ROW_STATS = np.dtype([("lag", "i4"), ("peak", "f4"), ("sum", "f8"), ("sum_of_squares", "f8")])
+CELL = np.dtype([("lag", "f8"), ("doppler", "f8"), ("satellite", "i8")])
+SUM_SHAPE = np.dtype(
+    [("count", "i8"), ("carrier_cycles", "f8")]
+    + [(name, "i4") for name in ("period_samples", "components", "periods", "parts", "lags")],
+    align=True,
+)
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
-"""Work on one detected signal. It is too little to send to a GPU, so both back ends use this."""
+"""Work on the signals that a search has detected."""
 
 import math
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,13 +9,18 @@ import scipy.fft
 from numpy.typing import NDArray
 
 from .. import _search
-from ..backends import SIMD_LANES, available_simd
-from .correlator import Samples
-from .grid import Grid
+from .correlator import Correlator, Samples
+from .grid import CELL, SUM_SHAPE, Grid
 
-_LANES = SIMD_LANES[available_simd()[0]]
 _FEWEST_SAMPLES = 16  # to which an amplitude is fitted
-_PARTS, _MOST_PERIODS = 64, 100
+_FINE_PARTS = 64  # of a period
+_MOST_STRETCH = 2e-4  # of a period, by code Doppler
+
+
+class Cell(NamedTuple):
+    satellite: int  # among the correlator's replicas
+    lag: float
+    doppler_hz: float
 
 
 class Peak(NamedTuple):
@@ -24,15 +30,43 @@ class Peak(NamedTuple):
     noise_share: float
 
 
-def refine(
-    baseband: Samples, replica: NDArray[Any], grid: Grid, lag: int, doppler_hz: float
-) -> Peak:
-    """Return the signal's place between the grid's points."""
-    carrier_cycles, cycles = grid.carrier_hz * grid.period_s, doppler_hz * grid.period_s
-    fine_lag, cycles, *powers = _search.refine(
-        baseband, replica, carrier_cycles, lag, cycles, _LANES
+def _sums(
+    correlator: Correlator, baseband: Any, cells: Sequence[Cell], parts: int, lags: int
+) -> tuple[Samples, NDArray[Any], NDArray[Any]]:
+    """Return the sums around the cells, with their SUM_SHAPE and their CELLs."""
+    grid, components = correlator.grid, correlator.replicas.shape[1]
+    periods = math.ceil(len(baseband) / grid.lags * (1 + _MOST_STRETCH)) + 1
+    sizes = grid.lags, components, periods, parts, lags
+    shape = np.array([(len(baseband), grid.carrier_hz * grid.period_s, *sizes)], SUM_SHAPE)
+    places = np.array(
+        [(round(lag) % grid.lags, hz * grid.period_s, index) for index, lag, hz in cells], CELL
     )
-    return Peak(fine_lag, cycles / grid.period_s, *powers)
+    return correlator.sum_nearby(baseband, shape, places), shape, places
+
+
+def refine(correlator: Correlator, baseband: Any, cells: Sequence[Cell]) -> list[Peak]:
+    """Return the peak within 2.5 lags, and a cycle a period, of each cell."""
+    if not cells:
+        return []
+    sums = _sums(correlator, baseband, cells, _search.PERIOD_PARTS, _search.NEARBY_LAGS)
+    return [
+        Peak(lag, cycles / correlator.grid.period_s, power, noise_share)
+        for lag, cycles, power, noise_share in _search.refine(*sums, correlator.host.lanes)
+    ]
+
+
+def strongest_dopplers(correlator: Correlator, baseband: Any, cells: Sequence[Cell]) -> list[Cell]:
+    """Move each cell to roughly where the power at its lag lies, within 32 cycles a period."""
+    if not cells:
+        return []
+    size, sums = 4 * _FINE_PARTS, _sums(correlator, baseband, cells, _FINE_PARTS, 1)[0]
+    spectra = scipy.fft.fft(sums[..., 0], size)
+    peaks = np.einsum("cpb,cpb->cb", spectra, spectra.conj()).real.argmax(axis=1).tolist()
+    bin_hz = _FINE_PARTS / size / correlator.grid.period_s
+    return [
+        Cell(index, lag, doppler_hz + ((peak + size // 2) % size - size // 2) * bin_hz)
+        for (index, lag, doppler_hz), peak in zip(cells, peaks, strict=True)
+    ]
 
 
 def subtract(baseband: Samples, replicas: NDArray[Any], grid: Grid, peak: Peak) -> None:
@@ -51,18 +85,3 @@ def subtract(baseband: Samples, replicas: NDArray[Any], grid: Grid, peak: Peak) 
             copies = scipy.fft.irfft(spectra * delay, grid.lags) * carrier
             for copy in copies[:, max(-first, 0) :][:, : len(samples)]:
                 samples -= np.vdot(copy, samples) / np.vdot(copy, copy) * copy
-
-
-def strongest_doppler_hz(baseband: Samples, replica: NDArray[Any], grid: Grid, peak: Peak) -> float:
-    """Return roughly where the power at the peak's lag lies, within 32 cycles a period of it."""
-    first = round(peak.lag) % grid.lags
-    count = min(math.ceil((len(baseband) - first) / grid.lags) + 1, _MOST_PERIODS)
-    periods = np.zeros((count, grid.lags), np.complex64)
-    target = periods.ravel()[grid.lags - first :]
-    target[: len(baseband)] = baseband[: len(target)]
-    turns = np.exp(-2j * np.pi * peak.doppler_hz / grid.rate * np.arange(grid.lags))
-    periods *= (replica * turns).astype(np.complex64)
-    parts = np.add.reduceat(periods, np.arange(_PARTS) * grid.lags // _PARTS, axis=1)
-    powers = (np.abs(scipy.fft.fft(parts, 4 * _PARTS)) ** 2).sum(axis=0)
-    cycles = scipy.fft.fftfreq(4 * _PARTS, 1 / _PARTS)[powers.argmax()]
-    return peak.doppler_hz + float(cycles) / grid.period_s

@@ -27,13 +27,17 @@ def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
 
 
+def _number(value: float) -> str:
+    return re.sub(r"e\+0*", "e", f"{value:g}")
+
+
 def values_of(setting: Any) -> str:
     low, high = setting.limits or (-math.inf, math.inf)
     if setting.choices:
         return code(*setting.choices)
     if high < math.inf:
-        return f"{low:g} to {high:g} {setting.unit}"
-    return f"{low:g} {setting.unit} or more" if low > -math.inf else setting.unit
+        return f"{_number(low)} to {_number(high)} {setting.unit}"
+    return f"{_number(low)} {setting.unit} or more" if low > -math.inf else setting.unit
 
 
 def default_of(setting: Any) -> str:

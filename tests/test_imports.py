@@ -29,7 +29,7 @@ RANK = {package: rank for rank, layer in enumerate(LAYERS) for package in layer}
 PAIRS = {
     ("analysis", "simulator"): {
         *("conditions", "control", "settings", "stored"),
-        *("geometry", "past_run", "rays", "route", "sky", "timeline"),
+        *("geometry", "past_run", "rays", "route", "scenario", "sky", "timeline"),
     },
     ("analysis", "acquisition"): {"engine", "levelling", "settings", "signal_search", "spurs"},
 }

@@ -23,7 +23,7 @@ from .dpd.stimuli import dpd_test_signal as dpd_test_signal
 from .dpd.training import train_dpd as train_dpd
 from .rdss.engine import RdssSimulator as RdssSimulator
 from .rdss.receiver import decode_rdss as decode_rdss
-from .simulator.engine import B1Simulator as B1Simulator
 from .simulator.runner import simulate as simulate
+from .simulator.simulation import B1Simulator as B1Simulator
 
 __version__: str

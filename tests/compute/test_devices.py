@@ -9,7 +9,7 @@ from gnuradio.gnsslab.compute.render.plan import Renderer, RenderPlan
 def test_two_workers_give_the_bits_of_one(backend, format):
     settings = {"satellites": "C23,C38", "noise_dbfs": -6, "backend": backend}
     one, two = B1Simulator(**settings), B1Simulator(**settings, devices=[0, 0])
-    assert len(two._engine.renderer.members) == 2
+    assert len(two._simulation.engines[0].renderer.members) == 2
     for count in (1, 1_500_001):
         assert np.array_equal(one.render(77, count, format), two.render(77, count, format))
     assert one.clipped_samples == two.clipped_samples > 0

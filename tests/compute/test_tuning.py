@@ -56,7 +56,7 @@ def test_the_source_takes_the_cached_shape_and_no_bit_changes(backend, samp_rate
         for kind in (LONG_CHIPS, SHORT_CHIPS):
             tuning.remember(card_name(0), kind, shape)
         simulator = B1Simulator(samp_rate=samp_rate, backend=backend, devices=0)
-        assert simulator._engine.renderer._shape == shape
+        assert simulator._simulation.engines[0].renderer._shape == shape
         assert np.array_equal(simulator.render(5, 300_000), expected)
 
 

@@ -317,7 +317,7 @@ def test_arrays_and_what_was_stated_are_stored_with_a_recording(tmp_path):
             output=tmp_path / "a", duration_s=0.01, signals="L1CA", samp_rate=2e6, **given
         )
         stored = json.loads((tmp_path / "a.sigmf-meta").read_text())["global"]["gnsslab:scenario"]
-        assert_is(gnsslab.B1Simulator(**stored)._engine.scenario.motion, time_s, place, start)
+        assert_is(gnsslab.B1Simulator(**stored)._simulation.scenario.motion, time_s, place, start)
 
 
 @pytest.mark.parametrize(

@@ -10,6 +10,7 @@ import pytest
 from gnuradio import gnsslab
 
 from support import commands
+from support.bands import TWO_BANDS_TOML
 from support.commands import metadata, read_csv, succeed
 from support.companion import isolated_python
 from support.predistortion import random_model
@@ -119,3 +120,42 @@ def test_a_signal_ends_an_endless_run_and_the_truth_covers_what_was_sent(radio, 
 def test_bad_options_are_refused_before_a_radio_is_opened(arguments, message):
     result = commands.gnsslab("transmit", *arguments)
     assert result.returncode == 2 and message in result.stderr
+
+
+@pytest.mark.parametrize("driver", ["uhd", "soapy"])
+def test_outputs_go_to_the_radio_s_channels_in_step(radio, tmp_path, driver):
+    bench = radio(driver, lockstep=1)
+    (tmp_path / "two.toml").write_text(TWO_BANDS_TOML)
+    run = ("--scenario", tmp_path / "two.toml", "--duration", 0.1, "--backend", "cpu")
+    result = transmit(bench, *run, "--only", "low,high", "-o", "sent", "--export", "rinex")
+    assert "on 1176.45 and 1575.42 MHz" in result.stderr and "Sent 0.1 s" in result.stdout
+    assert bench.events("burst")[0]["frequency"] == 1176.45e6
+
+    succeed("simulate", *run, "-o", tmp_path / "kept")
+    for channel, name in enumerate(("low", "high")):
+        expected = np.fromfile(tmp_path / f"kept.{name}.sigmf-data", np.complex64)
+        sent = bench.sent(channel=channel)
+        assert np.array_equal(sent[: len(expected)], expected) and not sent[len(expected) :].any()
+        truth = read_csv(tmp_path / f"sent.{name}.truth.csv")
+        assert truth == read_csv(tmp_path / f"kept.{name}.truth.csv") != []
+
+
+def test_uhd_s_channels_are_given_a_time_to_begin_at(radio, tmp_path):
+    bench = radio("uhd", fifo_s=0.5)
+    (tmp_path / "two.toml").write_text('outputs = [{name = "a"}, {name = "b"}]')
+    transmit(bench, *SCENARIO, "--scenario", "two.toml", "--duration", 0.02)
+    assert bench.events("burst")[0]["timed"] and len(bench.sent(channel=1)) == 80_001
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ({"channels": 1}, "cannot be opened with 2 channels"),
+        ({"one_oscillator": 1}, "tune its channels apart"),
+    ],
+)
+@pytest.mark.parametrize("driver", ["uhd", "soapy"])
+def test_a_radio_that_cannot_send_both_bands_is_refused(radio, tmp_path, driver, options, words):
+    (tmp_path / "two.toml").write_text(TWO_BANDS_TOML)
+    result = transmit(radio(driver, **options), "--scenario", "two.toml", "--backend", "cpu")
+    assert result.returncode == 2 and words in result.stderr, result.stderr

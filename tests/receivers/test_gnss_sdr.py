@@ -36,9 +36,10 @@ def gnss_sdr(program):
 
 
 def configuration(folder, decimation):
-    described = metadata(folder / "samples")
+    stems = sorted(path.with_suffix("") for path in folder.glob("samples*.sigmf-meta"))
+    described = metadata(stems[0])
     rate = round(described["global"]["core:sample_rate"])
-    links = {(row["signal"], row["satellite"]) for row in read_csv(folder / "samples.truth.csv")}
+    links = {(row["signal"], row["satellite"]) for s in stems for row in read_csv(f"{s}.truth.csv")}
     signals = [signal for signal in BANDS if signal in dict(links)]
     keys = {
         "GNSS-SDR.internal_fs_sps": rate // decimation,
@@ -47,7 +48,9 @@ def configuration(folder, decimation):
         "SignalSource.RF_channels": len(signals),
         "Channels.in_acquisition": len(links),
     }
-    if signals[0] in WIDE:  # it begins to track two of these late, with no allowance for Doppler
+    if stems[1:]:
+        keys |= {f"SignalSource.filename{n}": f"{s}.sigmf-data" for n, s in enumerate(stems)}
+    if signals[-1] in WIDE:  # it begins to track two of these late, with no allowance for Doppler
         keys["GNSS-SDR.observable_interval_ms"] = 10
     channels = itertools.count()
     for band, signal in enumerate(signals):
@@ -94,7 +97,8 @@ def receive(gnss_sdr, tmp_path):
         (tmp_path / "run.conf").write_text(configuration(tmp_path, decimation))
         command = [gnss_sdr, "--config_file=run.conf", "--log_dir=."]
         output = run(command, cwd=tmp_path, stdin=subprocess.DEVNULL).stdout
-        (tmp_path / "samples.sigmf-data").unlink()
+        for samples in tmp_path.glob("samples*.sigmf-data"):
+            samples.unlink()
         (tmp_path / "output.txt").write_text(output)
 
         fixes = re.findall(
@@ -116,14 +120,14 @@ def receive(gnss_sdr, tmp_path):
 
 @pytest.fixture
 def assert_stands(receive, record_property):
-    def check(*options, **keywords):
+    def check(*options, limit_m=1, **keywords):
         _, ecef, velocity, used = receive(*options, **keywords)
         error_m = np.linalg.norm(ecef[-10:].mean(axis=0) - local_axes(POSITION)[0])
         speed_m_s = np.linalg.norm(velocity[-10:].mean(axis=0))
         record_property("error_m", float(error_m))
         record_property("speed_m_s", float(speed_m_s))
         record_property("satellites", sorted(used))
-        assert error_m < 1
+        assert error_m < limit_m
         assert speed_m_s < 1
         return used
 
@@ -216,6 +220,20 @@ def test_gnss_sdr_fixes_on_a_lower_band(assert_stands, signal, start, seconds, s
     options = ("--signals", signal, "--rate", "12M", "--satellites", satellites)
     used = assert_stands(*options, "--duration", seconds, "--start", f"2025-01-01T{start} GPST")
     assert len(used) >= 5
+
+
+@pytest.mark.slow
+@pytest.mark.long
+def test_gnss_sdr_fixes_on_e1_with_e5a(assert_stands, tmp_path):
+    bands = 'outputs = [{name = "high", signals = "E1"}, {name = "low", signals = "E5a"}]'
+    (tmp_path / "two.toml").write_text(bands)
+    used = assert_stands(
+        *("--scenario", tmp_path / "two.toml", "--rate", "12M", "--duration", 85),
+        *("--satellites", "E01,E04,E11,E12,E19,E21,E27", "--start", "2025-01-01T00:10:20 GPST"),
+        limit_m=2,
+    )
+    last_epoch = next(tmp_path.glob("*.??O")).read_text().rpartition(">")[2].splitlines()[1:]
+    assert sum(float(line[67:81] or 0) > 1e7 for line in last_epoch) >= 5 and len(used) >= 5
 
 
 @pytest.mark.slow

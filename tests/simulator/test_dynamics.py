@@ -78,7 +78,7 @@ def test_a_fast_clock_moves_code_and_carrier_together(backend, record_property):
 def test_from_orbit_the_earth_hides_what_is_behind_it(mask_deg):
     position = (50, 10, 600e3)
     simulator = B1Simulator(**VACUUM, position=position, mask_deg=mask_deg, backend="cpu")
-    rows, scenario = simulator.truth(), simulator._engine.scenario
+    rows, scenario = simulator.truth(), simulator._simulation.scenario
     antenna, clear = local_axes(position)[0], set()
     constellation = scenario.broadcasts["C"].constellation
     for prn in constellation.prns:

@@ -10,39 +10,38 @@ from gnuradio.gnsslab.core.timescales import parse_time
 from gnuradio.gnsslab.simulator.control import Command
 
 from support import navfiles
-from support.engines import simulator_engine
+from support.engines import simulation
 from support.measure import render
 from support.navfiles import TOE, invented_beidou
 
 B1I = {"samp_rate": 4e6, "signals": "B1I"}
 
 
-def clipped_share(engine, command):
-    engine.control([Command(**command)], 0)
+def clipped_share(run, command):
+    (engine,) = run.engines
+    run.control([Command(**command)], 0)
     render(engine, 800_000, 50_000)
     return engine.clipped_samples / 50_000
 
 
 @pytest.mark.parametrize("timing", [{}, {"time_s": 0.05, "ramp_s": 0.1}])
 def test_a_command_that_would_clip_is_rejected_with_a_noise_level_that_works(backend, timing):
-    engine, loud = simulator_engine(**B1I, backend=backend), {"cn0_dbhz": 70, **timing}
-    before = render(engine, 800_000, 1000)
+    run, loud = simulation(**B1I, backend=backend), {"cn0_dbhz": 70, **timing}
+    before = render(run.engines[0], 800_000, 1000)
     with pytest.raises(InputError, match="would clip") as error:
-        engine.control([Command(**loud)], 0)
-    assert (render(engine, 800_000, 1000) == before).all()
+        run.control([Command(**loud)], 0)
+    assert (render(run.engines[0], 800_000, 1000) == before).all()
     noise_dbfs = re.search(r"noise_dbfs at (-\d+)", str(error.value))[1]
-    assert clipped_share(simulator_engine(**B1I, backend=backend, noise_dbfs=noise_dbfs), loud) == 0
+    assert clipped_share(simulation(**B1I, backend=backend, noise_dbfs=noise_dbfs), loud) == 0
 
 
 def test_one_loud_satellite_that_stays_within_full_scale_is_obeyed(backend):
-    engine = simulator_engine(**B1I, backend=backend, noise_dbfs=-30, satellites="C23")
-    assert clipped_share(engine, {"cn0_dbhz": 92}) == 0  # Gaussian noise as strong would clip 5%
+    run = simulation(**B1I, backend=backend, noise_dbfs=-30, satellites="C23")
+    assert clipped_share(run, {"cn0_dbhz": 92}) == 0  # Gaussian noise as strong would clip 5%
 
 
 def test_a_stream_that_is_beyond_full_scale_anyway_takes_commands():
-    assert (
-        clipped_share(simulator_engine(**B1I, backend="cpu", noise_dbfs=0), {"cn0_dbhz": 60}) > 0.3
-    )
+    assert clipped_share(simulation(**B1I, backend="cpu", noise_dbfs=0), {"cn0_dbhz": 60}) > 0.3
 
 
 def test_satellites_in_view_without_an_ephemeris_are_named_before_the_run(tmp_path, caplog):

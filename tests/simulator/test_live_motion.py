@@ -5,7 +5,7 @@ import pytest
 from gnuradio.gnsslab import B1Simulator, InputError
 from gnuradio.gnsslab.simulator.control import VehicleState
 
-from support.engines import simulator_engine
+from support.engines import simulation
 from support.vehicles import CIRCLE, circle_state
 
 RATE = 4e6
@@ -14,15 +14,15 @@ WAVELENGTH_M = 299_792_458 / 1561.098e6
 
 
 def driven(arrivals, duration_s, **settings):
-    """Return the engine and its truth, given each state with the time at which it arrives."""
-    engine, rows, rendered = simulator_engine(**SKY | settings, trajectory="live"), [], 0
+    """Return the simulation and its truth, given each state with the time at which it arrives."""
+    run, rows, rendered = simulation(**SKY | settings, trajectory="live"), [], 0
     for arrival_s, state in [*sorted(arrivals, key=lambda one: one[0]), (duration_s, None)]:
         count = max(round(min(arrival_s, duration_s) * RATE) - rendered, 0)
-        rows += [row for _, epoch in engine.epochs(rendered, count) for row in epoch]
+        rows += [row for _, epoch in run.engines[0].epochs(rendered, count) for row in epoch]
         rendered += count
         if state:
-            engine.move(VehicleState(**state), rendered)
-    return engine, rows
+            run.move(VehicleState(**state), rendered)
+    return run, rows
 
 
 def column(rows, key):
@@ -48,12 +48,12 @@ def test_a_circle_sent_ahead_gives_the_ranges_of_the_same_trajectory(circle, loc
     times = np.arange(-0.02, 3.3, 0.02)
     arrivals = [(t - 0.05, circle_state(first_s + t, local, **circle)) for t in times]
     settings = settings | {"truth_rate_hz": 30}
-    engine, rows = driven(arrivals, 3.2, **settings)
+    run, rows = driven(arrivals, 3.2, **settings)
     expected = as_a_trajectory(3.2, circle, **settings)
     assert len(rows) == len(expected) > 900
     for key, limit in (("pseudorange_m", 0.005), ("carrier_cycles", 0.025), ("doppler_hz", 0.05)):
         assert np.abs(column(rows, key) - column(expected, key)).max() < limit, key
-    assert engine.live_motion.missing_states == 0
+    assert run.live_vehicle.missing_states == 0
 
 
 def test_a_climb_thins_the_troposphere_at_once():
@@ -78,11 +78,11 @@ def test_dropped_and_late_states_leave_no_step_in_the_carrier():
     is_sent = (random.random(len(times)) > 0.1) | (times < 0.1) | (times > 2.1)
     arrivals = [(t and t + random.uniform(0, 0.04), circle_state(t)) for t in times[is_sent]]
     settings = {"satellites": "C23,C59,C24"}
-    engine, rows = driven(arrivals, 2.2, **settings)
+    run, rows = driven(arrivals, 2.2, **settings)
     assert largest_step_cycles(rows, 0.005) < 1e-3
     true_m = column(as_a_trajectory(2.2, **settings), "pseudorange_m")
     assert np.abs(column(rows, "pseudorange_m") - true_m).max() < 0.01
-    assert engine.live_motion.missing_states == np.count_nonzero(~is_sent) > 5
+    assert run.live_vehicle.missing_states == np.count_nonzero(~is_sent) > 5
 
 
 def test_after_a_silence_the_antenna_is_blended_back_gently():
@@ -134,12 +134,12 @@ def test_the_samples_follow_the_states(backend):
     ],
 )
 def test_an_impossible_state_is_refused_and_changes_nothing(change, reason):
-    engine, _ = driven([(0, circle_state(t)) for t in (0, 0.02)], 0.001, satellites="C23")
-    before = engine.live_motion.ecef(np.arange(3.0))
+    run, _ = driven([(0, circle_state(t)) for t in (0, 0.02)], 0.001, satellites="C23")
+    before = run.live_vehicle.ecef(np.arange(3.0))
     with pytest.raises(InputError, match=reason):
-        engine.move(VehicleState(**circle_state(0.04) | change), 4000)
-    assert np.array_equal(engine.live_motion.ecef(np.arange(3.0)), before)
-    assert len(engine.live_input.entries) == 2
+        run.move(VehicleState(**circle_state(0.04) | change), 4000)
+    assert np.array_equal(run.live_vehicle.ecef(np.arange(3.0)), before)
+    assert len(run.live_input.entries) == 2
 
 
 def test_a_first_state_far_from_the_position_is_refused_once_the_run_has_begun():
@@ -154,9 +154,9 @@ def test_states_need_a_live_trajectory():
 
 def test_a_run_that_nobody_records_forgets(monkeypatch):
     monkeypatch.setattr("gnuradio.gnsslab.io.live_input._MOST_UNRECORDED", 100)
-    engine = simulator_engine(**SKY, trajectory="live", satellites="C23")
+    run = simulation(**SKY, trajectory="live", satellites="C23")
     for t in np.arange(0, 60, 0.1):
-        engine.move(VehicleState(**circle_state(t)), round((t + 0.01) * RATE))
-    motion = engine.live_motion
-    held = motion._target._cubics, motion._blend._cubics, motion._states, engine.live_input.entries
+        run.move(VehicleState(**circle_state(t)), round((t + 0.01) * RATE))
+    motion = run.live_vehicle
+    held = motion._target._cubics, motion._blend._cubics, motion._states, run.live_input.entries
     assert sum(map(len, held)) < 150

@@ -38,8 +38,10 @@ def test_each_example_renders_to_its_end(path):
     simulator = B1Simulator(scenario=path, backend="cpu")
     settings = simulator.settings
     last = round((settings["duration_s"] - 1) * settings["samp_rate"])
-    assert len(simulator.truth(last)) >= 8
-    assert 10 * np.log10(np.var(simulator.render(last, 20_000))) == pytest.approx(-15, abs=2)
+    for output in simulator.outputs or [None]:
+        assert len(simulator.truth(last, output=output)) >= 8
+        samples = simulator.render(last, 20_000, output=output)
+        assert 10 * np.log10(np.var(samples)) == pytest.approx(-15, abs=2)
 
 
 def test_options_override_the_file_whose_paths_are_its_own(tmp_path):

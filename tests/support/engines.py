@@ -1,5 +1,10 @@
 from gnuradio.gnsslab.simulator.engine import Engine
 from gnuradio.gnsslab.simulator.settings import SimulatorSettings
+from gnuradio.gnsslab.simulator.simulation import Simulation
+
+
+def simulation(**settings):
+    return Simulation(SimulatorSettings.from_keywords(settings))
 
 
 def simulator_engine(**settings):

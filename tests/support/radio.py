@@ -6,6 +6,7 @@ Its gain runs from -10 to 60 dB and begins at 30, and scales nothing. Set `Radio
     channels=2              each way
     master_clock_hz=200e6   it grants this over a whole number
     tuning_step_hz=1        it grants multiples of this
+    one_oscillator=0        1: tuning one channel tunes them all
     clock_ppm=0             how fast its clock is
     reference=1             0: an external clock does not lock
     fifo_s=0.05             each way; it underruns or overflows by the clock

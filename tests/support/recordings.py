@@ -6,18 +6,16 @@ import numpy as np
 from gnuradio.gnsslab.io.formats import FORMATS
 from gnuradio.gnsslab.io.recording import RecordingWriter
 
-from .engines import simulator_engine
+from .engines import simulation
 
 ONE = {"signals": "B1I", "satellites": "C23", "samp_rate": 4e6, "cn0_dbhz": 50, "duration_s": 0.4}
 
 
 def record(name, format="cf32", command=None, **settings):
-    engine, writer = (
-        simulator_engine(backend="cpu", **settings),
-        RecordingWriter(name, FORMATS[format]),
-    )
+    run, writer = simulation(backend="cpu", **settings), RecordingWriter(name, FORMATS[format])
+    (engine,) = run.engines
     if command:
-        engine.control([command], 0)
+        run.control([command], 0)
     writer.describe(engine.metadata())
     writer.open()
     for first in range(0, total := engine.scenario.sample_count, 1 << 22):

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from ..acquisition.engine import Engine
 from ..acquisition.settings import Settings
-from ..simulator.engine import B1Simulator
+from ..simulator.simulation import B1Simulator
 from ..systems.gps.codes import gps_ca
 from .figures import REAL_TIME, Figure, Figures, Options, WrongResultError, checked_db
 from .papers.acquisition import direct_sum

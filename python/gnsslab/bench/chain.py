@@ -118,7 +118,7 @@ def run_live(options: Options, samp_rate: float, duration_s: float, fifo_s: floa
     radio, status = PacedSink(samp_rate, fifo_s), blocks.message_debug()
     graph, fifo = flowgraph(source, radio), radio.fifo
     graph.msg_connect(source, "status", status, "store")
-    circle = Circle(Place(*source._engine.settings.position), speed_m_s=30, radius_m=500)
+    circle = Circle(Place(*source._simulation.settings.position), speed_m_s=30, radius_m=500)
     sent_at: list[float] = []
 
     def send_state() -> None:

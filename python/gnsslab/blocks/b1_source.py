@@ -6,15 +6,17 @@ from fractions import Fraction
 from functools import partial
 from typing import Any
 
+import numpy as np
 import pmt
 
 from ..core.errors import InputError, log
 from ..core.settings import takes
 from ..core.values import Names, Number
+from ..geometry.motion import geodetic
 from ..simulator.control import Command, VehicleState
-from ..simulator.engine import Engine
 from ..simulator.live_geometry import true_time_s
 from ..simulator.settings import SourceSettings
+from ..simulator.simulation import Simulation
 from ..systems import parse_satellites
 from .runtime.base import LIVE_INPUT_TAG, TRUTH_TAG, WORK_DONE
 from .runtime.json_lines import JsonLines, Request
@@ -27,18 +29,21 @@ _MOST_WAITING = 200_000
 
 
 class b1_source(RenderingSource):
-    """BeiDou, GPS and Galileo signals, as one antenna receives them. B1A is a stand-in.
+    """BeiDou, GPS and Galileo signals, as an antenna receives them. B1A is a stand-in.
 
-    Output: I + jQ with `center_freq` at 0 Hz, as `complex` or `sc16`. Message inputs: `control`,
-    and `motion` for a live trajectory. Message outputs: `truth`, once an epoch, and `status`.
-    Without `duration_s` or a trajectory file it runs until it is stopped.
+    Output: I + jQ with `center_freq` at 0 Hz, as `complex` or `sc16`. A scenario with `outputs`
+    has a port for each. Message inputs: `control`, and `motion` for a live trajectory. Message
+    outputs: `truth`, once an epoch, and `status`. Without `duration_s` or a trajectory file it runs
+    until it is stopped.
     """
 
     @takes(SourceSettings)
     def __init__(self, settings: SourceSettings) -> None:
         self._tx_time_s = settings.tx_time_s
-        self._engine: Engine = Engine(settings)
-        super().__init__("b1_source", [self._engine], settings.output_type, settings.latency_s)
+        self._simulation = Simulation(settings)
+        super().__init__(
+            "b1_source", self._simulation.engines, settings.output_type, settings.latency_s
+        )
         self._sample = 0  # GNU Radio's own count restarts with the flowgraph
         self._waiting: deque[tuple[Request, str, Reply | None]] = deque()  # from any thread
         self._counts = dict.fromkeys(("states", "late_states", "rejected_states"), 0)
@@ -46,6 +51,11 @@ class b1_source(RenderingSource):
         for port in ("control", "motion"):
             self._listen(port, partial(self._take, port, JsonLines()))
         self.message_port_register_out(pmt.intern("truth"))
+
+    @property
+    def outputs(self) -> list[str]:
+        """The names of the scenario's outputs, if it has any, in the order of the ports."""
+        return [output.name for output in self._simulation.settings.chosen_outputs]
 
     @takes(Command)
     def command(self, command: Command) -> None:
@@ -59,8 +69,8 @@ class b1_source(RenderingSource):
 
     def set_cn0_dbhz(self, cn0_dbhz: Number) -> None:
         """Set every signal's level, but for a B1A that has one of its own."""
-        settings = self._engine.settings
-        if signals := [one.name for one in settings.signals if settings.own_cn0_dbhz(one) is None]:
+        settings = self._simulation.settings
+        if signals := [s.name for s in settings.every_signal if settings.own_cn0_dbhz(s) is None]:
             self._submit({"cn0_dbhz": cn0_dbhz, "signals": signals}, "control")
 
     def set_muted_satellites(self, muted_satellites: Names) -> None:
@@ -111,84 +121,109 @@ class b1_source(RenderingSource):
             return {"event": "time"}
         if port == "motion":
             sample = self._sample
-            is_late = self._engine.move(VehicleState.from_keywords(request), sample)
+            is_late = self._simulation.move(VehicleState.from_keywords(request), sample)
             self._counts["states"] += 1
             self._counts["late_states"] += is_late
             self._is_warm &= sample > 0
         else:
-            sample, is_late = self._engine.control(_commands_in(request), self._sample)
+            sample, is_late = self._simulation.control(_commands_in(request), self._sample)
         return {"event": "late" if is_late else "applied", "sample": sample}
 
     def _begin(self) -> None:
-        self._engine.warm_up(self._sample)
+        self._warm_up()
         super()._begin()
-        self._engine.live_input.is_recorded |= self._is_recorded
-        self._tagged_entries, self._is_warm = 0, True
+        self._simulation.live_input.is_recorded |= self._is_recorded
+        self._tagged_entries = 0
+
+    def _warm_up(self) -> None:
+        for engine in self._simulation.engines:
+            engine.warm_up(self._sample)
+        self._is_warm = True
 
     def _process(self, inputs: list[Any], outputs: list[Any]) -> int:
-        engine, out = self._engine, outputs[0]
-        if engine.scenario.sample_count is not None:
-            out = out[: engine.scenario.sample_count - self._sample]
-        if len(out) == 0:
+        simulation, scenario, count = self._simulation, self._simulation.scenario, len(outputs[0])
+        if scenario.sample_count is not None:
+            count = min(count, scenario.sample_count - self._sample)
+        if count == 0:
             self._status("finished")
             return WORK_DONE
         self._prepare_outputs(outputs)
         if self.nitems_written(0) == 0:
-            self._tag_next({SAMPLE_TAG: self._sample})
+            self._tag_every_output({SAMPLE_TAG: self._sample})
             self._tag_description()
         if self._sample == 0:
             if self._tx_time_s is not None:
-                self._tag_next({"tx_time": to_time(Fraction(self._tx_time_s))})
+                self._tag_every_output({"tx_time": to_time(Fraction(self._tx_time_s))})
             self._status("started")
 
         self._obey_waiting()
         if not self._is_warm:  # the first states have moved the antenna
-            engine.warm_up(self._sample)
-            self._is_warm = True
+            self._warm_up()
         if self._is_recorded:
             self._tag_live_input()
-        clipped_before = engine.clipped_samples
-        engine.render_into(self._sample, out)
-        self._send_truth(len(out))
-        self._sample += len(out)
-        if engine.live_motion:
-            end_s = true_time_s(engine.scenario, engine.scenario.first_sample + self._sample)
-            beyond_s = max(end_s - engine.live_motion.known_until_s, 0)
-            self._extrapolated_s += min(beyond_s, len(out) / engine.settings.samp_rate)
-        if engine.clipped_samples > clipped_before:
+        clipped_before = simulation.clipped_samples
+        for engine, out in zip(simulation.engines, outputs, strict=True):
+            engine.render_into(self._sample, out[:count])
+        self._send_truth(count)
+        self._sample += count
+        if vehicle := simulation.live_vehicle:
+            beyond_s = max(self._stream_time_s(self._sample) - vehicle.known_until_s, 0)
+            self._extrapolated_s += min(beyond_s, count / self._samp_rate)
+        if simulation.clipped_samples > clipped_before:
             self._status("clipping")
-        return len(out)
+        return count
+
+    def _stream_time_s(self, sample: int) -> float:
+        scenario = self._simulation.scenario
+        return true_time_s(scenario, scenario.first_sample + sample)
+
+    def _tag_every_output(self, tags: dict[str, Any]) -> None:
+        for port in range(len(self._simulation.engines)):
+            self._tag_next(tags, port=port)
 
     def _tag_live_input(self) -> None:
-        live_input = self._engine.live_input
+        live_input = self._simulation.live_input
         if live_input.count > self._tagged_entries:
-            self._tag_next({LIVE_INPUT_TAG: to_json(live_input.since(self._tagged_entries))})
+            self._tag_every_output(
+                {LIVE_INPUT_TAG: to_json(live_input.since(self._tagged_entries))}
+            )
             self._tagged_entries = live_input.count
 
     def _send_truth(self, count: int) -> None:
-        engine, is_heard = self._engine, self._has_listeners("truth")
+        engines, is_heard = self._simulation.engines, self._has_listeners("truth")
         if not (is_heard or self._is_recorded):
             return
-        for sample, rows in engine.epochs(self._sample, count):
-            if self._is_recorded:
-                self._tag_next({TRUTH_TAG: to_json(rows)}, after=sample - self._sample)
+        for epoch in zip(*(engine.epochs(self._sample, count) for engine in engines), strict=True):
+            sample, by_port = epoch[0][0], [rows for _, rows in epoch]
+            for port, rows in enumerate(by_port if self._is_recorded else ()):
+                self._tag_next({TRUTH_TAG: to_json(rows)}, sample - self._sample, port)
             if is_heard:
-                time_s = (engine.scenario.first_sample + sample) / engine.settings.samp_rate
-                self._publish("truth", {"time_s": time_s, "sample": sample, "signals": rows})
+                self._publish("truth", self._truth_message(sample, by_port))
+
+    def _truth_message(self, sample: int, by_port: list[list[Any]]) -> dict[str, Any]:
+        scenario = self._simulation.scenario
+        for name, rows in zip(self.outputs, by_port, strict=False):
+            for row in rows:
+                row["output"] = name
+        place = geodetic(scenario.motion.ecef(np.array([self._stream_time_s(sample)])))
+        return {
+            "time_s": (scenario.first_sample + sample) / self._samp_rate,
+            "sample": sample,
+            "position": place[:, 0].tolist(),
+            "signals": [row for rows in by_port for row in rows],
+        }
 
     def _state(self) -> dict[str, Any]:
-        engine = self._engine
+        simulation = self._simulation
         state = {
             "sample": self._sample,
-            "stream_time_s": true_time_s(
-                engine.scenario, engine.scenario.first_sample + self._sample
-            ),
-            "clipped_samples": engine.clipped_samples,
-            "backend": engine.backend.description,
+            "stream_time_s": self._stream_time_s(self._sample),
+            "clipped_samples": simulation.clipped_samples,
+            "backend": simulation.backend.description,
         }
-        if motion := engine.live_motion:
+        if vehicle := simulation.live_vehicle:
             state |= self._counts
-            state.update(missing_states=motion.missing_states, extrapolated_s=self._extrapolated_s)
+            state.update(missing_states=vehicle.missing_states, extrapolated_s=self._extrapolated_s)
         return state
 
     def _status(self, event: str, **details: Any) -> None:
@@ -199,7 +234,10 @@ def _commands_in(keys: dict[str, Any]) -> list[Command]:
     if set(keys) != {"muted_satellites"}:
         return [Command.from_keywords(keys)]
     muted = parse_satellites("muted_satellites", keys["muted_satellites"])
-    return [Command(mute=False), *([Command(mute=True, satellites=muted)] if muted else [])]
+    return [
+        Command(mute=False),
+        *([Command(mute=True, satellites=muted.as_given())] if muted else []),
+    ]
 
 
 def _id_of(request: Request) -> dict[str, Any]:

@@ -167,6 +167,11 @@ class recording_sink(Block):
             if position >= end_position:
                 break
             self._sent_epochs.popleft()
+            if len({row.get("output") for row in rows}) > 1:
+                raise InputError(
+                    "the truth is of several outputs, and the stream has no tags to say which it "
+                    "is; leave `truth` unconnected, or give the source only_outputs"
+                )
             if n := bisect_right(segments, position, key=lambda segment: segment.position):
                 sample = segments[n - 1].start + position - segments[n - 1].position
                 if n == len(segments) or sample < segments[n].start:

@@ -12,10 +12,13 @@ from gnuradio import gr
 from ..core.errors import InputError
 from ..core.settings import OptionalFile, OptionalNumber, OptionalWhole, file, number, whole
 from ..io.formats import FORMATS
+from ..io.outputs import RecordingName
 from ..io.playback import PlaybackSettings
 from ..io.recording import RecordingWriter
+from ..simulator.engine import Engine
 from ..simulator.exports import Exports
 from ..simulator.settings import RecordingSettings
+from ..simulator.simulation import Simulation
 from .aph_dpd import aph_dpd
 from .b1_source import b1_source
 from .listener import Listener
@@ -26,6 +29,7 @@ from .runtime.base import Block
 from .runtime.lifecycle import run_flowgraph
 
 _LISTENING_LATENCY_S = 0.045
+_COUNTS = ("sent_samples", "clipped_samples", "underruns")
 
 
 class TransmitSettings(RadioSettings):
@@ -47,7 +51,7 @@ class TransmitSettings(RadioSettings):
 @dataclass
 class Progress:
     samp_rate: float
-    center_freq: float
+    center_freqs: list[float]  # by channel
     gain_db: float
     sent_samples: int = 0
     clipped_samples: int = 0
@@ -62,7 +66,7 @@ class Transmission:
     def __init__(self, settings: TransmitSettings, signal: Mapping[str, Any]) -> None:
         """`signal` holds the settings of `simulate`, or those that describe the recording."""
         given = {name: value for name, value in signal.items() if value is not None}
-        self._truth: _TruthKeeper | None = None
+        self._truths: list[_TruthKeeper] = []
         self.listener: Listener | None = None
         listens = settings.listen is not None
         latency_s = settings.latency_s or (_LISTENING_LATENCY_S if listens else None)
@@ -72,8 +76,8 @@ class Transmission:
             _refuse({"listen"} if listens else set(), "a scenario, and not --recording")
             _refuse(given.keys() - PlaybackSettings.described(), "a scenario, and not --recording")
             source: Any = recording_source(path=settings.recording, **given)
-            samp_rate, center_freq = source.samp_rate, source.center_freq
-            if not (samp_rate and center_freq):
+            samp_rate, center_freqs = source.samp_rate, [source.center_freq]
+            if not (samp_rate and source.center_freq):
                 raise InputError(f"'{settings.recording}' needs --rate and --center")
         else:
             _refuse(
@@ -81,49 +85,62 @@ class Transmission:
             )
             output, export = given.pop("output", None), given.pop("export", None)
             source = b1_source(**given, latency_s=buffer_s)
-            engine = source._engine
-            samp_rate, center_freq = engine.settings.samp_rate, engine.settings.center_freq
+            simulation = source._simulation
+            samp_rate = simulation.settings.samp_rate
+            center_freqs = [engine.settings.center_freq for engine in simulation.engines]
             if output:
-                self._truth = _TruthKeeper(output, export, engine, settings)
+                self._truths = [
+                    _TruthKeeper(output, export, simulation, engine, settings)
+                    for engine in simulation.engines
+                ]
             elif export:
                 raise InputError("exports go beside the truth; give -o NAME")
-            if engine.live_motion and not (listens or engine.settings.states):
+            if simulation.live_vehicle and not (listens or simulation.settings.states):
                 raise InputError("a live trajectory needs its states; give --listen PORT")
         chain = [source]
         if settings.predistort:
+            if len(center_freqs) > 1:
+                raise InputError(
+                    "coefficients suit one amplifier, and the scenario has several outputs; send "
+                    "one with --only, or give each its own aph_dpd in a flowgraph"
+                )
             chain.append(
                 aph_dpd(coefficients=settings.predistort, samp_rate=samp_rate, latency_s=buffer_s)
             )
         radio = {name: getattr(settings, name) for name in RadioSettings.described()}
         radio["latency_s"] = latency_s and latency_s * 0.4
-        self._sink = radio_sink(**radio, samp_rate=samp_rate, center_freq=center_freq)
-        self._chain, self.progress = (
-            chain,
-            Progress(samp_rate, center_freq, self._sink._feeder.granted_gain_db),
-        )
+        self._sink = radio_sink(**radio, samp_rate=samp_rate, channels=len(center_freqs))
+        self._sink._feeder.tune(samp_rate, center_freqs)
+        self._chain = chain
+        self.progress = Progress(samp_rate, center_freqs, self._sink._feeder.granted_gain_db)
         if settings.listen is not None:
             self.listener = Listener(settings.listen, source._submit)
 
     def run(self, show: Callable[[str, Progress], None]) -> None:
         """Send until the signal ends. `show` gets the radio's events, on another thread."""
-        graph, monitor = gr.top_block(), _Monitor(self.progress, self._truth, show)
-        graph.connect(*self._chain, self._sink)
+        graph, monitor = gr.top_block(), _Monitor(self.progress, self._truths, show)
+        for channel in range(len(self.progress.center_freqs)):
+            graph.connect(*((block, channel) for block in (*self._chain, self._sink)))
         graph.msg_connect(self._sink, "status", monitor, "radio")
         for block in self._chain:
             if not isinstance(block, recording_source):
                 graph.msg_connect(block, "status", monitor, "margin")
-        if self._truth:
+        if self._truths:
             graph.msg_connect(self._chain[0], "truth", monitor, "truth")
-            self._truth.open()
-        try:
+        with ExitStack() as finally_:
+            for truth in self._truths:
+                finally_.callback(truth.close, self.progress)
+                truth.claim()
+            for truth in self._truths:
+                truth.open()
+            finally_.callback(monitor.take_waiting_truth)
+            finally_.callback(self._take_counts)
             with self.listener or nullcontext():
                 run_flowgraph(graph)
-        finally:
-            for name in ("sent_samples", "clipped_samples", "underruns"):
-                setattr(self.progress, name, getattr(self._sink, name))
-            if self._truth:
-                monitor.take_waiting_truth()
-                self._truth.close(self.progress)
+
+    def _take_counts(self) -> None:
+        for name in _COUNTS:
+            setattr(self.progress, name, getattr(self._sink, name))
 
 
 def _refuse(names: set[str], owner: str) -> None:
@@ -134,18 +151,28 @@ def _refuse(names: set[str], owner: str) -> None:
 class _TruthKeeper:
     """Writes all of a recording but its samples, as far as the radio has taken those."""
 
-    def __init__(self, name: str, export: Any, engine: Any, settings: TransmitSettings) -> None:
-        inputs = [engine.settings.scenario, settings.predistort]
-        self._writer = RecordingWriter(name, FORMATS["cf32"], inputs, keeps_samples=False)
+    def __init__(
+        self,
+        name: str,
+        export: Any,
+        simulation: Simulation,
+        engine: Engine,
+        settings: TransmitSettings,
+    ) -> None:
+        self._output = engine.settings.output_name
+        stem = RecordingName(name).of_output(self._output)
+        inputs = [simulation.settings.scenario, settings.predistort]
+        self._writer = RecordingWriter(stem, FORMATS["cf32"], inputs, keeps_samples=False)
         self._writer.describe(engine.metadata())
         self._writer.global_fields["core:hw"] = f"sent to {settings.radio}"
         kinds = RecordingSettings.described()["export"].check("export", export)
         self._exports = Exports(kinds, engine.scenario, self._writer)
-        self.open = self._writer.open
-        self._live_input, self._stored_entries = engine.live_input, 0
+        self.claim, self.open = self._writer.claim, self._writer.open
+        self._live_input, self._stored_entries = simulation.live_input, 0
         self._live_input.is_recorded = True
 
     def add(self, sample: int, rows: list[Any]) -> None:
+        rows = [row for row in rows if row.get("output") == self._output]
         self._writer.add_truth(rows)
         self._exports.add(sample, rows)
 
@@ -159,17 +186,17 @@ class _TruthKeeper:
         with ExitStack() as files:
             files.callback(self._exports.close)
             files.callback(self._writer.close)
-            self.follow(progress)
-            counts = ("sent_samples", "clipped_samples", "underruns")
-            self._writer.global_fields |= {f"gnsslab:{n}": getattr(progress, n) for n in counts}
+            if self._writer.is_open:
+                self.follow(progress)
+            self._writer.global_fields |= {f"gnsslab:{n}": getattr(progress, n) for n in _COUNTS}
 
 
 class _Monitor(Block):
     def __init__(
-        self, progress: Progress, truth: _TruthKeeper | None, show: Callable[[str, Progress], None]
+        self, progress: Progress, truths: list[_TruthKeeper], show: Callable[[str, Progress], None]
     ) -> None:
         super().__init__("transmit", None, None)
-        self._progress, self._truth, self._show = progress, truth, show
+        self._progress, self._truths, self._show = progress, truths, show
         self._factors: list[float] = []
         self._listen("radio", self._take_radio)
         self._listen("margin", self._take_margin)
@@ -180,8 +207,8 @@ class _Monitor(Block):
         vars(progress).update({key: keys[key] for key in keys.keys() & vars(progress)})
         if keys["event"] == "progress" and self._factors:
             progress.real_time_factor, self._factors = min(self._factors), []
-        if self._truth:
-            self._truth.follow(progress)
+        for truth in self._truths:
+            truth.follow(progress)
         self._show(keys["event"], progress)
 
     def _take_margin(self, message: Any) -> None:
@@ -189,9 +216,9 @@ class _Monitor(Block):
             self._factors.append(factor)
 
     def _take_truth(self, message: Any) -> None:
-        assert self._truth
         epoch = pmt.to_python(message)
-        self._truth.add(epoch["sample"], list(epoch["signals"] or ()))
+        for truth in self._truths:
+            truth.add(epoch["sample"], list(epoch["signals"] or ()))
 
     def take_waiting_truth(self) -> None:
         """This block ends with the source, perhaps before it has read all that was sent."""

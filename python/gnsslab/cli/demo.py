@@ -33,7 +33,7 @@ def demo(output: str, duration: str, backend: str | None) -> None:
     from ..blocks.b1_source import b1_source
     from ..blocks.runtime.lifecycle import run_flowgraph
     from ..simulator import plots
-    from ..simulator.engine import B1Simulator
+    from ..simulator.simulation import B1Simulator
 
     source = b1_source(duration_s=duration, backend=backend)
     folder = Path(output)

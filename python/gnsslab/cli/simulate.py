@@ -43,4 +43,5 @@ def simulate(**given: Any) -> None:
     from ..simulator import runner
     from .printing import print_recording
 
-    print_recording(runner.simulate(**given))
+    made = runner.simulate(**given)
+    print_recording(*made["outputs"].values() or [made])

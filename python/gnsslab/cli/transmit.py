@@ -38,8 +38,9 @@ def transmit(**given: Any) -> None:
     if transmission.listener:
         click.echo("Listening on {}:{}.".format(*transmission.listener.server_address), err=True)
     tuned = transmission.progress
+    megahertz = " and ".join(f"{one / 1e6:.10g}" for one in tuned.center_freqs)
     click.echo(
-        f"Sending at {tuned.samp_rate / 1e6:.10g} MS/s on {tuned.center_freq / 1e6:.10g} MHz, "
+        f"Sending at {tuned.samp_rate / 1e6:.10g} MS/s on {megahertz} MHz, "
         f"with a gain of {tuned.gain_db:g} dB.",
         err=True,
     )

@@ -9,14 +9,16 @@ same path again.
 import math
 from bisect import bisect_left, bisect_right
 from collections import deque
+from fractions import Fraction
 from statistics import median_low
 from typing import NamedTuple
 
 import numpy as np
+import pymap3d
 
 from ..core.arrays import Floats
 from ..core.errors import InputError
-from .motion import Place, Standing
+from .motion import Place
 
 TOP_SPEED_M_S, TOP_ACCELERATION_M_S2 = 20_000, 1000
 BEFORE_THE_RUN = -math.inf
@@ -88,12 +90,11 @@ class _Pieces:
         del self._begins[old], self._cubics[old]
 
 
-class LiveMotion(Standing):
-    """Stands at `place` until it is given a state."""
+class LivePath:
+    """Is at `rest` until it is given a state."""
 
-    def __init__(self, place: Place) -> None:
-        super().__init__(place)
-        self._target = _Pieces(_steady(0, self._origin[:, 0], _ZERO))
+    def __init__(self, rest: Floats) -> None:
+        self._target = _Pieces(_steady(0, rest, _ZERO))
         self._blend = _Pieces(_steady(0, _ZERO, _ZERO))
         self._states: list[State] = []  # the last that has passed, and those ahead
         self._intervals_s: deque[float] = deque(maxlen=15)
@@ -103,8 +104,8 @@ class LiveMotion(Standing):
     def known_until_s(self) -> float:
         return self._states[-1].time_s if self._states else math.inf
 
-    def ecef(self, time_s: Floats) -> Floats:
-        return np.reshape([self.about(one, one)[0] for one in time_s.tolist()], (-1, 3)).T
+    def latest_before(self, time_s: float) -> State | None:
+        return next((one for one in reversed(self._states) if one.time_s < time_s), None)
 
     def span(self, time_s: float) -> tuple[float, float]:
         """Return when the cubic that holds at a time begins, and when it ends so far."""
@@ -133,7 +134,7 @@ class LiveMotion(Standing):
             return
         for first, second in ((before, state), (state, after)):
             if first and second:
-                _check_step(first, second)
+                self._check(first, second)
         if not before and now_s > BEFORE_THE_RUN:
             before = self._setting_out(state, now_s)
 
@@ -149,13 +150,16 @@ class LiveMotion(Standing):
             self._count_missing(state.time_s - states[-1].time_s)
         states.insert(index, state)
 
+    def _check(self, first: State, second: State) -> None:
+        """Raise InputError if one state cannot follow the other."""
+
     def _setting_out(self, state: State, now_s: float) -> State | None:
         """Return the antenna's own state, if it can reach the first from there in good time."""
         if state.time_s < now_s + 1:
             return None
         here = State(now_s, *self.about(now_s, now_s)[:2])
         try:
-            _check_step(here, state)
+            self._check(here, state)
         except InputError:
             return None
         return here
@@ -179,6 +183,23 @@ class LiveMotion(Standing):
     def _count_missing(self, interval_s: float) -> None:
         self._intervals_s.append(interval_s)
         self.missing_states += max(round(interval_s / median_low(self._intervals_s)) - 1, 0)
+
+
+class LiveMotion(LivePath):
+    """A vehicle that stands at `place` until it is given a state."""
+
+    duration_s: float = math.inf
+    start: Fraction | None = None
+    corrections: tuple[str, ...] = ()
+
+    def __init__(self, place: Place) -> None:
+        super().__init__(np.array(pymap3d.geodetic2ecef(*place), float))
+
+    def ecef(self, time_s: Floats) -> Floats:
+        return np.reshape([self.about(one, one)[0] for one in time_s.tolist()], (-1, 3)).T
+
+    def _check(self, first: State, second: State) -> None:
+        _check_step(first, second)
 
 
 def _pieces_around(

@@ -1,7 +1,7 @@
 """From satellite to antenna: direction, range and the delays along the way."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
@@ -24,6 +24,7 @@ GROUND_MASK_DEG = 5.0
 SPACE_M = 100_000
 # The ellipsoid's axes, with the air that no ray gets through unbent.
 _OPAQUE_AXES_M = np.array([6_378_137, 6_378_137, 6_356_752]) + 50_000.0
+_PATH_ARRAYS = ("on_air", "direction", "range_m", "ionosphere_m", "troposphere_m")
 
 
 class Outage(NamedTuple):
@@ -59,10 +60,15 @@ class Paths:
     troposphere_m: Floats
     outages: list[Outage]
 
+    def of(self, links: NDArray[np.intp]) -> "Paths":
+        arrays = {name: getattr(self, name)[..., links, :] for name in _PATH_ARRAYS}
+        return Paths(**arrays, outages=self.outages)
+
     @staticmethod
     def joined(parts: Sequence["Paths"]) -> "Paths":
-        names = ("on_air", "direction", "range_m", "ionosphere_m", "troposphere_m")
-        arrays = {name: np.concatenate([getattr(p, name) for p in parts], -2) for name in names}
+        arrays = {
+            name: np.concatenate([getattr(p, name) for p in parts], -2) for name in _PATH_ARRAYS
+        }
         return Paths(**arrays, outages=[outage for part in parts for outage in part.outages])
 
 
@@ -77,10 +83,9 @@ class Sky:
 
     constellation: Constellation
     links: Sequence[Transmitter]
-    motion: Motion
     start: Fraction  # a new ephemeris up to this time is not blended: no receiver has the old one
     mask_deg: float | None
-    keep_unhealthy: bool
+    kept_if_unhealthy: Collection[int]  # PRNs
     troposphere: bool
 
     @cached_property
@@ -91,11 +96,11 @@ class Sky:
     def _carriers(self) -> list[Carrier]:
         return list(dict.fromkeys(link.carrier for link in self.links))
 
-    def paths(self, whole_s: int, after_s: Floats) -> Paths:
+    def paths(self, motion: Motion, whole_s: int, after_s: Floats) -> Paths:
         """Return the paths of signals that arrive `after_s` (rising) after BDT `whole_s`."""
-        antenna = self._antenna(whole_s, after_s)
+        antenna = self._antenna(motion, whole_s, after_s)
         latitude, longitude, height_m = pymap3d.ecef2geodetic(*antenna, deg=False)
-        vacuum, usable, silenced = self._follow_ephemerides(antenna, whole_s, after_s)
+        vacuum, usable, silenced = self._follow_ephemerides(motion, antenna, whole_s, after_s)
         direction = np.array(pymap3d.ecef2enuv(*vacuum[:3], latitude, longitude, deg=False))
         azimuth, elevation = azimuth_elevation(direction)
         on_air = usable & self._in_view(antenna, height_m, vacuum[:3], elevation)
@@ -120,17 +125,17 @@ class Sky:
         return Paths(on_air[rows], direction[:, rows], range_m, ionosphere, troposphere, outages)
 
     def would_be_in_view(
-        self, ephemerides: Sequence[Ephemeris], whole_s: int, after_s: Floats
+        self, motion: Motion, ephemerides: Sequence[Ephemeris], whole_s: int, after_s: Floats
     ) -> NDArray[np.bool_]:
         """Return [ephemeris, time], whether or not they are valid then."""
-        antenna = self._antenna(whole_s, after_s)
+        antenna = self._antenna(motion, whole_s, after_s)
         latitude, longitude, height_m = pymap3d.ecef2geodetic(*antenna, deg=False)
         sight = self._vacuum(ephemerides, antenna, whole_s, after_s)[:3]
         direction = np.array(pymap3d.ecef2enuv(*sight, latitude, longitude, deg=False))
         return self._in_view(antenna, height_m, sight, azimuth_elevation(direction)[1])
 
-    def _antenna(self, whole_s: int, after_s: Floats) -> Floats:
-        return self.motion.ecef(float(whole_s - self.start) + after_s)
+    def _antenna(self, motion: Motion, whole_s: int, after_s: Floats) -> Floats:
+        return motion.ecef(float(whole_s - self.start) + after_s)
 
     def _in_view(
         self, antenna: Floats, height_m: Floats, sight: Floats, elevation: Floats
@@ -148,7 +153,7 @@ class Sky:
         return above & ~(hits & in_space)
 
     def _follow_ephemerides(
-        self, antenna: Floats, whole_s: int, after_s: Floats
+        self, motion: Motion, antenna: Floats, whole_s: int, after_s: Floats
     ) -> tuple[Floats, NDArray[np.bool_], list[tuple[int, Outage, NDArray[np.bool_]]]]:
         """Join each satellite's ephemerides into one path, blending where one follows another."""
         first_s = math.floor(self.start)
@@ -174,19 +179,23 @@ class Sky:
             before_row, before = rows[index - 1]
             changing = sent & (since_s < BLEND_S)
             if before_row == row and before.end == span.begin and changing.any():
-                step_m = self._step_m(before, span)
+                step_m = self._step_m(motion, before, span)
                 if abs(step_m) > MAX_BLENDED_STEP_M:
                     name = next(one.satellite for one in self.links if one.prn == self.prns[row])
                     silenced.append((row, Outage(name, span.begin, step_m), changing))
                 else:
                     path = path + (1 - blend_weight(since_s)) * (by_span[:, index - 1] - path)
             np.copyto(vacuum[:, row], path, where=sent)
-            usable[row] |= sent & (self.keep_unhealthy or not span.ephemeris.health)
+            usable[row] |= sent & (
+                self.prns[row] in self.kept_if_unhealthy or not span.ephemeris.health
+            )
         return vacuum, usable, silenced
 
-    def _step_m(self, old: Span, new: Span) -> float:
+    def _step_m(self, motion: Motion, old: Span, new: Span) -> float:
         moment = (new.begin, np.zeros(1))
-        ranges = self._vacuum([old.ephemeris, new.ephemeris], self._antenna(*moment), *moment)[3]
+        ranges = self._vacuum(
+            [old.ephemeris, new.ephemeris], self._antenna(motion, *moment), *moment
+        )[3]
         return float(ranges[1, 0] - ranges[0, 0])
 
     def _vacuum(

@@ -2,6 +2,7 @@
 
 import errno
 import fcntl
+import glob
 import json
 import os
 import stat
@@ -27,6 +28,15 @@ SIDE_SUFFIXES = (
 )
 
 
+def refuse_several_outputs(stem: str) -> None:
+    """Tell a user who has left the output's part out of a recording's name."""
+    path = Path(stem)
+    found = sorted(path.parent.glob(f"{glob.escape(path.name)}.*.sigmf-meta"))
+    if found and not Path(f"{stem}.sigmf-meta").exists():
+        names = " or ".join(f"'{one.with_suffix('')}'" for one in found)
+        raise InputError(f"the recording '{stem}' does not exist; give {names}")
+
+
 class RecordingName:
     """One writer at a time holds a name, in any process, by a lock on the samples' file."""
 
@@ -42,6 +52,9 @@ class RecordingName:
 
     def path(self, suffix: str) -> Path:
         return Path(self.stem + suffix)
+
+    def of_output(self, output: str | None) -> str:
+        return self.stem if output is None else f"{self.stem}.{output}"
 
     def check(self, inputs: Iterable[str | Path | None]) -> None:
         folder = self.data_path.parent

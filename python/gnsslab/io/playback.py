@@ -33,6 +33,7 @@ from ..core.settings import (
 )
 from . import sigmf
 from .file_meta import HEADER_START, open_file_meta
+from .outputs import refuse_several_outputs
 from .segments import Segment, joined
 from .stored_samples import Extent, StoredSamples, plain_samples
 from .wav import open_wav
@@ -200,6 +201,7 @@ def _open_file(path: Path, given: PlaybackSettings) -> StoredSamples:
     elif path.suffix == ".hdr" and path.with_suffix("").is_file():
         path = path.with_suffix("")
     if not path.is_file():
+        refuse_several_outputs(stem)
         state = "is not a file" if path.exists() else "does not exist"
         raise InputError(f"the recording '{path}' {state}; check the path")
 

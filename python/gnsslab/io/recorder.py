@@ -3,11 +3,12 @@
 import os
 import sys
 import time
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import ExitStack
 from io import FileIO
 from itertools import count
 from pathlib import Path
-from typing import Any, Protocol, TypedDict
+from typing import Any, NamedTuple, Protocol, TypedDict
 
 from numpy.typing import NDArray
 
@@ -86,35 +87,60 @@ def open_writer(
     return RecordingWriter(name, sample_format, inputs)
 
 
+class Stream(NamedTuple):
+    writer: Writer
+    simulator: Simulator
+    fill: Callable[[int, Any], None]  # renders a chunk, given its first sample
+
+
 def record(
     writer: Writer, simulator: Simulator, total: int | None, fill: Callable[[int, Any], None]
 ) -> RecordingSummary:
-    """Record `total` samples, which `fill` renders a chunk at a time, given its first sample.
+    return record_together([Stream(writer, simulator, fill)], total)[0]
+
+
+def record_together(streams: Sequence[Stream], total: int | None) -> list[RecordingSummary]:
+    """Record `total` samples of each stream, in step. All have one format.
 
     Standard output needs no `total`, and then runs until its reader leaves.
     """
-    if isinstance(writer, RecordingWriter):
+    files = [one.writer for one in streams if isinstance(one.writer, RecordingWriter)]
+    if files:
         if total is None:
             raise InputError("the run has no end; give duration_s (--duration)")
-        writer.check_space(total)
-    writer.describe(simulator.metadata())
+        files[0].check_space(total, files[1:])
+    for writer, simulator, _ in streams:
+        writer.describe(simulator.metadata())
     began = time.perf_counter()
-    buffer = writer.format.empty(min(total or CHUNK_SAMPLES, CHUNK_SAMPLES))
-    writer.open()
-    try:
-        with progress_bar(total or 0) as progress:
-            for first in range(0, total, len(buffer)) if total else count(0, len(buffer)):
-                chunk = buffer[: total - first] if total else buffer
+    buffer = streams[0].writer.format.empty(min(total or CHUNK_SAMPLES, CHUNK_SAMPLES))
+    with ExitStack() as finally_:
+        for stream in streams:
+            finally_.callback(_close, stream)
+        for file in files:  # so that none is replaced if another is in use
+            file.claim()
+        for stream in streams:
+            stream.writer.open()
+        progress = finally_.enter_context(progress_bar(total or 0))
+        for first in range(0, total, len(buffer)) if total else count(0, len(buffer)):
+            chunk = buffer[: total - first] if total else buffer
+            for writer, _, fill in streams:
                 fill(first, chunk)
                 writer.write(chunk)
-                progress.update(len(chunk))
-    finally:
-        writer.global_fields["gnsslab:clipped_samples"] = simulator.clipped_samples
-        writer.close()
+            progress.update(len(chunk))
 
     assert total is not None
-    if simulator.clipped_samples:
-        log.warning("%s", clipping_warning(simulator.clipped_samples))
+    if clipped := sum(stream.simulator.clipped_samples for stream in streams):
+        log.warning("%s", clipping_warning(clipped))
+    return [_summary(stream, total, time.perf_counter() - began) for stream in streams]
+
+
+def _close(stream: Stream) -> None:
+    stream.writer.global_fields["gnsslab:clipped_samples"] = stream.simulator.clipped_samples
+    stream.writer.close()
+
+
+def _summary(stream: Stream, total: int, elapsed_s: float) -> RecordingSummary:
+    writer, simulator, _ = stream
     samp_rate = writer.global_fields["core:sample_rate"]
     return RecordingSummary(
         path=writer.data_path,
@@ -124,5 +150,5 @@ def record(
         description=writer.global_fields["core:description"],
         clipped_samples=simulator.clipped_samples,
         backend=simulator.backend.description,
-        real_time_factor=total / samp_rate / (time.perf_counter() - began),
+        real_time_factor=total / samp_rate / elapsed_s,
     )

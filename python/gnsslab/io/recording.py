@@ -143,14 +143,16 @@ class RecordingWriter:
         if original.path.suffix == ".sigmf-data" and truth.is_file():
             self._inherited_truth = truth
 
-    def check_space(self, samples: int) -> None:
-        """Refuse a run that cannot fit, before it replaces anything."""
-        path = self.data_path.resolve()
-        if path.exists() and not path.is_file():
+    def check_space(self, samples: int, others: Sequence["RecordingWriter"] = ()) -> None:
+        """Refuse a run that cannot fit, the others' included, before it replaces anything."""
+        paths = {one: one.data_path.resolve() for one in (self, *others)}
+        paths = {one: path for one, path in paths.items() if path.is_file() or not path.exists()}
+        if not paths:
             return
-        needed = samples * self.format.item.itemsize
-        free = shutil.disk_usage(path.parent).free
-        free += path.stat().st_size if path.exists() and self.name.is_replaceable() else 0
+        needed = len(paths) * samples * self.format.item.itemsize
+        free = shutil.disk_usage(next(iter(paths.values())).parent).free
+        for one, path in paths.items():
+            free += path.stat().st_size if path.exists() and one.name.is_replaceable() else 0
         if needed > free:
             raise InputError(
                 f"not enough disk space for '{self.data_path}': it needs {needed / 1e6:,.1f} MB "

@@ -50,7 +50,7 @@ def waveforms(scenario: Scenario) -> Waveforms:
         spreadings=[spreading(signal) for signal in settings.signals],
         codes=np.concatenate([_codes(signal) for signal in settings.signals]),
         noise_rms=10 ** (scenario.noise_dbfs / 20) if settings.noise else 0.0,
-        seed=settings.seed,
+        seed=settings.noise_seed,
     )
 
 

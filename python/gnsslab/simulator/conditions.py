@@ -1,9 +1,10 @@
 """The tables of a scenario that change, spoil or add signals. docs/scenarios.md describes each."""
 
+import copy
 import math
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
-from typing import Any, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 
@@ -12,13 +13,17 @@ from ..core.arrays import Flags
 from ..core.errors import InputError
 from ..core.settings import REQUIRED, Flag, Number, OptionalNumber, Setting, Settings, flag, number
 from ..core.values import Names
+from ..signals.names import SatelliteList
 from ..signals.signal import CN0_RANGE_DBHZ, Link, Signal
 from ..systems import parse_satellites, parse_signals
 
 T = TypeVar("T", bound="Entry")
+A = TypeVar("A", bound="AtOutputs")
 Tables = Setting[Mapping[str, Any] | Sequence[Mapping[str, Any]] | None, tuple[T, ...]]
 Signals = Setting[Names, tuple[Signal, ...]]
-Satellites = Setting[Names, tuple[str, ...]]
+Satellites = Setting[Names, SatelliteList]
+OutputNames = Setting[Names, tuple[str, ...]]
+Vector = Setting[str | Sequence[float] | None, list[float] | None]
 Switch = Setting[bool | None, bool | None]
 
 CENTURY_S = 3.2e9
@@ -31,15 +36,24 @@ def signal_list(help: str, **more: Any) -> Signals:
 
 
 def satellite_list(help: str, **more: Any) -> Satellites:
-    return Setting(None, help, parse_satellites, store=list, **more)
+    return Setting(None, help, parse_satellites, store=SatelliteList.as_given, **more)
+
+
+def output_names(help: str, **more: Any) -> OutputNames:
+    def parse(name: str, given: Any) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(map(str, values.items(given))))
+
+    return Setting(None, help, parse, unset="all", store=list, **more)
 
 
 class Entry(Settings):
     """One table in a list of them."""
 
+    is_elsewhere: ClassVar[bool] = False  # it is for other outputs than the one at hand
+
     @classmethod
     def from_keywords(cls: type[T], given: Mapping[str, Any]) -> T:
-        for key in ("satellites", "signals"):
+        for key in ("satellites", "signals", "outputs"):
             # A computed list that came out empty must not select everything.
             if isinstance(given.get(key), list | tuple) and not given[key]:
                 raise InputError(f"{key} is an empty list; name some, or leave it out for all")
@@ -72,13 +86,29 @@ def tables(kind: type[T], help: str, most: int = MOST_TABLES) -> Tables[T]:
     return Setting(None, help, parse, option="", store=lambda some: [one.stored() for one in some])
 
 
+class AtOutputs(Entry):
+    """What happens at the receiving end, and so may differ from one output to another."""
+
+    outputs: OutputNames = output_names("Those that it applies to.")
+
+    def at(self: A, output: str | None) -> A:
+        """Return it as it acts on that output or, given None, on any."""
+        if not self.outputs:
+            return self
+        local = copy.copy(self)
+        local._resolve(is_elsewhere=output is not None and output not in self.outputs)
+        return local
+
+
 class Rule(Entry):
     satellites: Satellites = satellite_list("Those that it applies to.", unset="all")
     signals: Signals = signal_list("Those that it applies to.", unset="all")
 
     def applies_to(self, link: Link) -> bool:
-        return (not self.satellites or link.satellite in self.satellites) and (
-            not self.signals or link.signal in self.signals
+        return (
+            not self.is_elsewhere
+            and (not self.satellites or link.satellite in self.satellites)
+            and (not self.signals or link.signal in self.signals)
         )
 
     def selects(self, links: Sequence[Link]) -> Flags:
@@ -86,8 +116,6 @@ class Rule(Entry):
 
 
 class TimedRule(Rule):
-    """An outage needs no more than this."""
-
     from_s: Number = number(0, "When it begins.", "s", 0, CENTURY_S)
     until_s: OptionalNumber = number(None, "When it ends.", "s", unset="never")
 
@@ -95,20 +123,24 @@ class TimedRule(Rule):
         values.optional_number("until_s", self.until_s, self.from_s, CENTURY_S)
 
 
-class Echo(TimedRule):
+class Outage(AtOutputs, TimedRule):
+    pass
+
+
+class Echo(AtOutputs, TimedRule):
     delay_m: Number = number(REQUIRED, "Behind the direct path.", "m", 0, 1e6)
     gain_db: Number = number(-6, "Against the direct path.", "dB", -100, 20)
     phase_rad: Number = number(0, "Against the direct path, when it begins.", "rad", -1e6, 1e6)
     doppler_hz: Number = number(0, "Against the direct path.", "Hz", -1e5, 1e5)
 
 
-class RangeError(TimedRule):
+class RangeError(AtOutputs, TimedRule):
     step_m: Number = number(0, "Added when it begins.", "m", -1e7, 1e7)
     rate_m_s: Number = number(0, "How fast it then grows.", "m/s", -1e4, 1e4)
     code_only: Flag = flag(False, "Leave the carrier as it is.")
 
 
-class Ramp(Rule):
+class Ramp(AtOutputs, Rule):
     ramp_s: Number = number(0, "How long the level takes to change.", "s", 0, CENTURY_S)
 
     def __post_init__(self) -> None:
@@ -154,7 +186,7 @@ class MessageError(TimedRule):
             raise InputError("it changes nothing; give bits, or a field and its offset")
 
 
-class Mask(Entry):
+class Mask(AtOutputs):
     """A wall, clockwise from one azimuth to another."""
 
     elevation_deg: Number = number(90, "Its top.", "deg", -90, 90)
@@ -167,7 +199,26 @@ class Mask(Entry):
 
     def hides(self, azimuth_deg: Any, elevation_deg: Any) -> Any:
         width = (self.to_deg - self.from_deg) % 360 or 360
-        return ((azimuth_deg - self.from_deg) % 360 < width) & (elevation_deg < self.elevation_deg)
+        top_deg = -math.inf if self.is_elsewhere else self.elevation_deg
+        return ((azimuth_deg - self.from_deg) % 360 < width) & (elevation_deg < top_deg)
+
+
+def vector(
+    help: str, unit: str, low: float, high: float, default: Any = None, **more: Any
+) -> Vector:
+    """Describe three numbers, whose length is limited."""
+
+    def parse(name: str, given: Any) -> list[float] | None:
+        if given is None:
+            return None
+        parts = [values.number(name, part) for part in values.items(given)]
+        if len(parts) != 3:
+            raise InputError(f"{name} has {len(parts)} numbers; give three")
+        if not low <= (size := math.hypot(*parts)) <= high:
+            raise InputError(f"{name} has a length of {size:.3g}; keep from {low:g} to {high:g}")
+        return parts
+
+    return Setting(default, help, parse, unit=unit, **more)
 
 
 def _parse_satellite(name: str, value: Any) -> str:

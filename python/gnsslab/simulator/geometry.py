@@ -9,7 +9,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from ..compute._render import TILE_SAMPLES
 from ..core.arrays import Floats
 from ..geometry.motion import Motion
-from ..geometry.propagation import azimuth_elevation
+from ..geometry.propagation import Paths, azimuth_elevation
 from .scenario import Scenario
 
 SEGMENT_S = 0.1
@@ -23,6 +23,18 @@ def segment_samples(samp_rate: float) -> int:
     return math.floor(SEGMENT_S * samp_rate / TILE_SAMPLES) * TILE_SAMPLES
 
 
+def plan_span(samp_rate: float, sample: int, segments: int = PLAN_SEGMENTS) -> range:
+    """Return the first sample of each segment of the plan that holds a sample."""
+    step = segment_samples(samp_rate)
+    first = sample - sample % (segments * step)
+    return range(first, first + segments * step, step)
+
+
+def knot_paths(scenario: Scenario, span: range, motion: Motion | None = None) -> Paths:
+    knot_s = span.step / 3 / scenario.settings.samp_rate
+    return scenario.every_path(span.start, np.arange(3 * len(span) + 1) * knot_s, motion)
+
+
 class Geometry:
     """Has a row for each link on the air.
 
@@ -31,26 +43,18 @@ class Geometry:
 
     detour_m = 0  # the most that may yet be added to a range
 
-    def __init__(
-        self,
-        scenario: Scenario,
-        index: int,
-        segments: int = PLAN_SEGMENTS,
-        motion: Motion | None = None,
-    ) -> None:
-        settings = scenario.settings
-        self.segment_samples = segment_samples(settings.samp_rate)
-        self.segments = np.arange(segments)
-        self.first_sample = index * segments * self.segment_samples
-        self.end_sample = self.first_sample + segments * self.segment_samples
+    def __init__(self, scenario: Scenario, span: range, every_path: Paths) -> None:
+        """`span` has the first sample of each segment, and `every_path` comes from `knot_paths`."""
+        settings, paths = scenario.settings, every_path.of(scenario.own_rows)
+        self.segment_samples, self.segments = span.step, np.arange(len(span))
+        self.first_sample, self.end_sample = span.start, span.stop
 
-        knot_s = self.segment_samples / 3 / settings.samp_rate
-        paths = scenario.paths(self.first_sample, np.arange(3 * segments + 1) * knot_s, motion)
         on_air = _by_segment(paths.on_air).all(axis=-1)
         self.link_indices = rows = np.flatnonzero(on_air.any(axis=1))
         self.links = [scenario.links[index] for index in rows]
         self.on_air = on_air[rows]
-        self.outages = paths.outages
+        satellites = {link.satellite for link in scenario.links} if paths.outages else ()
+        self.outages = [one for one in paths.outages if one.satellite in satellites]
 
         self.direction = self._cubics(paths.direction[:, rows])
         self.troposphere_m = self._cubics(paths.troposphere_m[rows])

@@ -24,11 +24,11 @@ def usual_noise_dbfs(
     powers = [10 ** (echo.gain_db / 10) for echo in settings.echoes]
     loudest_echoes = echo_sums(settings.echoes, links, powers).max(axis=0)
     peak_hz = 10 ** ((peak_dbhz + gain_db) / 10) * (1 + loudest_echoes)
-    total_hz = 0.0
+    total_hz, are_named = 0.0, settings.satellites and not settings.satellites.groups
     for signal in settings.signals:
         count = max(sum(name[0] == signal.system.letter for name in in_view), _USUAL_SATELLITES)
         ours = np.sort(peak_hz[[link.signal is signal for link in links]])
-        total_hz += ours.sum() if settings.satellites else ours[-count:].sum()
+        total_hz += ours.sum() if are_named else ours[-count:].sum()
     return roomy_noise_dbfs(total_hz, settings.samp_rate)
 
 

@@ -11,7 +11,7 @@ from ..core.arrays import Flags, Floats
 from ..core.timescales import DAY_S
 from ..signals.signal import Signal
 from ..signals.system import LEAP_NOTICE_S
-from .conditions import Health, Level, MessageError, RangeError, TimedRule
+from .conditions import AtOutputs, Health, Level, MessageError, RangeError, Rule, TimedRule
 from .messages import can_act_on
 
 if TYPE_CHECKING:
@@ -38,19 +38,30 @@ class _Search:
             for number, rule in enumerate(getattr(settings, name), 1):
                 if reason := self._reason(rule):
                     yield f"entry {number} of {name} has no effect: {reason}"
-        if stray := sum(not one.selects(scenario.links).any() for one in settings.commands):
+        if stray := sum(not self._selected(one).any() for one in settings.commands):
             yield f"commands that apply to no signal of this run have no effect: {stray:,}"
-        if absent := set(settings.muted_satellites) - {one.satellite for one in scenario.links}:
+        sending = {one.satellite for one in scenario.every_link}
+        if absent := set(settings.muted_satellites.named) - sending:
             yield f"muted, but not in this run: {','.join(sorted(absent))}"
+        has_arm = any(output.antenna[0] for output in settings.outputs)
+        if (settings.attitude_deg or settings.attitude_file) and not has_arm:
+            yield "the attitude has no effect: no output has a lever_arm_m"
         if (
             settings.leap_second
             and settings.leap_second - scenario.start - LEAP_NOTICE_S > self._end_s
         ):
             yield "leap_second has no effect: it is announced 150 days ahead, after the run's end"
 
+    def _selected(self, rule: Rule) -> Flags:
+        """Return the links on which a rule acts in any output."""
+        links = self._scenario.every_link
+        if not (isinstance(rule, AtOutputs) and rule.outputs):
+            return rule.selects(links)
+        own = [one.signals for one in self._settings.outputs if one.name in rule.outputs]
+        return rule.at(None).selects(links) & [any(k.signal in s for s in own) for k in links]
+
     def _reason(self, rule: Condition) -> str | None:
-        links = self._scenario.links
-        selected = rule.selects(links)
+        links, selected = self._scenario.every_link, self._selected(rule)
         if not selected.any():
             return "it applies to no signal of this run"
         if isinstance(rule, RangeError) and not (rule.step_m or rule.rate_m_s):
@@ -88,13 +99,13 @@ class _Search:
 
     @cached_property
     def _on_air_at_first(self) -> Flags:
-        return self._scenario.paths(self._scenario.first_sample, np.zeros(1)).on_air
+        return self._scenario.every_path(self._scenario.first_sample, np.zeros(1)).on_air
 
     @cached_property
     def _grid(self) -> tuple[Floats, Flags]:
         length_s = min(self._end_s - self._first_s, DAY_S)
         after_s = np.linspace(0, length_s, math.ceil(length_s / _STEP_S) + 1)
-        paths = self._scenario.paths(self._scenario.first_sample, after_s)
+        paths = self._scenario.every_path(self._scenario.first_sample, after_s)
         return self._first_s + after_s, paths.on_air
 
 

@@ -19,12 +19,12 @@ _BAND_HZ = 50e6  # carriers within this of each other are in one band
 def wanted_systems(settings: ScenarioSettings) -> list[System]:
     """Return the systems that have both a signal and a satellite in the run."""
     named = [*settings.satellites, *(channel.satellite for channel in settings.channels)]
-    letters = {signal.system.letter for signal in settings.signals}
+    letters = {signal.system.letter for signal in settings.every_signal}
     for name in named:
         if name[0] not in letters:
             choices = " or ".join(signal.name for signal in signals_of(systems()[name[0]]))
             raise InputError(f"{name} sends none of the signals; name {choices} in signals")
-    for signal in settings.signals:
+    for signal in settings.every_signal:
         if named and all(name[0] != signal.system.letter for name in named):
             log.warning("none of the named satellites sends %s", signal.name)
     return [systems()[letter] for letter in sorted({name[0] for name in named} or letters)]
@@ -64,18 +64,23 @@ def sky_links(
     if settings.channels and not settings.satellites:
         return []
     known = [one.system.satellite_name(n) for one in broadcasts for n in one.constellation.prns]
-    if missing := [name for name in settings.satellites if name not in known]:
+    covered, named = settings.satellites or known, settings.satellites.named
+    manual = {channel.satellite for channel in settings.channels}
+    held = [name for name in covered if name in known and name not in manual]
+    missing = [name for name in named if name not in known]
+    if missing or not held:
         source = "the navigation data hold" if settings.nav else "the built-in sky holds"
-        raise InputError(f"{source} no {','.join(missing)}; choose from {','.join(known)}")
+        lacking = ",".join(missing or settings.satellites.groups)
+        raise InputError(f"{source} no {lacking}; choose from {','.join(known)}")
 
-    sent = {one: _sent_by(one, settings.signals, sending) for one in settings.satellites or known}
+    sent = {name: _sent_by(name, settings.every_signal, sending) for name in held}
     links = [link for own in sent.values() for link in own]
-    silent = [name for name, own in sent.items() if not own]
+    silent = [name for name, own in sent.items() if not own and (name in named or not links)]
     others = _only_others(silent, sending)
     problem = f"only {others} comes from {','.join(silent)}, and it is not among the signals"
     if not links:
         raise InputError(f"{problem}; choose {others}, or other satellites")
-    if silent and settings.satellites:
+    if silent:
         log.warning("%s", problem)
     return links
 
@@ -86,18 +91,18 @@ def manual_links(settings: ScenarioSettings, sending: Sending) -> dict[Link, Man
         name = channel.satellite
         own = [Link(signal, int(name[1:])) for signal in channel.signals]
         for link in own:
-            if link.signal not in settings.signals or link.satellite != name:
+            if link.signal not in settings.every_signal or link.satellite != name:
                 raise InputError(
                     f"the channel for {name} names {link.signal.name}, which is not among the "
                     "run's signals of that system"
                 )
-        own = own or _sent_by(name, settings.signals, sending)
+        own = own or _sent_by(name, settings.every_signal, sending)
         if not own:
             raise InputError(
                 f"{name} sends only {_only_others([name], sending)}; name the signals in its "
                 "channel to force them"
             )
-        if name in settings.satellites or any(link in links for link in own):
+        if name in settings.satellites.named or any(link in links for link in own):
             raise InputError(f"{name} is given twice; use echoes for a second copy of a signal")
         links |= dict.fromkeys(own, channel)
     return links

@@ -13,8 +13,10 @@ import pymap3d
 
 from ..core.arrays import Floats
 from ..geometry.atmosphere import saastamoinen_delay_m
-from ..geometry.live_motion import LiveMotion, State, joining, shifted
-from .geometry import Geometry, segment_samples
+from ..geometry.live_antenna import Live
+from ..geometry.live_motion import State, joining, shifted
+from ..geometry.propagation import Paths
+from .geometry import Geometry
 from .scenario import Scenario
 
 LIVE_PLAN_SEGMENTS = 10
@@ -41,18 +43,16 @@ class Prediction:
     start: Fraction | None = None
     corrections: tuple[str, ...] = ()
 
-    def __init__(self, scenario: Scenario, motion: LiveMotion, index: int) -> None:
-        size = LIVE_PLAN_SEGMENTS * segment_samples(scenario.settings.samp_rate)
-
-        def foreseen(plan: int) -> State:
+    def __init__(self, scenario: Scenario, motion: Live, span: range) -> None:
+        def foreseen(sample: int) -> State:
             # That sample has been rendered by now, so no later state changes it.
-            then_s = true_time_s(scenario, max((plan - 2) * size - 1, -1))
-            time_s = true_time_s(scenario, plan * size)
+            then_s = true_time_s(scenario, max(sample - 2 * (span.stop - span.start) - 1, -1))
+            time_s = true_time_s(scenario, sample)
             position, velocity = motion.about(then_s, then_s)[:2]
             return State(time_s, position + velocity * (time_s - then_s), velocity)
 
-        last = foreseen(index + 1)
-        self._first_s, self._cubic = joining(foreseen(index), last)
+        last = foreseen(span.stop)
+        self._first_s, self._cubic = joining(foreseen(span.start), last)
         self._span_s = last.time_s - self._first_s
 
     def about(self, origin_s: float) -> Floats:
@@ -67,8 +67,10 @@ class LiveGeometry(Geometry):
     # The displacement is at most two plans at twice the top speed.
     detour_m = 300_000
 
-    def __init__(self, scenario: Scenario, index: int, prediction: Prediction) -> None:
-        super().__init__(scenario, index, LIVE_PLAN_SEGMENTS, prediction)
+    def __init__(
+        self, scenario: Scenario, span: range, every_path: Paths, prediction: Prediction
+    ) -> None:
+        super().__init__(scenario, span, every_path)
         self._scenario, self._prediction = scenario, prediction
         size, rate = self.segment_samples, scenario.settings.samp_rate
         samples = self.first_sample + size * np.arange(LIVE_PLAN_SEGMENTS + 1)
@@ -91,7 +93,7 @@ class LiveGeometry(Geometry):
         # [edge, axis, row]: the range's gradient for each row, then the troposphere's.
         self._gradients = np.concatenate([troposphere - sight, troposphere], 1).transpose(2, 0, 1)
 
-    def displacement(self, motion: LiveMotion, sample: int) -> Displacement:
+    def displacement(self, motion: Live, sample: int) -> Displacement:
         """No bit of this depends on what arrives after that sample."""
         segment = (sample - self.first_sample) // self.segment_samples
         first = self.first_sample + segment * self.segment_samples

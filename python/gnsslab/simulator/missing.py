@@ -9,6 +9,7 @@ import numpy as np
 
 from ..core.errors import log
 from ..geometry.constellation import Constellation
+from ..geometry.motion import Motion
 from ..geometry.propagation import Sky
 
 _STEP_S = 120
@@ -16,7 +17,7 @@ _MOST_STEPS = 2000
 _MOST_TIMES = 4
 
 
-def warn_of_missing_ephemerides(sky: Sky, first: Fraction, last: Fraction) -> None:
+def warn_of_missing_ephemerides(sky: Sky, motion: Motion, first: Fraction, last: Fraction) -> None:
     """Name those that would be in view, going by their nearest ephemeris."""
     begin, end = math.floor(first), math.floor(last)
     gaps = [
@@ -24,12 +25,12 @@ def warn_of_missing_ephemerides(sky: Sky, first: Fraction, last: Fraction) -> No
         for prn in sky.prns
         for gap in _gaps(sky.constellation, prn, begin, end)
     ]
-    gaps = [entry for entry in gaps if sky.keep_unhealthy or not entry[1].health]
+    gaps = [entry for entry in gaps if entry[0] in sky.kept_if_unhealthy or not entry[1].health]
     if not gaps:
         return
     step_s = max(_STEP_S, (end - begin) // _MOST_STEPS)
     times = np.unique([*range(begin, end, step_s), *(gap.start for _, _, gap in gaps)])
-    in_view = sky.would_be_in_view([one for _, one, _ in gaps], begin, times - float(begin))
+    in_view = sky.would_be_in_view(motion, [one for _, one, _ in gaps], begin, times - float(begin))
 
     names = {link.prn: link.satellite for link in sky.links}
     by_time = defaultdict(list)

@@ -10,7 +10,7 @@ from ..core import values
 from ..core.errors import InputError, log
 from ..io.formats import FORMATS
 from ..io.live_input import LOST_KEY
-from ..io.outputs import SIZE_KEY, RecordingName
+from ..io.outputs import SIZE_KEY, RecordingName, refuse_several_outputs
 from ..io.provenance import check_unchanged, files_in
 from ..io.recording import TRUTH_COLUMNS, TruthRow
 from ..io.segments import from_captures
@@ -30,6 +30,7 @@ class PastRun:
     def __init__(self, name: str | os.PathLike[str]) -> None:
         self.name = RecordingName(str(values.path("name", name)).removesuffix(".truth.csv"))
         self.truth_path, path = self.name.path(".truth.csv"), self.name.meta_path
+        refuse_several_outputs(self.name.stem)
         self._metadata = read_metadata(path)
         self.fields = self._metadata.fields
         keys = stored_settings(self.fields, path)

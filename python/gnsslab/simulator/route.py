@@ -3,7 +3,7 @@
 import inspect
 import os
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from datetime import date
 from pathlib import Path
@@ -55,6 +55,14 @@ def parse_position(name: str, position: Any) -> Place:
         values.number("the latitude", parts[0], -90, 90),
         values.number("the longitude", parts[1], -180, 180),
         values.number("the height", parts[2], *HEIGHT_RANGE_M),
+    )
+
+
+def optional_position(use: str) -> Setting[str | Sequence[float] | None, list[float] | None]:
+    return Setting(
+        None,
+        f"{use}: latitude and longitude in degrees, and metres above the ellipsoid.",
+        lambda name, value: None if value is None else list(parse_position(name, value)),
     )
 
 

@@ -1,45 +1,81 @@
-"""From a scenario to a recording."""
+"""From a scenario to recordings."""
 
-from contextlib import closing
+from contextlib import ExitStack, closing
 from typing import Any
 
 from ..core.errors import InputError, log
+from ..core.files import STANDARD_STREAM
 from ..core.settings import takes
 from ..io.formats import FORMATS
-from ..io.recorder import RecordingSummary, open_writer, record
+from ..io.outputs import RecordingName
+from ..io.recorder import RecordingSummary, StandardOutput, Stream, record_together
 from ..io.recording import RecordingWriter
 from .engine import Engine
 from .exports import Exports
 from .route import is_live
 from .settings import RecordingSettings
+from .simulation import Simulation
+
+
+class SimulationSummary(RecordingSummary):
+    """Describes the first output, and in `outputs` each one, if the scenario names any."""
+
+    outputs: dict[str, RecordingSummary]
 
 
 @takes(RecordingSettings)
-def simulate(settings: RecordingSettings) -> RecordingSummary:
+def simulate(settings: RecordingSettings) -> SimulationSummary:
     """Write OUTPUT.sigmf-data, OUTPUT.sigmf-meta and OUTPUT.truth.csv, like `gnsslab simulate`.
 
-    With "-" as the output, only the samples are written, to standard output.
+    A scenario with `outputs` gets such a set for each: OUTPUT.low.sigmf-data, and so on. With "-"
+    as the output, only the samples are written, to standard output.
     """
     if settings.output is None:
         raise InputError("the recording needs a name; give output (-o/--output)")
     if is_live(settings.trajectory) and not settings.states:
         log.warning("the live trajectory has no states, so the antenna stands at its position")
-    writer = open_writer(settings.output, FORMATS[settings.format])
-    if not isinstance(writer, RecordingWriter):
-        if settings.export:
-            raise InputError("exports go beside a recording; give a name in place of -")
-        engine = Engine(settings)
-        return record(writer, engine, engine.scenario.sample_count, engine.render_into)
+    names = [output.name for output in settings.chosen_outputs]
+    if settings.output == STANDARD_STREAM:
+        made = _to_standard_output(settings, names)
+    else:
+        name = RecordingName(settings.output)
+        made = _to_files(settings, [*map(name.of_output, names)] or [name.stem])
+    return SimulationSummary(**made[0], outputs=dict(zip(names, made, strict=False)))
 
-    writer.name.check([settings.scenario])
-    engine = Engine(settings)
-    exports = Exports(settings.export, engine.scenario, writer)
 
-    def fill(first: int, chunk: Any) -> None:
-        engine.render_into(first, chunk)
-        for sample, rows in engine.epochs(first, len(chunk)):
-            writer.add_truth(rows)
-            exports.add(sample, rows)
+def _to_standard_output(settings: RecordingSettings, names: list[str]) -> list[RecordingSummary]:
+    writer = StandardOutput(FORMATS[settings.format])
+    if settings.export:
+        raise InputError("exports go beside a recording; give a name in place of -")
+    if len(names) > 1:
+        raise InputError(
+            f"standard output takes one of the outputs {', '.join(names)}; choose it with "
+            "only_outputs (--only)"
+        )
+    (engine,) = Simulation(settings).engines
+    return record_together(
+        [Stream(writer, engine, engine.render_into)], engine.scenario.sample_count
+    )
 
-    with closing(exports):
-        return record(writer, engine, engine.scenario.sample_count, fill)
+
+def _to_files(settings: RecordingSettings, stems: list[str]) -> list[RecordingSummary]:
+    writers = [RecordingWriter(stem, FORMATS[settings.format]) for stem in stems]
+    for writer in writers:
+        writer.name.check([settings.scenario])
+    simulation = Simulation(settings)
+    with ExitStack() as finally_:
+
+        def stream(writer: RecordingWriter, engine: Engine) -> Stream:
+            exports = Exports(settings.export, engine.scenario, writer)
+            finally_.enter_context(closing(exports))
+
+            def fill(first: int, chunk: Any) -> None:
+                engine.render_into(first, chunk)
+                for sample, rows in engine.epochs(first, len(chunk)):
+                    writer.add_truth(rows)
+                    exports.add(sample, rows)
+
+            return Stream(writer, engine, fill)
+
+        streams = [*map(stream, writers, simulation.engines)]
+        return record_together(streams, simulation.scenario.sample_count)

@@ -1,5 +1,6 @@
 """Settings joined with the navigation data and the motion: everything that decides the samples."""
 
+import copy
 import math
 from dataclasses import replace
 from fractions import Fraction
@@ -11,12 +12,11 @@ from ..core.arrays import Floats
 from ..core.constants import LIGHT_M_S
 from ..core.errors import InputError, log
 from ..core.timescales import DAY_S, LEAP_MIDNIGHTS_S, format_bdt, format_utc, leap_seconds
-from ..geometry.live_motion import LiveMotion
 from ..geometry.motion import Motion
 from ..geometry.propagation import GROUND_MASK_DEG, Carrier, Paths, Sky, Transmitter
 from ..signals.signal import Link
+from .antennas import Antennas
 from .broadcasts import SkyData, load_sky_data
-from .control import follow_stored
 from .headroom import usual_noise_dbfs
 from .ineffective import ineffective_conditions
 from .limits import check_echo_count
@@ -24,20 +24,22 @@ from .links import find_senders, ionosphere_kinds, manual_links, sky_links, want
 from .manual import WithSpares, manual_paths
 from .messages import Messages
 from .missing import warn_of_missing_ephemerides
-from .route import parse_motion
+from .outputs import Output
 from .settings import ScenarioSettings
 
 
 class Scenario:
-    """Its times and samples follow the receiver's clock, which reads `start` at sample 0."""
+    """Its times and samples follow the receiver's clock, which reads `start` at sample 0.
+
+    Where there are several outputs, `settings`, `motion`, `links` and `paths` are those of one.
+    """
 
     def __init__(self, settings: ScenarioSettings) -> None:
         self.settings = settings
         self.samp_rate = Fraction(settings.samp_rate)
         self._epoch_samples = self.samp_rate / Fraction(settings.truth_rate_hz)
-        self.motion = parse_motion(settings.trajectory, settings.position, settings.layout)
-        if isinstance(self.motion, LiveMotion):
-            follow_stored(self.motion, settings.states)
+        self.antennas = Antennas(settings)
+        self.vehicle = self.antennas.vehicle
         self.first_sample = self.sample_at(settings.offset_s)
         self.duration_s = self._duration_s()
         self.sample_count = None if self.duration_s is None else self.sample_at(self.duration_s)
@@ -63,22 +65,51 @@ class Scenario:
                 )
                 for letter, one in self.broadcasts.items()
             }
-        self.sky_links = sky_links(settings, self.broadcasts.values(), self._senders)
-        self._skies = self._make_skies(data)
-        self.links = [*self.sky_links, *self._manual]
-        self.first_cn0_dbhz = np.array([self._first_cn0_dbhz(link) for link in self.links])
-        self.messages = Messages(settings, self.start, self.broadcasts, self.links)
-        self._check_visibility()
+        orbiting = sky_links(settings, self.broadcasts.values(), self._senders)
+        self._skies = self._make_skies(data, orbiting)
+        self.every_link = [*orbiting, *self._manual]
+        self.messages = Messages(settings, self.start, self.broadcasts, self.every_link)
+        self._receive_with(settings)
+
+        outputs = [*map(self.for_output, settings.outputs)] or [self]
+        absent = set().union(*(one._absent_at_first() for one in outputs))
+        if absent:
+            names = ",".join(sorted(absent))
+            log.warning("not in view at the first sample: %s (%s)", names, self._why_absent())
         self.ineffective = ineffective_conditions(self)
         for problem in self.ineffective:
             log.warning("%s", problem)
         self._warn_of_missing_ephemerides()
-        check_echo_count(settings, self.links)
-        self.noise_dbfs = (
-            usual_noise_dbfs(settings, self.links, self.first_cn0_dbhz, self._on_air(0))
+        for one in outputs:
+            check_echo_count(one.settings, one.links)
+        # One level for all, so that a signal has the same amplitude in each.
+        self.noise_dbfs: float = (
+            min(
+                usual_noise_dbfs(one.settings, one.links, one.first_cn0_dbhz, one._on_air(0))
+                for one in outputs
+            )
             if settings.noise_dbfs is None
             else settings.noise_dbfs
         )
+
+    def for_output(self, output: Output) -> "Scenario":
+        """Return the same sky, clock and vehicle, as one output has them."""
+        alone = copy.copy(self)
+        alone._receive_with(self.settings.for_output(output))
+        return alone
+
+    def _receive_with(self, settings: ScenarioSettings) -> None:
+        self.settings, self.motion = settings, self.antennas.of(settings.output_name)
+        self.own_rows = np.flatnonzero([one.signal in settings.signals for one in self.every_link])
+        self.links = [self.every_link[row] for row in self.own_rows]
+        if not self.links:
+            names = " or ".join(signal.name for signal in settings.signals)
+            raise InputError(
+                f"none of the satellites sends {names}, so output '{settings.output_name}' would "
+                "be empty; add some that do"
+            )
+        self.sky_links = [link for link in self.links if link not in self._manual]
+        self.first_cn0_dbhz = np.array([self._first_cn0_dbhz(link) for link in self.links])
 
     def time_of(self, sample: int) -> Fraction:
         """Return BDT, as the receiver's clock has it, at a sample counted from `start`."""
@@ -107,13 +138,17 @@ class Scenario:
         """Return the seconds that have really passed since `start`, which the motion follows."""
         return time_s - self.clock_error_s(time_s)
 
-    def paths(self, sample: int, after_s: Floats, motion: Motion | None = None) -> Paths:
-        """Return every link's path at times after a sample, with the receiver's clock error."""
+    def paths(self, sample: int, after_s: Floats) -> Paths:
+        """Return each link's path at times after a sample, with the receiver's clock error."""
+        return self.every_path(sample, after_s).of(self.own_rows)
+
+    def every_path(self, sample: int, after_s: Floats, motion: Motion | None = None) -> Paths:
+        """Like `paths`, for `every_link`."""
         whole_s, fraction_s = divmod(self.time_of(sample), 1)
         time_s = sample / self.settings.samp_rate + after_s
         error_s = self.clock_error_s(time_s)
-        skies = [replace(sky, motion=motion) for sky in self._skies] if motion else self._skies
-        parts = [sky.paths(whole_s, float(fraction_s) + after_s - error_s) for sky in skies]
+        arrival_s = float(fraction_s) + after_s - error_s
+        parts = [sky.paths(motion or self.motion, whole_s, arrival_s) for sky in self._skies]
         if self._manual:
             parts.append(manual_paths(self._manual, time_s - error_s))
         paths = Paths.joined(parts)
@@ -140,10 +175,11 @@ class Scenario:
 
     def description(self) -> str:
         signals = self.settings.signals
-        names = " and ".join(
-            f"{one.system.name} {', '.join(s.name for s in signals if s.system is one.system)}"
-            for one in self.broadcasts.values()
+        *others, last = (
+            f"{system.name} {', '.join(s.name for s in signals if s.system is system)}"
+            for system in dict.fromkeys(link.signal.system for link in self.links)
         )
+        names = " and ".join(["; ".join(others), last] if others else [last])
         return " ".join([f"Simulated {names}.", *(s.remark for s in signals if s.remark)])
 
     def _first_cn0_dbhz(self, link: Link) -> float:
@@ -152,19 +188,19 @@ class Scenario:
         return next(level for level in levels if level is not None)
 
     def _duration_s(self) -> float | None:
-        settings, length_s = self.settings, self.motion.duration_s
+        settings, length_s = self.settings, self.antennas.duration_s
         if math.isinf(length_s):
             return settings.duration_s
         left_s = length_s - settings.offset_s
         if (settings.duration_s or 1 / settings.samp_rate) > left_s + 1e-6:
             raise InputError(
-                f"the trajectory lasts {length_s:.10g} s, and the run would go beyond its end; "
-                "shorten the duration or the offset"
+                f"{self.antennas.ending} lasts {length_s:.10g} s, and the run would go beyond its "
+                "end; shorten the duration or the offset"
             )
         return settings.duration_s or left_s
 
     def _choose_start(self, data: SkyData) -> Fraction:
-        given, dated = self.settings.start, self.motion.start
+        given, dated = self.settings.start, self.vehicle.start
         if given is not None:
             return given
         if dated is not None:
@@ -203,10 +239,10 @@ class Scenario:
             raise self.uncovered(what, moment)
         return covered
 
-    def _make_skies(self, data: SkyData) -> list[Sky]:
+    def _make_skies(self, data: SkyData, orbiting: list[Link]) -> list[Sky]:
         settings, skies = self.settings, []
         for letter, broadcast in self.broadcasts.items():
-            links = [link for link in self.sky_links if link.signal.system is broadcast.system]
+            links = [link for link in orbiting if link.signal.system is broadcast.system]
             models = {
                 link: broadcast.ionosphere(settings.ionosphere, carried)
                 for link, carried in ionosphere_kinds(links).items()
@@ -219,10 +255,11 @@ class Scenario:
             sky = Sky(
                 constellation=broadcast.constellation,
                 links=[Transmitter(one.satellite, one.prn, carriers[one]) for one in links],
-                motion=self.motion,
                 start=self.start,
                 mask_deg=settings.mask_deg,
-                keep_unhealthy=bool(settings.satellites),
+                kept_if_unhealthy={
+                    k.prn for k in links if k.satellite in settings.satellites.named
+                },
                 troposphere=settings.troposphere != "off",
             )
             skies += [sky] if links else []
@@ -232,7 +269,7 @@ class Scenario:
         last = min(self.first_sample + (self.sample_count or math.inf), self.covered_samples)
         for sky in self._skies if self.settings.nav else ():
             warn_of_missing_ephemerides(
-                sky, self.time_of(self.first_sample), self.time_of(int(last))
+                sky, self.motion, self.time_of(self.first_sample), self.time_of(int(last))
             )
 
     def _on_air(self, sample: int, span_s: float = 0) -> set[str]:
@@ -241,18 +278,19 @@ class Scenario:
         on_air = self.paths(sample, after_s).on_air.any(axis=1)
         return {link.satellite for link, on in zip(self.links, on_air, strict=True) if on}
 
-    def _check_visibility(self) -> None:
+    def _why_absent(self) -> str:
+        mask_deg = GROUND_MASK_DEG if self.settings.mask_deg is None else self.settings.mask_deg
+        return f"below the {mask_deg:g} degree mask, behind the Earth, or without a valid ephemeris"
+
+    def _absent_at_first(self) -> set[str]:
+        """Return the named satellites that are not in view. Refuse a run in which none ever is."""
         settings, present = self.settings, self._on_air(self.first_sample)
-        absent = ",".join(sorted({link.satellite for link in self.links} - present))
-        mask_deg = GROUND_MASK_DEG if settings.mask_deg is None else settings.mask_deg
-        why = f"below the {mask_deg:g} degree mask, behind the Earth, or without a valid ephemeris"
-        if not present and not self._on_air(
-            self.first_sample, min(self.duration_s or DAY_S, DAY_S)
-        ):
-            who = absent if settings.satellites else "every healthy satellite"
+        length_s = min(self.duration_s or DAY_S, DAY_S)
+        if not present and not self._on_air(self.first_sample, length_s):
+            who = ",".join(settings.satellites.as_given()) or "every healthy satellite"
+            where = f" of output '{settings.output_name}'" * bool(settings.outputs)
             raise InputError(
-                f"no satellite is in view during this run ({who}: {why}); "
+                f"no satellite is in view{where} during this run ({who}: {self._why_absent()}); "
                 "change the satellites, time, position or mask (-90 shows all)"
             )
-        if absent and settings.satellites:
-            log.warning("not in view at the first sample: %s (%s)", absent, why)
+        return {link.satellite for link in self.links} & {*settings.satellites.named} - present

@@ -15,10 +15,12 @@ from ..io.provenance import check_unchanged
 from ..io.recording import format_version
 from ..io.sigmf import read_metadata
 from ..io.toml_file import read_toml
+from .outputs import BAND_KEYS
 from .route import LayoutSettings, is_live, resolved_trajectory
 from .stored import stored_settings
 
 FORMAT_VERSION = 1
+_ATTITUDE_KEYS = {"attitude_deg", "attitude_file"}  # either takes the place of both
 
 
 def with_scenario(
@@ -55,6 +57,10 @@ def with_scenario(
         cleared |= LayoutSettings.described().keys()
         if not is_live(resolved_trajectory(given["trajectory"])):
             cleared.add("states")
+    if given.keys() & _ATTITUDE_KEYS:
+        cleared |= _ATTITUDE_KEYS
+    if "outputs" in {*given, *cleared}:
+        cleared.add("only_outputs")
     return {key: value for key, value in keys.items() if key in {*wanted} - cleared} | given
 
 
@@ -82,6 +88,8 @@ def _anchored(keys: dict[str, Any], folder: Path) -> dict[str, Any]:
     if "nav" in keys:
         names = keys["nav"] if isinstance(keys["nav"], list) else [keys["nav"]]
         keys["nav"] = [anchor("nav", name) for name in names]
+    if "attitude_file" in keys:
+        keys["attitude_file"] = anchor("attitude_file", keys["attitude_file"])
     if keys.get("output", STANDARD_STREAM) != STANDARD_STREAM:
         keys["output"] = str(anchor("output", keys["output"]))
     if "trajectory" in keys:
@@ -100,7 +108,11 @@ def _recorded(path: Path, overridden: Collection[str]) -> dict[str, Any]:
             "or lost some; give commands=[] to make its scenario without them"
         )
     check_unchanged(fields, {key: keys[key] for key in keys if key not in overridden})
-    if keys.get("bandwidth") == keys.get("samp_rate"):
-        keys["bandwidth"] = None  # so that it follows a new rate
+    outputs = [one for one in values.items(keys.get("outputs")) if isinstance(one, dict)]
+    for band in (keys, *outputs):
+        if band.get("bandwidth") == keys.get("samp_rate"):
+            band["bandwidth"] = None  # so that it follows a new rate
+    if outputs and "outputs" not in overridden:
+        keys |= dict.fromkeys(BAND_KEYS)  # they only repeat those of the recorded output
     formats = {one.sigmf_name: name for name, one in FORMATS.items()}
     return keys | {"format": formats.get(str(fields.get("core:datatype")))}

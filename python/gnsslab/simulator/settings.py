@@ -1,5 +1,7 @@
 """The simulator's settings, checked one by one and against each other."""
 
+import copy
+import hashlib
 import os
 from collections.abc import Mapping, Sequence
 from datetime import date, datetime, timezone
@@ -9,7 +11,7 @@ from typing import Any, TypeVar
 
 from ..compute.settings import LatencySettings, RenderSettings
 from ..core import values
-from ..core.errors import InputError
+from ..core.errors import InputError, log
 from ..core.settings import (
     Choice,
     FileName,
@@ -17,6 +19,7 @@ from ..core.settings import (
     Number,
     OptionalFile,
     OptionalNumber,
+    OptionalWhole,
     Setting,
     Whole,
     as_given,
@@ -30,16 +33,37 @@ from ..core.timescales import DAY_S, calendar_time, format_bdt, parse_calendar, 
 from ..geometry.motion import Place
 from ..io.formats import FORMATS, STREAM_TYPES
 from ..io.live_input import MOST_ENTRIES
-from ..signals.fitting import fit_signals
 from ..signals.signal import CN0_RANGE_DBHZ, Signal
 from ..systems import SIGNALS, SystemSettings, ionosphere_names
 from . import conditions
-from .conditions import CENTURY_S, Satellites, Signals, Tables, satellite_list, signal_list, tables
+from .conditions import (
+    CENTURY_S,
+    OutputNames,
+    Satellites,
+    Signals,
+    Tables,
+    Vector,
+    output_names,
+    satellite_list,
+    signal_list,
+    tables,
+    vector,
+)
 from .control import Command, StoredState
+from .outputs import (
+    BAND_KEYS,
+    MOST_OUTPUTS,
+    Output,
+    check_distinct,
+    check_output_names,
+    fitted_band,
+)
 from .route import LayoutSettings, Trajectory, is_live, parse_position, resolved_trajectory
 from .scenario_file import with_scenario
 
-S = TypeVar("S", bound="SimulatorSettings")
+S = TypeVar("S", bound="ScenarioSettings")
+
+_AT_OUTPUTS = ("levels", "outages", "masks", "echoes", "range_errors", "commands")
 
 EXPORTS = ("rinex", "track", "nmea")
 ExportList = Setting[str | Sequence[str] | None, list[str]]
@@ -94,7 +118,9 @@ class ScenarioSettings(LayoutSettings, SystemSettings):
         metavar=",".join(SIGNALS),
     )
     satellites: Satellites = satellite_list(
-        "The satellites to send.", unset="the healthy ones in view", metavar="C19,G05"
+        "The satellites to send: one by one, in ranges, or whole systems.",
+        unset="the healthy ones in view",
+        metavar="C19,G01-G12,Galileo",
     )
     nav: Setting[FileName | Sequence[FileName] | None, tuple[Path, ...]] = Setting(
         None,
@@ -129,6 +155,21 @@ class ScenarioSettings(LayoutSettings, SystemSettings):
         unset="standing still",
         metavar="FILE|SHAPE",
     )
+    attitude_deg: Vector = vector(
+        "The vehicle's heading, pitch and roll, which turn the outputs' lever arms.",
+        "deg",
+        0,
+        720,
+        unset="along its velocity",
+        metavar="H,P,R",
+    )
+    attitude_file: OptionalFile = file(
+        None, "In place of that, a table of time_s, heading_deg, pitch_deg and roll_deg."
+    )
+    outputs: Tables[Output] = tables(Output, "Streams of several bands or antennas.", MOST_OUTPUTS)
+    only_outputs: OutputNames = output_names(
+        "Make these of the scenario's outputs, in this order.", option="--only", metavar="NAMES"
+    )
     mask_deg: OptionalNumber = number(
         None, "The lowest elevation.", "deg", -90, 90, unset="5; none in orbit"
     )
@@ -158,7 +199,7 @@ class ScenarioSettings(LayoutSettings, SystemSettings):
         option="",
     )
     levels: Tables[conditions.Level] = tables(conditions.Level, "Changes of C/N0.")
-    outages: Tables[conditions.TimedRule] = tables(conditions.TimedRule, "Times without signal.")
+    outages: Tables[conditions.Outage] = tables(conditions.Outage, "Times without signal.")
     masks: Tables[conditions.Mask] = tables(conditions.Mask, "Walls that hide direct paths.")
     echoes: Tables[conditions.Echo] = tables(conditions.Echo, "Delayed copies of signals.")
     range_errors: Tables[conditions.RangeError] = tables(conditions.RangeError, "Steps and ramps.")
@@ -184,15 +225,67 @@ class ScenarioSettings(LayoutSettings, SystemSettings):
     )
 
     def __post_init__(self) -> None:
-        bandwidth = values.number(
-            "bandwidth", self.bandwidth or self.samp_rate, 1e6, self.samp_rate
-        )
-        usual = [signal for signal in SIGNALS.values() if signal.is_default]
-        center_freq, signals = fit_signals(self.signals, usual, self.center_freq, bandwidth)
-        self._resolve(bandwidth=bandwidth, center_freq=center_freq, signals=signals)
+        self._check_outputs()
+        given = {key: getattr(self, key) for key in BAND_KEYS}
+        if self.outputs:
+            self._resolve(outputs=tuple(one.fitted(given, self.samp_rate) for one in self.outputs))
+            for key, value in given.items():
+                if value and all(getattr(one, key) != value for one in self.outputs):
+                    log.warning("%s has no effect, since each output has its own", key)
+            self._tune_to(self.chosen_outputs[0])
+        else:
+            self._resolve(**fitted_band(**given, samp_rate=self.samp_rate))
         values.optional_number("duration_s", self.duration_s, 1 / self.samp_rate, CENTURY_S)
         if self.states and not is_live(self.trajectory):
             raise InputError('states move the antenna only with trajectory="live"; give that')
+
+    def _check_outputs(self) -> None:
+        check_distinct(self.outputs)
+        check_output_names(self.only_outputs, self.outputs, "only_outputs")
+        for key in _AT_OUTPUTS:
+            for place, entry in enumerate(getattr(self, key), 1):
+                check_output_names(entry.outputs, self.outputs, f"entry {place} of {key}")
+        if self.attitude_deg and self.attitude_file:
+            raise InputError("attitude_deg and attitude_file are both given; give one")
+
+    def _tune_to(self, output: Output) -> None:
+        self._resolve(
+            **{key: getattr(output, key) for key in BAND_KEYS},
+            **{
+                key: tuple(one.at(output.name) for one in getattr(self, key)) for key in _AT_OUTPUTS
+            },
+        )
+
+    def for_output(self: S, output: Output) -> S:
+        """Return the settings that make one output alone."""
+        alone = copy.copy(self)
+        alone._resolve(only_outputs=(output.name,))
+        alone._tune_to(output)
+        return alone
+
+    @property
+    def chosen_outputs(self) -> list[Output]:
+        """The band and the conditions in these settings are those of the first."""
+        by_name = {output.name: output for output in self.outputs}
+        return [by_name[name] for name in self.only_outputs or by_name]
+
+    @property
+    def output_name(self) -> str | None:
+        return self.chosen_outputs[0].name if self.outputs else None
+
+    @property
+    def every_signal(self) -> tuple[Signal, ...]:
+        """Those of all the outputs, chosen or not."""
+        sent = {*self.signals, *(signal for output in self.outputs for signal in output.signals)}
+        return tuple(signal for signal in SIGNALS.values() if signal in sent)
+
+    @property
+    def noise_seed(self) -> int:
+        """An output's noise goes by its name, so that adding another changes nothing."""
+        if not self.outputs:
+            return self.seed
+        digest = hashlib.sha256(f"{self.seed} {self.output_name}".encode()).digest()
+        return int.from_bytes(digest[:8], "little")
 
     def own_cn0_dbhz(self, signal: Signal) -> float | None:
         """Return the level of a signal that has been given one apart from `cn0_dbhz`."""
@@ -216,6 +309,24 @@ class SourceSettings(SimulatorSettings, LatencySettings):
     tx_time_s: OptionalNumber = number(
         None, "The radio's time for the first sample.", "s", 0, 2**53, store=None
     )
+    output_count: OptionalWhole = whole(
+        None,
+        "The ports that the flowgraph connects. A scenario with another number is refused.",
+        1,
+        MOST_OUTPUTS,
+        unset="any",
+        store=None,
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        names = [output.name for output in self.chosen_outputs]
+        if self.output_count not in (None, len(names) or 1):
+            made = f"{len(names)} ({', '.join(names)})" if names else "one"
+            raise InputError(
+                f"output_count is {self.output_count}, but the scenario makes {made}; give that "
+                "number"
+            )
 
 
 class RecordingSettings(SimulatorSettings):

@@ -36,6 +36,6 @@ def parse_signals(name: str, value: Any) -> tuple[Signal, ...]:
     return names.parse_signals(value, SIGNALS.values())
 
 
-def parse_satellites(name: str, value: Any) -> tuple[str, ...]:
+def parse_satellites(name: str, value: Any) -> names.SatelliteList:
     """Return the names in a list of satellites. A bare number is a BeiDou PRN."""
     return names.parse_satellites(name, value, systems().values(), beidou.BEIDOU)

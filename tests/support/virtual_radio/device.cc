@@ -70,6 +70,10 @@ class Radio : public Device {
         const double step = option("tuning_step_hz", 1);
         state_.sides[way].ports.at(n).frequency =
             step * std::round(std::clamp(hz, 7e7, 6e9) / step);
+        if (option("one_oscillator", 0)) {
+            for (size_t other = 0; other < getNumChannels(way); ++other)
+                state_.sides[way].ports[other].frequency = port(way, n).frequency;
+        }
     }
 
     RangeList getBandwidthRange(int, size_t) const override {

@@ -31,7 +31,7 @@ class Ranges:
 
 
 def compare_ranges(path: Path, truth: Truth) -> Ranges:
-    signals = [one for one in truth.scenario.settings.signals if one.rinex_code]
+    signals = [one for one in truth.sent if one.rinex_code]
     found: dict[tuple[str, str], array[float]] = defaultdict(lambda: array("d"))
     unsent: set[str] = set()
     clock_s, outside_s, is_any_within = 0.0, [], False

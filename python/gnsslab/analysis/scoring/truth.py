@@ -14,9 +14,10 @@ from ...core.timescales import DAY_S, format_utc
 from ...geometry.motion import velocity_m_s
 from ...io.recording import TruthRow
 from ...io.trajectory.layout import LoggedRun
-from ...simulator.geometry import PLAN_SEGMENTS, Geometry, segment_samples
+from ...simulator.geometry import Geometry, knot_paths, plan_span
 from ...simulator.past_run import PastRun
 from ...simulator.rays import Rays
+from ...simulator.scenario import Scenario
 from ...simulator.sky import look
 from ...simulator.timeline import Timeline
 
@@ -31,8 +32,34 @@ class Outage(NamedTuple):
     until_s: float
 
 
+class _Band:
+    """One output of the antenna."""
+
+    def __init__(self, scenario: Scenario) -> None:
+        self.scenario, self.timeline = scenario, Timeline(scenario)
+        self._rays: Rays | None = None
+
+    def truth(self, sample: int) -> list[TruthRow]:
+        scenario, rays = self.scenario, self._rays
+        if rays is None or not rays.first_sample <= sample < rays.end_sample:
+            if rays and rays.geometry.first_sample <= sample < rays.geometry.end_sample:
+                geometry = rays.geometry
+            else:
+                span = plan_span(scenario.settings.samp_rate, sample)
+                geometry = Geometry(scenario, span, knot_paths(scenario, span))
+            rays = self._rays = Rays(scenario, geometry, self.timeline.interval(sample))
+        return rays.truth(sample)
+
+    def heard(self, sample: int, silent: Flags) -> set[str]:
+        in_sight = look(self.scenario, sample, np.zeros(1)).in_sight[:, 0]
+        return {self.scenario.links[n].satellite for n in np.flatnonzero(in_sight & ~silent)}
+
+
 class Truth:
-    """Times are true seconds since the scenario's start, as the track's are."""
+    """Times are true seconds since the scenario's start, as the track's are.
+
+    A receiver hears all the outputs of its antenna, whichever of them names the run.
+    """
 
     def __init__(self, run: PastRun) -> None:
         self.run, self.scenario = run, run.scenario
@@ -40,8 +67,13 @@ class Truth:
         stated = run.fields.get(INEFFECTIVE_KEY) or []
         stated = stated if isinstance(stated, list) else [stated]
         self.ineffective = list(dict.fromkeys([*map(str, stated), *self.scenario.ineffective]))
-        self._timeline = Timeline(self.scenario)
-        self._rays: Rays | None = None
+        outputs = [*map(self.scenario.for_output, self.scenario.settings.outputs)] or [
+            self.scenario
+        ]
+        self._bands = [_Band(one) for one in outputs if one.motion is self.scenario.motion]
+        self.sent = [
+            *dict.fromkeys(s for one in self._bands for s in one.scenario.settings.signals)
+        ]
         self.outages = list(self._outages())
 
     @property
@@ -69,13 +101,8 @@ class Truth:
 
     def signals(self, sample: int) -> dict[tuple[str, str], TruthRow]:
         """Return the first path of each signal, by satellite and signal."""
-        scenario, rays = self.scenario, self._rays
-        if rays is None or not rays.first_sample <= sample < rays.end_sample:
-            index = sample // (PLAN_SEGMENTS * segment_samples(scenario.settings.samp_rate))
-            is_held = rays and rays.geometry.first_sample <= sample < rays.geometry.end_sample
-            geometry = rays.geometry if rays and is_held else Geometry(scenario, index)
-            rays = self._rays = Rays(scenario, geometry, self._timeline.interval(sample))
-        rows = sorted(rays.truth(sample), key=lambda row: -row["pseudorange_m"])
+        rows = [row for band in self._bands for row in band.truth(sample)]
+        rows.sort(key=lambda row: -row["pseudorange_m"])
         return {(row["satellite"], row["signal"]): row for row in rows}
 
     def another_time(self, log: Path, first_s: float, last_s: float) -> InputError:
@@ -91,22 +118,22 @@ class Truth:
 
     def _outages(self) -> Iterator[Outage]:
         sample, end = self.run.samples.start, self.run.samples.stop
-        began, silent = None, np.zeros(len(self.scenario.links), bool)
+        began, last = None, np.zeros(0, bool)
         while sample < end:
-            interval = self._timeline.interval(sample)
-            if (interval.silent != silent).any():
-                silent = interval.silent
-                if not (silent.any() and self._leaves_no_fix(sample, silent)):
+            intervals = [band.timeline.interval(sample) for band in self._bands]
+            silent = [one.silent for one in intervals]
+            if not np.array_equal(np.concatenate(silent), last):
+                last = np.concatenate(silent)
+                if not (last.any() and self._leaves_no_fix(sample, silent)):
                     if began is not None:
                         yield Outage(self.time_s(began), self.time_s(sample))
                     began = None
                 elif began is None:
                     began = sample
-            sample = int(min(interval.end_sample, end))
+            sample = int(min(end, *(one.end_sample for one in intervals)))
         if began is not None:
             yield Outage(self.time_s(began), self.end_s)
 
-    def _leaves_no_fix(self, sample: int, silent: Flags) -> bool:
-        heard = look(self.scenario, sample, np.zeros(1)).in_sight[:, 0] & ~silent
-        links = self.scenario.links
-        return len({links[n].satellite for n in np.flatnonzero(heard)}) < FEWEST_SATELLITES
+    def _leaves_no_fix(self, sample: int, silent: list[Flags]) -> bool:
+        heard = (band.heard(sample, own) for band, own in zip(self._bands, silent, strict=True))
+        return len(set().union(*heard)) < FEWEST_SATELLITES

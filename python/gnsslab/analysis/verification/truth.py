@@ -70,7 +70,7 @@ class RecordedRun:
         self._levels: list[tuple[float, Ramp]] = [(one.time_s, one) for one in settings.levels]
         self._levels += self._commands
         self._events = list(_events(settings, self._levels))
-        self.is_moving = bool(settings.trajectory) or any(
+        self.is_moving = bool(settings.trajectory or settings.attitude_file) or any(
             channel.doppler_rate_hz_s for channel in settings.channels
         )
         stated = recording.samp_rate, recording.center_freq

@@ -16,17 +16,20 @@ from .settings import SinkSettings
 class radio_sink(gr.hier_block2):
     """Transmits through UHD or SoapySDR. For cables and shielded boxes only.
 
-    Input: `complex` or `sc16`. The radio is tuned to the stream's rate and frequency, and the run
-    ends if it grants others or stops taking samples. Message output: `status`. `device` is GNU
-    Radio's own UHD or Soapy sink. See docs/radios.md.
+    Input: `complex` or `sc16`, one for each of `channels`. The radio is tuned to each stream's rate
+    and frequency, and the run ends if it grants others or stops taking samples. Message output:
+    `status`. `device` is GNU Radio's own UHD or Soapy sink. See docs/radios.md.
     """
 
     @takes(SinkSettings)
     def __init__(self, settings: SinkSettings) -> None:
         size = FORMATS["ci16" if settings.input_type == "sc16" else "cf32"].item.itemsize
-        super().__init__("radio_sink", gr.io_signature(1, 1, size), gr.io_signature(0, 0, 0))
+        count = settings.channels
+        super().__init__(
+            "radio_sink", gr.io_signature(count, count, size), gr.io_signature(0, 0, 0)
+        )
         driver = DRIVERS[settings.radio.partition(":")[0]]
-        self._radio = radio = driver(settings.radio, settings.input_type)
+        self._radio = radio = driver(settings.radio, settings.input_type, count)
         if settings.clock_source:
             radio.set_clock_source(settings.clock_source)
         if settings.antenna:
@@ -34,8 +37,9 @@ class radio_sink(gr.hier_block2):
         self.device: Any = radio.sink
         # The feeder lives until the next collection, and must not keep the radio open.
         self._feeder = Feeder(weakref.proxy(radio), settings)
-        self.connect(self, self._feeder.relay, self._feeder, self.device)
-        self.connect((self._feeder, 1), blocks.null_sink(1))
+        for n, relay in enumerate(self._feeder.relays):
+            self.connect((self, n), relay, (self._feeder, n), (self.device, n))
+        self.connect((self._feeder, count), blocks.null_sink(1))
         if radio.has_status:
             self.msg_connect(self.device, "async_msgs", self._feeder, "reports")
         self.message_port_register_hier_out("status")

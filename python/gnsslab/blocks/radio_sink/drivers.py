@@ -15,12 +15,16 @@ _CALL_SAMPLES = 1 << 14  # the sink's count of samples moves only between its ca
 
 
 class Radio:
-    """One transmit channel. `sink` is the driver's own block."""
+    """Its first transmit channels, which share a rate, gain and antenna name.
+
+    `sink` is the driver's own block.
+    """
 
     has_status: bool  # and a clock, by which it can time bursts
     takes_integers: bool
 
-    def __init__(self, address: str, input_type: str) -> None:
+    def __init__(self, address: str, input_type: str, channels: int) -> None:
+        self.channels = range(channels)
         self.stream_type = input_type if self.takes_integers else "complex"
         driver, _, arguments = address.partition(":")
         self.name = f"the radio '{address}'"
@@ -28,12 +32,13 @@ class Radio:
             module = import_module(f"gnuradio.{driver}")
         except ImportError as error:
             raise InputError(f"gr-{driver} does not import ({error}); install it") from None
-        with self._explained("cannot be opened"):
+        with self._explained("cannot be opened" + f" with {channels} channels" * (channels > 1)):
             self.sink = self._open(module, arguments, self.stream_type.replace("complex", "fc32"))
-            self._set_gain(self._gain_range()[0])
+            for n in self.channels:
+                self._set_gain(n, self._gain_range(n)[0])
         self.sink.set_max_noutput_items(_CALL_SAMPLES)
 
-    def tune(self, samp_rate: float, center_freq: float) -> None:
+    def tune(self, samp_rate: float, center_freqs: Sequence[float]) -> None:
         with self._explained("cannot be tuned"):
             rate = self._set_rate(samp_rate)
             if not _is_granted(samp_rate, rate):
@@ -41,25 +46,36 @@ class Radio:
                     f"{self.name} runs at {rate / 1e6:.12g} MS/s when asked for "
                     f"{samp_rate / 1e6:.12g}; make the signal at that rate"
                 )
-            frequency = self._set_frequency(center_freq)
-            if not _is_granted(center_freq, frequency):
-                raise InputError(
-                    f"{self.name} tunes to {frequency / 1e6:.12g} MHz when asked for "
-                    f"{center_freq / 1e6:.12g}; centre the signal on a frequency that it grants"
-                )
+            for n, wanted in enumerate(center_freqs):
+                self._set_frequency(n, wanted)
+                if not _is_granted(wanted, granted := self._frequency(n)):
+                    raise InputError(
+                        f"{self.name} tunes to {granted / 1e6:.12g} MHz when asked for "
+                        f"{wanted / 1e6:.12g}; centre the signal on a frequency that it grants"
+                    )
+            for n, wanted in enumerate(center_freqs):
+                if not _is_granted(wanted, self._frequency(n)):
+                    raise InputError(
+                        f"{self.name} cannot tune its channels apart, so it sends only one band "
+                        "at a time; use a radio with an oscillator for each channel"
+                    )
 
     def set_gain(self, gain_db: float | None) -> float:
         """Take None for the lowest, and return the gain granted. Its range depends on tuning."""
         with self._explained("cannot set its gain"):
-            low, high = self._gain_range()
+            lows, highs = zip(*map(self._gain_range, self.channels), strict=True)
+            low, high = max(lows), min(highs)
             if gain_db is not None and not low <= gain_db <= high:
                 raise InputError(f"gain_db is {gain_db:g}; {self.name} takes {low:g} to {high:g}")
-            return self._set_gain(low if gain_db is None else gain_db)
+            return max(
+                self._set_gain(n, low if gain_db is None else gain_db) for n in self.channels
+            )
 
     def set_antenna(self, name: str) -> None:
         with self._explained("cannot select that antenna"):
-            self._check_offered("antenna", name, self._antennas())
-            self._set_antenna(name)
+            for n in self.channels:
+                self._check_offered("antenna", name, self._antennas(n))
+                self._set_antenna(n, name)
 
     def set_clock_source(self, name: str) -> None:
         with self._explained("cannot select that clock"):
@@ -94,19 +110,22 @@ class Radio:
     def _set_rate(self, samp_rate: float) -> float:
         raise NotImplementedError
 
-    def _set_frequency(self, center_freq: float) -> float:
+    def _set_frequency(self, n: int, center_freq: float) -> None:
         raise NotImplementedError
 
-    def _gain_range(self) -> tuple[float, float]:
+    def _frequency(self, n: int) -> float:
         raise NotImplementedError
 
-    def _set_gain(self, gain_db: float) -> float:
+    def _gain_range(self, n: int) -> tuple[float, float]:
         raise NotImplementedError
 
-    def _antennas(self) -> list[str]:
+    def _set_gain(self, n: int, gain_db: float) -> float:
         raise NotImplementedError
 
-    def _set_antenna(self, name: str) -> None:
+    def _antennas(self, n: int) -> list[str]:
+        raise NotImplementedError
+
+    def _set_antenna(self, n: int, name: str) -> None:
         raise NotImplementedError
 
     def _clock_sources(self) -> list[str]:
@@ -125,29 +144,32 @@ class _Uhd(Radio):
     has_status = takes_integers = True
 
     def _open(self, module: Any, arguments: str, item: str) -> Any:
-        return module.usrp_sink(arguments, module.stream_args(cpu_format=item, channels=[0]), "")
+        stream = module.stream_args(cpu_format=item, channels=list(self.channels))
+        return module.usrp_sink(arguments, stream, "")
 
     def _set_rate(self, samp_rate: float) -> float:
         self.sink.set_samp_rate(samp_rate)
         return self.sink.get_samp_rate()
 
-    def _set_frequency(self, center_freq: float) -> float:
-        self.sink.set_center_freq(center_freq, 0)
-        return self.sink.get_center_freq(0)
+    def _set_frequency(self, n: int, center_freq: float) -> None:
+        self.sink.set_center_freq(center_freq, n)
 
-    def _gain_range(self) -> tuple[float, float]:
-        span = self.sink.get_gain_range(0)
+    def _frequency(self, n: int) -> float:
+        return self.sink.get_center_freq(n)
+
+    def _gain_range(self, n: int) -> tuple[float, float]:
+        span = self.sink.get_gain_range(n)
         return span.start(), span.stop()
 
-    def _set_gain(self, gain_db: float) -> float:
-        self.sink.set_gain(gain_db, 0)
-        return self.sink.get_gain(0)
+    def _set_gain(self, n: int, gain_db: float) -> float:
+        self.sink.set_gain(gain_db, n)
+        return self.sink.get_gain(n)
 
-    def _antennas(self) -> list[str]:
-        return self.sink.get_antennas(0)
+    def _antennas(self, n: int) -> list[str]:
+        return self.sink.get_antennas(n)
 
-    def _set_antenna(self, name: str) -> None:
-        self.sink.set_antenna(name, 0)
+    def _set_antenna(self, n: int, name: str) -> None:
+        self.sink.set_antenna(name, n)
 
     def _clock_sources(self) -> list[str]:
         return self.sink.get_clock_sources(0)
@@ -162,34 +184,38 @@ class _Soapy(Radio):
     takes_integers = False  # whose full scale is 2048 on some radios
 
     def _open(self, module: Any, arguments: str, item: str) -> Any:
-        sink = module.sink(arguments, item, 1, "", "", [""], [""])
+        blank = [""] * len(self.channels)
+        sink = module.sink(arguments, item, len(blank), "", "", blank, blank)
         sink.set_log_level("error")  # or it logs each failed write, and tries again at once
         return sink
 
     def _set_rate(self, samp_rate: float) -> float:
-        self.sink.set_sample_rate(0, _nearest(self.sink.get_sample_rate_range(0), samp_rate))
-        if filters := self.sink.get_bandwidth_range(0):  # some radios begin with a narrow one
-            wide = [span for span in filters if span.maximum() >= samp_rate]
-            self.sink.set_bandwidth(0, _nearest(wide or filters, samp_rate))
+        for n in self.channels:
+            self.sink.set_sample_rate(n, _nearest(self.sink.get_sample_rate_range(n), samp_rate))
+            if filters := self.sink.get_bandwidth_range(n):  # some radios begin with a narrow one
+                wide = [span for span in filters if span.maximum() >= samp_rate]
+                self.sink.set_bandwidth(n, _nearest(wide or filters, samp_rate))
         return self.sink.get_sample_rate(0)
 
-    def _set_frequency(self, center_freq: float) -> float:
-        self.sink.set_frequency(0, center_freq)
-        return self.sink.get_frequency(0)
+    def _set_frequency(self, n: int, center_freq: float) -> None:
+        self.sink.set_frequency(n, center_freq)
 
-    def _gain_range(self) -> tuple[float, float]:
-        span = self.sink.get_gain_range(0)
+    def _frequency(self, n: int) -> float:
+        return self.sink.get_frequency(n)
+
+    def _gain_range(self, n: int) -> tuple[float, float]:
+        span = self.sink.get_gain_range(n)
         return span.minimum(), span.maximum()
 
-    def _set_gain(self, gain_db: float) -> float:
-        self.sink.set_gain(0, gain_db)
-        return self.sink.get_gain(0)
+    def _set_gain(self, n: int, gain_db: float) -> float:
+        self.sink.set_gain(n, gain_db)
+        return self.sink.get_gain(n)
 
-    def _antennas(self) -> list[str]:
-        return self.sink.list_antennas(0)
+    def _antennas(self, n: int) -> list[str]:
+        return self.sink.list_antennas(n)
 
-    def _set_antenna(self, name: str) -> None:
-        self.sink.set_antenna(0, name)
+    def _set_antenna(self, n: int, name: str) -> None:
+        self.sink.set_antenna(n, name)
 
     def _clock_sources(self) -> list[str]:
         return self.sink.list_clock_sources()

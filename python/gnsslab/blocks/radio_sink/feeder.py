@@ -25,6 +25,7 @@ _USUAL_RATE = 4e6
 _POLL_S = 0.004
 _STALL_S = 2.0
 _LEAD_S = 0.25  # from the start to time zero of timed bursts
+_ALIGNING_S = 0.1  # channels begin together only if they are given a time
 _LAST_REPORT_S = 0.2  # UHD's may lag by 0.1 s
 _CLOCK_ERROR = 1e-4
 _LONG_WAIT_S = 60
@@ -36,33 +37,41 @@ class Feeder(Block):
 
     It is called whether or not there is input, and never fills that buffer, so that it always has
     its turn to look at the radio. A call that gives no output would be held up until the sink is
-    between two of its own calls, so each gives one byte to a second output.
+    between two of its own calls, so each gives one byte to a further output.
+
+    Several channels move in step, and the first one's tags open and close their bursts.
 
     Its times are those of `time.monotonic`.
     """
 
     def __init__(self, radio: Radio, settings: SinkSettings) -> None:
         items = STREAM_ITEMS[settings.input_type], STREAM_ITEMS[radio.stream_type]
-        super().__init__("radio_sink", items[:1], [items[1], np.uint8])
+        self._ports = ports = radio.channels
+        super().__init__(
+            "radio_sink", [items[0]] * len(ports), [*[items[1]] * len(ports), np.uint8]
+        )
         self._radio, self._settings, self.gain_db = radio, settings, settings.gain_db
-        self._line = self._follow(settings.samp_rate, settings.center_freq)
-        self.tuning: tuple[float, float] | None = None
+        self._lines = [
+            self._follow(settings.samp_rate, settings.center_freq, port=n) for n in ports
+        ]
+        self.tuning: tuple[float, list[float]] | None = None
         self.underruns = self.late_bursts = self.clipped_samples = self._sent = self._released = 0
-        # Whatever is upstream, this gives a large input buffer, and an end that can be seen.
-        self.relay = blocks.copy(self.input_signature().sizeof_stream_item(0))
+        # Whatever is upstream, these give a large input buffer, and an end that can be seen.
+        self.relays = [blocks.copy(self.input_signature().sizeof_stream_item(0)) for _ in ports]
         rate, input_s = settings.samp_rate or _USUAL_RATE, max(settings.latency_s / 3, 1e-3)
         self._input_samples = min(buffer_samples(rate, input_s), _INPUT_BUFFER)
-        self.relay.set_min_output_buffer(0, self._input_samples)
-        for port in range(2):
+        for relay in self.relays:
+            relay.set_min_output_buffer(0, self._input_samples)
+        for port in range(len(ports) + 1):
             self.set_min_output_buffer(port, _BUFFER)
         self.set_tag_propagation_policy(gr.TPP_DONT)
         self._listen("reports", self._take_report)
         self.message_port_register_out(pmt.intern("status"))
         if settings.samp_rate and settings.center_freq:  # some drivers calibrate as they start
-            self._tune(settings.samp_rate, settings.center_freq)
+            self.tune(settings.samp_rate, [settings.center_freq] * len(ports))
 
     def forecast(self, noutput_items: int, ninputs: int) -> list[int]:
-        return [0]
+        return [0] * ninputs
 
     @property
     def sent_samples(self) -> int:
@@ -71,17 +80,18 @@ class Feeder(Block):
             self._sent = max(self._sent, self._sent_before + min(taken, self._signal_end or taken))
         return self._sent
 
-    def _tune(self, samp_rate: float, center_freq: float) -> None:
-        self._radio.tune(samp_rate, center_freq)
+    def tune(self, samp_rate: float, center_freqs: list[float]) -> None:
+        self._radio.tune(samp_rate, center_freqs)
         self.granted_gain_db = self._radio.set_gain(self.gain_db)
-        self.tuning = samp_rate, center_freq
+        self.tuning = samp_rate, center_freqs
 
     def _begin(self) -> None:
         self._held = self._released = self._taken = self._zeros = 0
         self._held_time: Fraction | None = None  # of the burst that is held
         self._position: int | None = None  # of the next sample on the stream's time line
         self._signal_end: int | None = None  # among those released, once the input has ended
-        self._is_flowing = self._closes = self._has_input_ended = False
+        self._is_flowing = self._closes = False
+        self._ended_ports: list[int] = []
         self._time_zero: Fraction | None = None  # on the radio's clock
         self._pace, self._first_at = Pace(), 0.0
         self._began_at = self._looked_at = self._reported_at = self._played_at = time.monotonic()
@@ -90,25 +100,26 @@ class Feeder(Block):
         self._sent_before = self._sent
 
     def _process(self, inputs: list[Any], outputs: list[Any]) -> int:
-        samples, out = inputs[0], outputs[0]
-        self.gateway.produce(1, 1)
+        available, window = min(map(len, inputs)), len(outputs[0])
+        self.gateway.produce(len(self._ports), 1)
         if self._released:
             self._watch()
-        if self._signal_end is None and self._has_input_ended and not len(samples):
+        if self._signal_end is None and any(not len(inputs[n]) for n in self._ended_ports):
             if self._position is None:
                 return WORK_DONE
             self._append_tail()
         # This call's input may be older than the end, but the next call's is not.
-        self._has_input_ended = self._supervisor.topology.input_has_ended(self.alias())
+        has_ended = self._supervisor.topology.has_ended
+        self._ended_ports = [n for n in self._ports if has_ended(self.relays[n].alias())]
         if self._signal_end is not None and self._has_played_out():
             self._warn_of_underruns()
             return WORK_DONE
 
-        length = self._follow_time_line(len(samples)) if len(samples) else 0
-        count = 0 if self._position is None else self._gather(samples[:length], out)
+        length = self._follow_time_lines(available) if available else 0
+        count = 0 if self._position is None else self._gather(inputs, length, outputs)
         is_many = count >= self._input_samples // 4
-        has_more = is_many or self._closes or 0 < count == length < len(samples)
-        self._release(len(out))
+        has_more = is_many or self._closes or 0 < count == length < available
+        self._release(window)
         if not has_more:
             time.sleep(min(_POLL_S, self._settings.latency_s / 10))
         return _CALLED_PRODUCE
@@ -118,20 +129,25 @@ class Feeder(Block):
         assert self.tuning
         return self.tuning[0]
 
-    def _follow_time_line(self, available: int) -> int:
+    def _follow_time_lines(self, available: int) -> int:
         """Obey the next sample's tags, and return how many samples follow with no more to obey."""
-        line, read = self._line, self.nitems_read(0)
-        span = line.span(available)
-        if line.center_freq is None:
+        span, *others = (line.span(available) for line in self._lines)
+        samp_rate, read = self._lines[0].samp_rate, self.nitems_read(0)
+        center_freqs = [line.center_freq for line in self._lines if line.center_freq is not None]
+        if len(center_freqs) < len(self._lines):
             raise InputError("the stream has no rx_freq tag to say its frequency; give center_freq")
-        assert line.samp_rate
+        if any(line.samp_rate != samp_rate for line in self._lines):
+            raise InputError("the channels differ in their rates; make them at one")
+        if any(other.position != span.position for other in others):
+            raise InputError("one channel has a gap that another lacks, so they are out of step")
+        assert samp_rate
         if self._position is None:
-            if self.tuning != (line.samp_rate, line.center_freq):
-                self._tune(line.samp_rate, line.center_freq)
+            if self.tuning != (samp_rate, center_freqs):
+                self.tune(samp_rate, center_freqs)
             self._position = span.position
-            tuning = {"samp_rate": line.samp_rate, "center_freq": line.center_freq}
+            tuning = {"samp_rate": samp_rate, "center_freq": center_freqs[0]}
             self._status("tuned", **tuning, gain_db=self.granted_gain_db)
-        elif self.tuning != (line.samp_rate, line.center_freq):
+        elif self.tuning != (samp_rate, center_freqs):
             raise InputError("the stream changes its rate or frequency; send each part by itself")
 
         if not self._is_flowing and not self._held:
@@ -141,7 +157,7 @@ class Feeder(Block):
         if span.begins and span.segment.follows_unknown_gap:
             self._warn_once("radio_sink's stream has a gap of unknown length, and runs on over it")
         self._position = span.position
-        return span.length
+        return min(one.length for one in (span, *others))
 
     def _open_burst(self, read: int) -> None:
         opens, times = (self.get_tags_in_range(0, read, read + 1, key) for key in (_SOB, _TIME))
@@ -157,18 +173,20 @@ class Feeder(Block):
         most = min(max(round(self._settings.latency_s * self._rate), 1), _BUFFER // 2)
         return min(most - (self._released - self._taken), window) - self._held
 
-    def _gather(self, samples: Any, out: Any) -> int:
-        count = max(min(self._zeros or len(samples), self._room(len(out))), 0)
+    def _gather(self, inputs: list[Any], length: int, outputs: list[Any]) -> int:
+        count = max(min(self._zeros or length, self._room(len(outputs[0]))), 0)
         if self._zeros:
-            out[self._held : self._held + count] = 0
+            for n in self._ports:
+                outputs[n][self._held : self._held + count] = 0
             self._zeros -= count
         elif count:
             read = self.nitems_read(0)
             if ends := self.get_tags_in_range(0, read, read + count, _EOB):
                 count, self._closes = min(tag.offset for tag in ends) + 1 - read, True
-            self._copy(samples[:count], out[self._held : self._held + count])
+            for n, line in enumerate(self._lines):
+                self._copy(inputs[n][:count], outputs[n][self._held : self._held + count])
+                line.advance(count)
             self.gateway.consume_each(count)
-            self._line.advance(count)
             self._position = (self._position or 0) + count
         self._held += count
         return count
@@ -208,14 +226,18 @@ class Feeder(Block):
         self._released += self._held
         self._played_at += self._held / self._rate
         self._due.append((self._released, self._played_at))
-        self.gateway.produce(0, self._held)
+        for n in reversed(self._ports):  # gr-soapy takes from all as much as the first has
+            self.gateway.produce(n, self._held)
         self._held = 0
 
     def _schedule(self, now: float) -> Any:
         """Return the tx_time of the burst that begins, if it has one."""
-        if self._held_time is None:
+        if self._held_time is None and not (self._radio.has_status and self._ports[1:]):
             return None
         radio_s = Fraction(self._radio.time_s())
+        if self._held_time is None:
+            self._played_at += _ALIGNING_S
+            return to_time(radio_s + Fraction(self._played_at - now))
         if self._time_zero is None:
             # Time zero is the start, or later if that would make the first burst late.
             passed_s = min(Fraction(now - self._began_at), self._held_time)
@@ -288,7 +310,8 @@ class Feeder(Block):
 
     def _end(self) -> None:
         self._sent = self.sent_samples  # the sink's own count restarts with the flowgraph
-        for block, port in ((self, 0), (self, 1), (self.relay, 0)):
+        own = [(self, port) for port in range(len(self._ports) + 1)]
+        for block, port in (*own, *((relay, 0) for relay in self.relays)):
             block.set_max_output_buffer(port, -1)  # or GNU Radio 3.10.5 shrinks it on restart
         if self.clipped_samples:
             log.warning("%s samples were clipped at the radio", f"{self.clipped_samples:,}")

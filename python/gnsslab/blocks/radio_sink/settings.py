@@ -11,9 +11,11 @@ from ...core.settings import (
     OptionalNumber,
     Setting,
     Settings,
+    Whole,
     choice,
     flag,
     number,
+    whole,
 )
 from ...io.formats import STREAM_TYPES
 from .drivers import DRIVERS
@@ -56,6 +58,7 @@ class RadioSettings(Settings):
 
 class SinkSettings(RadioSettings):
     input_type: Choice = choice("complex", "The stream's type.", STREAM_TYPES)
+    channels: Whole = whole(1, "The inputs, which go to the radio's first channels in step.", 1, 32)
     samp_rate: OptionalNumber = number(None, "Sample rate.", "Hz", 1, unset=_FROM_TAGS)
     center_freq: OptionalNumber = number(
         None, "The radio frequency at 0 Hz.", "Hz", 0, unset=_FROM_TAGS

@@ -9,6 +9,8 @@ parameters:
 - {id: output_type, label: Output Type, dtype: enum, default: complex, options: [complex, sc16],
    option_labels: [Complex float32, Complex int16], hide: part}
 - {id: scenario, label: Scenario File, dtype: file_open, default: '', hide: "${ 'none' if scenario else 'part' }"}
+- {id: output_count, label: Output Ports, dtype: int, default: '1',
+   hide: "${ 'part' if scenario or outputs or output_count != 1 else 'all' }"}
 - {id: samp_rate, dtype: raw, default: samp_rate,
    label: "${ 'Override Rate (Hz)' if scenario else 'Sample Rate (Hz)' }",
    hide: "${ 'part' if scenario and samp_rate is None else 'none' }"}
@@ -72,6 +74,14 @@ parameters:
    hide: "${ 'none' if states else 'part' if scenario or trajectory == 'live' else 'all' }"}
 - {id: gain_by_elevation, label: Gain Pattern, category: Antenna, dtype: raw, default: '',
    hide: "${ 'part' if str(gain_by_elevation) in ('None', '[]') else 'none' }"}
+- {id: outputs, label: Outputs, category: Antenna, dtype: raw, default: '',
+   hide: "${ 'none' if outputs else 'part' }"}
+- {id: only_outputs, label: Only Outputs, category: Antenna, dtype: string, default: '',
+   hide: "${ 'none' if only_outputs else 'part' if scenario or outputs else 'all' }"}
+- {id: attitude_deg, label: Attitude (deg), category: Antenna, dtype: raw, default: '',
+   hide: "${ 'none' if attitude_deg is not None else 'part' if scenario or outputs else 'all' }"}
+- {id: attitude_file, label: Attitude File, category: Antenna, dtype: file_open, default: '',
+   hide: "${ 'none' if attitude_file else 'part' if scenario or outputs else 'all' }"}
 - {id: clock_offset_s, category: Antenna, dtype: real, default: '0',
    label: "${ 'Clock Offset (s)' + ' from the file, or' * bool(scenario and repr(clock_offset_s) == '0') }",
    hide: "${ 'part' if repr(clock_offset_s) == '0' else 'none' }"}
@@ -140,7 +150,7 @@ inputs:
 - {domain: message, id: motion, optional: true, hide: '${ trajectory != "live" and not scenario }'}
 
 outputs:
-- {domain: stream, dtype: '${ output_type }'}
+- {domain: stream, dtype: '${ output_type }', multiplicity: '${ output_count }'}
 - {domain: message, id: truth, optional: true}
 - {domain: message, id: status, optional: true}
 
@@ -158,6 +168,7 @@ asserts:
 - ${ center_freq is None or isinstance(center_freq, str) or center_freq >= 0 }
 - ${ b1a_cn0_dbhz is None or isinstance(b1a_cn0_dbhz, str) or -20 <= b1a_cn0_dbhz <= 150 }
 - ${ noise_dbfs is None or isinstance(noise_dbfs, str) or -200 <= noise_dbfs <= 40 }
+- ${ 1 <= output_count <= 32 }
 - ${ offset_s >= 0 }
 - ${ 0 <= geo_inclination_deg <= 3 }
 - ${ seed >= 0 }
@@ -170,6 +181,11 @@ templates:
     <% changed = lambda value, usual: None if str(scenario) != "''" and str(value) == usual else str(value) or None %>gnsslab.b1_source(
         output_type='${output_type}',
         scenario=${scenario},
+        output_count=${output_count},
+        outputs=(${str(outputs) or None}),
+        only_outputs=${only_outputs},
+        attitude_deg=(${str(attitude_deg) or None}),
+        attitude_file=${attitude_file},
         samp_rate=${str(samp_rate) or None},
         center_freq=${str(center_freq) or None},
         bandwidth=${str(bandwidth) or None},
@@ -224,16 +240,16 @@ templates:
   - set_echoes_on(${echoes_on})
 
 documentation: |-
-    Simulates BeiDou B1I, B1C, B1A, B2a and B3I, GPS L1 C/A and L5, and Galileo E1 and E5a, as one antenna receives them. For files and cabled or shielded set-ups. B1A is a stand-in with the published modulation and random chips, which no B1A receiver can track.
+    Simulates BeiDou B1I, B1C, B1A, B2a and B3I, GPS L1 C/A and L5, and Galileo E1 and E5a, as an antenna receives them. For files and cabled or shielded set-ups. B1A is a stand-in with the published modulation and random chips, which no B1A receiver can track.
 
     Example:
     Set samp_rate to 4e6, choose GPS L1 C/A, and connect an Acquisition Sink or a SigMF Recording Sink. See the examples b1_live and b1_to_file.
 
     Ports:
-    out: I + jQ with the centre frequency at 0 Hz, at about -15 dBFS.
+    out: I + jQ with the centre frequency at 0 Hz, at about -15 dBFS. A scenario with several outputs (bands or antennas) has a port for each, in their order: set Output Ports to their number.
     control: a dictionary with cn0_dbhz (and ramp_s), mute or echoes_on; optionally satellites, signals, id, and sample or time_s.
     motion: with the trajectory live, a dictionary with time_s, ecef_m and velocity_m_s; or with position, and the velocity east, north and up. Both inputs also take JSON text, an object a line, as from a Socket PDU block.
-    truth: a dictionary an epoch, with time_s, sample, position and signals (the truth file's rows).
+    truth: a dictionary an epoch, with time_s, sample, position and signals (the truth file's rows, of every output).
     status: event (started, clipping, finished, margin; applied, late or rejected for each command or state), sample, clipped_samples and backend.
 
     With a scenario file:
@@ -242,7 +258,7 @@ documentation: |-
     General:
     Centre: the radio frequency at 0 Hz. Empty takes the highest carrier among the signals.
     Signals: choose, or type a list such as L1CA,E1. The default is the scenario file's, or else those of B1I, B1C and B1A that fit in the band.
-    Satellites: a list such as C19,G05,E11. Empty takes the healthy ones in view.
+    Satellites: a list such as C19,G01-G12,Galileo. Empty takes the healthy ones in view.
     C/N0: each signal's whole power over the noise density. C/N0, Muted and Echoes On follow their variables while the flowgraph runs.
     Duration: empty runs until the flowgraph is stopped, or the trajectory ends.
 
@@ -256,6 +272,9 @@ documentation: |-
     Lat, Lon, Height: degrees, and metres above the ellipsoid. A trajectory file takes only the height, and only if it has none.
     Trajectory: a file (NMEA, GPX, KML, RTKLIB, GnssLogger or CSV), a shape such as circle,speed_m_s=30,radius_m=500, or live. Empty stands still.
     Its Columns, Time Scale, Epoch: what the file does not say, such as time_us=timestamp; GPST or +08:00; unix or a date.
+    Outputs: bands or antennas, such as [{'name': 'high', 'signals': 'L1CA'}, {'name': 'low', 'signals': 'L5'}]. See the example two_bands.
+    Only Outputs: the names of those to make, in the order of the ports.
+    Attitude: the vehicle's heading, pitch and roll, which turn the outputs' lever arms. Empty points along the velocity. The file is a table of time_s, heading_deg, pitch_deg and roll_deg.
     Gain Pattern: pairs of elevation in degrees and gain in dB, such as [(5, -9), (60, 0)].
 
     Conditions:

@@ -13,6 +13,7 @@ parameters:
    option_labels: [The radio's default], hide: "${ 'none' if antenna else 'part' }"}
 - {id: clock_source, label: Clock Source, dtype: string, default: '', options: ['', internal, external, gpsdo],
    option_labels: [The radio's default], hide: "${ 'none' if clock_source else 'part' }"}
+- {id: channels, label: Channels, dtype: int, default: '1', hide: part}
 - {id: input_type, label: Input Type, dtype: enum, default: complex, options: [complex, sc16],
    option_labels: [Complex float32, Complex int16], hide: part}
 - {id: samp_rate, label: Sample Rate (Hz), dtype: raw, default: None,
@@ -31,12 +32,13 @@ parameters:
     if __import__('importlib.util').util.find_spec('gnuradio.gnsslab') else 'raw' }
 
 inputs:
-- {domain: stream, dtype: '${ input_type }'}
+- {domain: stream, dtype: '${ input_type }', multiplicity: '${ channels }'}
 
 outputs:
 - {domain: message, id: status, optional: true}
 
 asserts:
+- ${ 1 <= channels <= 32 }
 - ${ samp_rate is None or isinstance(samp_rate, str) or samp_rate >= 1 }
 - ${ center_freq is None or isinstance(center_freq, str) or center_freq >= 0 }
 - ${ latency_s is None or isinstance(latency_s, str) or 1e-3 <= latency_s <= 10 }
@@ -49,6 +51,7 @@ templates:
         gain_db=${str(gain_db) or None},
         antenna=${antenna},
         clock_source=${clock_source},
+        channels=${channels},
         input_type='${input_type}',
         samp_rate=${str(samp_rate) or None},
         center_freq=${str(center_freq) or None},
@@ -68,6 +71,7 @@ documentation: |-
     Fields:
     Radio: names one radio, as in uhd:serial=31A2B3C, uhd:addr=192.168.10.2 or soapy:driver=hackrf.
     Gain: it can be changed while the flowgraph runs.
+    Channels: the number of inputs. They go to the radio's first channels, in step.
     Sample Rate, Centre: they come from the first sample's tags. Give them if a block in between resamples or retunes. The run ends if the radio grants others, or stops taking samples.
     Latency: the signal that is kept ready for the radio.
 

@@ -16,6 +16,7 @@ DEFINITIONS = {
     for path in sorted(BLOCKS.iterdir())
 }
 AWKWARD = 'C:\\new\\北斗 "l\'été" ${x} %s #1.txt'
+OF_THE_PORTS = {"output_type", "output_count"}
 NEEDED = {"radio_sink": {"radio": "uhd:serial=1"}, "recording_source": {"path": "sky"}}
 
 
@@ -115,11 +116,11 @@ def test_the_help_names_every_port_and_has_an_example(drop, name):
 @pytest.mark.parametrize("name", DEFINITIONS)
 def test_companions_defaults_and_choices_are_the_settings(drop, name):
     block = drop(name)
-    given = keywords(block)
+    given, unlike = keywords(block), {"output_count", *NEEDED.get(name, ())}
     assert errors(block) == []
     for key, setting in described(name).items():
         field = block.params[key]
-        if key in given and field.default != "samp_rate" and key not in NEEDED.get(name, ()):
+        if key in given and field.default != "samp_rate" and key not in unlike:
             assert setting.check(key, given[key]) == setting.check(key, setting.default), key
         if setting.choices:
             assert field.is_enum() and set(field.options) - {""} == set(setting.choices), key
@@ -260,7 +261,7 @@ def test_the_source_shows_what_overrides_a_scenario_and_what_yields_to_it(drop, 
     (tmp_path / "sky.toml").write_text('signals = "L1CA"\nsamp_rate = 4e6\ncn0_dbhz = 38\n')
     block = drop("b1_source", scenario="sky.toml", **typed)
     assert errors(block) == []
-    fields = {key: block.params[key] for key in described("b1_source") if key != "output_type"}
+    fields = {key: block.params[key] for key in described("b1_source").keys() - OF_THE_PORTS}
     given = keywords(block).keys() & fields.keys()
     assert given == {key for key, field in fields.items() if field.hide == "none"}
     assert given == {key for key, text in typed.items() if text} | {"scenario"} | (
@@ -268,6 +269,18 @@ def test_the_source_shows_what_overrides_a_scenario_and_what_yields_to_it(drop, 
     )
     filled = {key for key, field in fields.items() if field.value and field.hide != "all"}
     assert {key for key in filled if "from the file" not in fields[key].name} == given
+
+
+def test_the_source_needs_a_port_for_each_output_of_its_scenario(drop, tmp_path):
+    one, two = (drop("b1_source", scenario="two.toml", output_count=n) for n in (1, 2))
+    assert [port.name for port in two.sources] == ["out0", "out1", "truth", "status"]
+    assert errors(one) == []  # the file may be beside the flowgraph, where only the run sees it
+    (tmp_path / "two.toml").write_text('outputs = [{name = "rover"}, {name = "base"}]')
+    with pytest.raises(gnsslab.InputError, match=r"2 \(rover, base\)"):
+        gnsslab.b1_source(**keywords(one))
+    assert "2 (rover, base)" in errors(drop("b1_source", scenario="two.toml"))[0]
+    assert errors(drop("b1_source", scenario="two.toml", output_count=2)) == []
+    assert errors(drop("b1_source", scenario="two.toml", only_outputs="base")) == []
 
 
 def compile_blocks(folder, parameters_by_block):

@@ -1,4 +1,4 @@
-"""The GNSS source's speed: 12 satellites with all five components at 75 MS/s."""
+"""The GNSS source's speed. The B1 case is 12 satellites with all five components at 75 MS/s."""
 
 import statistics
 from typing import Any
@@ -8,9 +8,10 @@ import numpy as np
 from ..simulator.channels import waveforms
 from ..simulator.engine import Engine
 from ..simulator.settings import SimulatorSettings
-from .figures import REAL_TIME, Figure, Figures, Options
+from .figures import REAL_TIME, Figure, Figures, Options, WrongResultError
+from .limits import bus_bytes_per_s
 from .reference import CHECKED_SAMPLES, rendering_error_db
-from .timing import Elapsed, flowgraph, null_sink, render_kernel, run_timed
+from .timing import Elapsed, flowgraph, render_kernel, run_timed
 
 SATELLITES = 12
 # Those of the built-in constellation, with the ones that send all five components first.
@@ -26,22 +27,43 @@ _CIRCLE = {"shape": "circle", "radius_m": 100, "speed_m_s": 30}
 
 
 def block_time(options: Options, duration_s: float, **settings: Any) -> Elapsed:
-    from ..blocks.b1_source import b1_source
-
-    source = b1_source(**settings, **options.compute, duration_s=duration_s)
-    return run_timed(flowgraph(source, null_sink()))
-
-
-def block_error_db(options: Options, **settings: Any) -> float:
     from gnuradio import blocks
 
     from ..blocks.b1_source import b1_source
 
-    settings = {**settings, **options.compute, "duration_s": 1e-3}
-    engine, kept = Engine(SimulatorSettings(**settings)), blocks.vector_sink_c()
-    run_timed(flowgraph(b1_source(**settings), kept))
-    samples, plan = np.array(kept.data()[:CHECKED_SAMPLES]), engine.prepared(0).plan
-    return rendering_error_db(samples, engine.renderer, waveforms(engine.scenario), plan, 0)
+    source = b1_source(**settings, **options.compute, duration_s=duration_s)
+    return run_timed(flowgraph(source, blocks.null_sink(_item_bytes(source))))
+
+
+def _item_bytes(source: Any) -> int:
+    return int(source.output_signature().sizeof_stream_item(0))
+
+
+def _block_samples(first: int, **settings: Any) -> bytes:
+    from gnuradio import blocks
+
+    from ..blocks.b1_source import b1_source
+
+    source = b1_source(**settings)
+    size = _item_bytes(source)
+    kept = blocks.vector_sink_b(size)
+    chosen = blocks.skiphead(size, first), blocks.head(size, CHECKED_SAMPLES)
+    run_timed(flowgraph(source, *chosen, kept))
+    return bytes(kept.data())
+
+
+def block_error_db(options: Options, output_type: str = "complex", **settings: Any) -> float:
+    # A GPU that is ahead of its reader renders differently from its second call on.
+    first, settings = options.size(3 << 21, 0, 0), settings | options.compute
+    settings["duration_s"] = 2 * (first + 10_000) / SimulatorSettings(**settings).samp_rate
+    samples = np.frombuffer(_block_samples(first, **settings), np.complex64)
+    if output_type == "sc16":
+        parts = np.frombuffer(_block_samples(first, **settings, output_type="sc16"), np.int16)
+        if np.abs(parts - 32767 * samples.view(np.float32).astype(float)).max() > 0.51:
+            raise WrongResultError("the integers are not the rounded samples")
+    engine = Engine(SimulatorSettings(**settings))
+    job = (engine.renderer, waveforms(engine.scenario), engine.prepared(first).plan)
+    return rendering_error_db(samples, *job, first)
 
 
 def _kernel(options: Options) -> Figures:
@@ -73,16 +95,30 @@ def _block_figure(
     error_db = block_error_db(options, **settings)
     runs = [block_time(options, duration_s, **settings) for _ in range(repeats)]
     speed, cpu_speed = (duration_s / statistics.median(times) for times in zip(*runs, strict=True))
-    note = f"{speed * 75:.0f} MS/s; {1 / cpu_speed:.3g} CPU seconds a second of signal"
+    rate = speed * settings.get("samp_rate", 75e6)
+    note = f"{rate / 1e6:.4g} MS/s; {1 / cpu_speed:.3g} CPU seconds a second of signal"
     return Figure(name, speed, REAL_TIME, note, error_db)
 
 
 def _block(options: Options) -> Figures:
-    size = options.size((60, 3), (3, 3), (0.002, 1))
+    size = options.size((120, 3), (3, 3), (0.002, 1))
     still = _block_figure(options, "block into a null sink, noise on", *size, **CASE)
-    yield still
+    if options.on_gpu:
+        share = 8 * 75e6 * still.value / bus_bytes_per_s(options)
+        yield still._replace(note=f"{share:.0%} of the bus's rate; {still.note}")
+    else:
+        yield still
     moving = _block_figure(options, "the same on a circle", *size, **CASE, trajectory=_CIRCLE)
     yield moving._replace(note=f"{still.value / moving.value:.2f} times as long; {moving.note}")
+    yield _block_figure(options, "the same, standing, as sc16", *size, **CASE, output_type="sc16")
+    yield _block_figure(options, "the block with its defaults", *size)
+
+
+def _low_rates(options: Options) -> Figures:
+    size = options.size((600, 3), (20, 3), (0.01, 1))
+    for signals, rate in (("L1CA", 2.6e6), ("B1I", 5e6), ("L1CA,E1", 4e6)):
+        name = f"{signals.replace(',', ' and ')} at {rate / 1e6:g} MS/s"
+        yield _block_figure(options, name, *size, signals=signals, samp_rate=rate)
 
 
 def _crowded_sky(options: Options) -> Figures:
@@ -99,4 +135,4 @@ def _crowded_sky(options: Options) -> Figures:
     yield _block_figure(options, name, options.size(12, 0.3, 0.0002), 1, **settings)
 
 
-STEPS = (_kernel, _block, _crowded_sky)
+STEPS = (_kernel, _block, _low_rates, _crowded_sky)

@@ -12,7 +12,6 @@ from ..core.settings import Flag, OptionalNumber, flag, number
 
 T = TypeVar("T")
 REAL_TIME = "times real time"
-_WORST_ERROR_DB = -60
 
 
 class Options(ComputeSettings):
@@ -67,10 +66,10 @@ class WrongResultError(Exception):
     """A fast result counts only if it is right."""
 
 
-def checked_db(result: NDArray[Any], expected: NDArray[Any]) -> float:
+def checked_db(result: NDArray[Any], expected: NDArray[Any], worst_db: float = -60) -> float:
     """Return the error's power relative to the reference's, or raise if it is too large."""
     ratio = np.linalg.norm(result - expected) / np.linalg.norm(expected)
     error_db = 20 * math.log10(ratio + 1e-15)
-    if not error_db < _WORST_ERROR_DB:
+    if not error_db < worst_db:
         raise WrongResultError(f"the output differs from the reference by {error_db:.0f} dB")
     return round(error_db, 1)

@@ -19,6 +19,16 @@ def _host_memory(options: Options) -> Figures:
     yield _bandwidth("host copy on one thread, read and write", source.nbytes, seconds, 2)
 
 
+def bus_bytes_per_s(options: Options) -> float:
+    """Time a copy from the GPU into page-locked memory."""
+    import cupy
+    import cupyx
+
+    source = cupy.asarray(np.tile(random_samples(1 << 16), options.size(512, 0, 2)))
+    received = cupyx.empty_pinned(len(source), np.complex64)
+    return int(source.nbytes) / median_seconds(lambda: source.get(out=received), 5)
+
+
 def _device_and_bus(options: Options) -> Figures:
     if not options.on_gpu:
         return
@@ -40,8 +50,8 @@ def _device_and_bus(options: Options) -> Figures:
         source.get(stream=down, out=received)
         up.synchronize()
 
+    yield _bandwidth("device to host, page-locked", size, size / bus_bytes_per_s(options))
     for name, copy in (
-        ("device to host, page-locked", lambda: source.get(out=received)),
         ("device to host, not page-locked", lambda: source.get(out=samples)),
         ("both ways at once, each", both_ways),
     ):

@@ -13,6 +13,7 @@ from ..dpd.coefficients import Coefficients
 from .figures import WrongResultError, checked_db
 
 CHECKED_SAMPLES = 256
+_WORST_DB = -66
 
 
 def random_samples(count: int, seed: int = 0) -> NDArray[np.complex64]:
@@ -28,7 +29,7 @@ def rendering_error_db(
     renderer.render(replace(plan, channels=plan.channels[:, :0]), first, noise)
     if not math.isclose(np.std(noise), waveforms.noise_rms, rel_tol=0.25):
         raise WrongResultError("the noise does not have the power that was asked for")
-    return checked_db(samples - noise, _signals(waveforms, plan, first, len(samples)))
+    return checked_db(samples - noise, _signals(waveforms, plan, first, len(samples)), _WORST_DB)
 
 
 def _signals(waveforms: Waveforms, plan: RenderPlan, first: int, count: int) -> NDArray[Any]:

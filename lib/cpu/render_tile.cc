@@ -69,17 +69,13 @@ void read_chips(const Job& job, const Channel& channel, const Pulse& pulse, int 
     }
 }
 
-// One product moves the low bits of a group's bytes side by side, into its top byte.
-void find_patterns(const Pulse& pulse, const u8* chips, int count, i32* __restrict patterns) {
-    u64 gather = 0;
-    for (int chip = 0; chip < pulse.group_chips; ++chip)
-        gather |= u64{1} << (56 - (8 - pulse.chip_bits) * chip);
+void find_patterns(const Pulse pulse, const u8* chips, int count, i32* __restrict patterns) {
     const i64 step = pulse.group_step;
 #pragma GCC unroll 4
     for (i64 k = 0; k < count; ++k) {
         u64 bytes;
         __builtin_memcpy(&bytes, chips + k * step, sizeof bytes);
-        patterns[k] = static_cast<i32>(bytes * gather >> 56);
+        patterns[k] = pattern_of(pulse, bytes);
     }
 }
 
@@ -136,9 +132,11 @@ GNSSLAB_INLINE void add_step(const i16* table, const Pulse& pulse, const TileTap
                              const Step& carrier, i64 n, Tile& __restrict tile) {
     Integers re[step_vectors] = {}, im[step_vectors] = {};
     const int tap_count = TapCount ? TapCount : pulse.taps;
+    table += 2 * n;
+    asm("" : "+r"(table)); // or the compiler adds `n` anew for every tap
 #pragma GCC unroll 8
     for (int tap = 0; tap < tap_count; ++tap) {
-        const i16* from = table + 2 * (n + taps.index[oldest + tap]);
+        const i16* from = table + 2 * i64{taps.index[oldest + tap]};
         const u32 weights = taps.weights[oldest + tap];
         for (int v = 0; v < step_vectors; ++v, from += 2 * lanes) {
             re[v] += pair_products(from, weights);

@@ -24,7 +24,7 @@ struct Job {
     const Channel* channels; // [segment][channel]
     const Pulse* pulses;
     const uint2* tables; // real and imaginary entries
-    const u8* codes;
+    const u8* codes;     // with room to read whole words after the last
     const u8* overlays;
     i64 plan_start; // sample index at which segment 0 begins
     u64 seed;
@@ -97,29 +97,37 @@ GNSSLAB_INLINE void start_track(const Job& job, const Channel& channel, i64 tile
     track.symbol_within = groups.first_chip % pulse.symbol_chips;
 }
 
-GNSSLAB_INLINE i32 read_pattern(const Job& job, const Track& track, int first) {
-    const Pulse& pulse = track.pulse;
-    const u32 code_length = pulse.code_length, symbol_chips = pulse.symbol_chips;
+// Returns the bytes of a group's chips, and whatever follows them.
+GNSSLAB_INLINE u64 read_chips(const Job& job, const Track& track, int first) {
+    const u32 code_length = track.pulse.code_length, symbol_chips = track.pulse.symbol_chips;
+    const u32 count = track.pulse.group_chips;
     u32 in_code = track.code_within + first, in_symbol = track.symbol_within + first;
-    i32 overlay = track.overlay_start, pattern = 0;
+    const u8* overlay = job.overlays + track.overlay_start;
+    // Few of a tile's chips lie in a later code period or symbol, so dividing is rare.
+    if (in_code + count > code_length || in_symbol + count > symbol_chips) {
+        overlay += in_symbol / symbol_chips;
+        in_symbol %= symbol_chips;
+        in_code %= code_length;
+        if (in_code + count > code_length || in_symbol + count > symbol_chips) {
+            u64 chips = 0;
 #pragma unroll 1
-    for (int chip = 0; chip < pulse.group_chips; ++chip, ++in_code, ++in_symbol) {
-        // Few of a tile's chips lie in a later code period or symbol, so dividing is rare.
-        if (in_code >= code_length || in_symbol >= symbol_chips) {
-            overlay += in_symbol / symbol_chips;
-            in_symbol %= symbol_chips;
-            in_code %= code_length;
+            for (u32 k = count; k-- > 0;)
+                chips = chips << 8 | (job.codes[track.code_start + (in_code + k) % code_length] ^
+                                      overlay[(in_symbol + k) / symbol_chips]);
+            return chips;
         }
-        const i32 value = job.codes[track.code_start + in_code] ^ job.overlays[overlay];
-        pattern |= value << chip * pulse.chip_bits;
     }
-    return pattern;
+    const u32 at = track.code_start + in_code, flips = *overlay * 0x01010101u;
+    const u32* words = reinterpret_cast<const u32*>(job.codes) + at / 4;
+    const u64 later = __funnelshift_r(words[1], words[2], 8 * at) ^ flips;
+    return later << 32 | (__funnelshift_r(words[0], words[1], 8 * at) ^ flips);
 }
 
 GNSSLAB_INLINE void stage_taps(const Job& job, const Track track, int2* taps) {
 #pragma unroll 1
     for (int k = threadIdx.x % 32; k < track.groups.count; k += 32) {
-        const i32 pattern = read_pattern(job, track, k * track.pulse.group_step);
+        const i32 pattern =
+            pattern_of(track.pulse, read_chips(job, track, k * track.pulse.group_step));
         const Tap tap = place_group(track.pulse, track.groups, k, pattern);
         taps[k] = make_int2(tap.index, __byte_perm(tap.weights, 0, 0x3120));
     }

@@ -45,13 +45,16 @@ class OneChannel:
         self.hertz = np.fft.fftfreq(COUNT, 1 / samp_rate)
         self.is_flat = np.abs(self.hertz) < 0.4 * bandwidth - abs(offset_hz)
 
-    def rendered(self, delay_samples, speed_m_s=0, carrier_step=0):
+    def plan(self, delay_samples, speed_m_s=0, carrier_step=0):
         channel = np.zeros((1, 1), CHANNEL)
         channel["end_sample"], channel["amplitude"] = COUNT, 1
         channel["code_chips"][..., :2] = self._chips(delay_samples, speed_m_s)
         channel["carrier_cycles"][..., 1] = carrier_step
+        return RenderPlan(0, COUNT, channel, self.overlays)
+
+    def rendered(self, delay_samples, speed_m_s=0, carrier_step=0):
         out = np.full(COUNT, np.nan, np.complex64)
-        self.renderer.render(RenderPlan(0, COUNT, channel, self.overlays), 0, out)
+        self.renderer.render(self.plan(delay_samples, speed_m_s, carrier_step), 0, out)
         return out * np.exp(-2j * np.pi * carrier_step * np.arange(COUNT))
 
     def expected(self, delay_samples, speed_m_s=0):
@@ -118,3 +121,18 @@ def test_the_fastest_range_stays_within_the_tables(backend, case):
     channel = one_channel(backend, *case)
     for speed in (90_000, -90_000):
         assert np.abs(channel.rendered(0.3, speed) - channel.expected(0.3, speed)).max() < 0.3
+
+
+@pytest.mark.parametrize("is_plan_kept", [True, False])
+@pytest.mark.parametrize("started", [1000, 3096])
+def test_samples_begun_early_count_only_if_the_plan_holds(backend, is_plan_kept, started):
+    channel = one_channel(backend, "L1CA", 10.23e6)
+    renderer, early = channel.renderer, channel.plan(0.3)
+    plan = early if is_plan_kept else channel.plan(7.5)
+    out, expected = np.zeros((2, COUNT), np.complex64)
+    clipped = renderer.render(plan, 0, expected)
+    assert renderer.start(early, 1000, out[1000 : 1000 + started]) == (backend == "cuda")
+    renderer.render(early, 0, out[:1000])
+    later_clipped = renderer.render(plan, 1000, out[1000:])
+    assert np.array_equal(out[1000:], expected[1000:])
+    assert later_clipped == clipped - renderer.render(plan, 0, out[:1000]) > 0

@@ -9,6 +9,7 @@ namespace gnsslab {
 
 // Mirrored by PULSE in compute/render/tables.py.
 struct Pulse {
+    u64 gather; // see `pattern_of`
     float unit; // the value of 1 in a weighted sum of entries
     i32 centre; // index of a group's centre, in the first phase of the first pattern
     i32 phases;
@@ -17,7 +18,6 @@ struct Pulse {
     i32 imaginary_stride; // zero unless the imaginary parts have rows of their own
     i32 group_chips;
     i32 group_step;   // chips from one group to the next
-    i32 chip_bits;    // in a pattern, which has the first chip lowest
     i32 pattern_sign; // a pattern's sign bits
     i32 taps;         // the groups that each step of samples adds
     i32 code_length;
@@ -53,6 +53,12 @@ GNSSLAB_INLINE Groups tile_groups(const Pulse& pulse, Line code, int step_sample
     const i64 last = groups.oldest + (tile_samples - step_samples) * groups.oldest_step;
     groups.count = static_cast<i32>(last >> 32) + pulse.taps;
     return groups;
+}
+
+// Takes the bytes of eight chips, the group's first lowest. One product moves the bits of those in
+// the group side by side, into its top byte.
+GNSSLAB_INLINE i32 pattern_of(const Pulse& pulse, u64 chips) {
+    return static_cast<i32>(chips * pulse.gather >> 56);
 }
 
 // All that an inner loop needs of a group.

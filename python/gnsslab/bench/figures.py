@@ -66,7 +66,7 @@ class WrongResultError(Exception):
     """A fast result counts only if it is right."""
 
 
-def checked_db(result: NDArray[Any], expected: NDArray[Any], worst_db: float = -60) -> float:
+def checked_db(result: NDArray[Any], expected: NDArray[Any], *, worst_db: float = -60) -> float:
     """Return the error's power relative to the reference's, or raise if it is too large."""
     ratio = np.linalg.norm(result - expected) / np.linalg.norm(expected)
     error_db = 20 * math.log10(ratio + 1e-15)

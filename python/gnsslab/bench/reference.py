@@ -29,7 +29,9 @@ def rendering_error_db(
     renderer.render(replace(plan, channels=plan.channels[:, :0]), first, noise)
     if not math.isclose(np.std(noise), waveforms.noise_rms, rel_tol=0.25):
         raise WrongResultError("the noise does not have the power that was asked for")
-    return checked_db(samples - noise, _signals(waveforms, plan, first, len(samples)), _WORST_DB)
+    return checked_db(
+        samples - noise, _signals(waveforms, plan, first, len(samples)), worst_db=_WORST_DB
+    )
 
 
 def _signals(waveforms: Waveforms, plan: RenderPlan, first: int, count: int) -> NDArray[Any]:

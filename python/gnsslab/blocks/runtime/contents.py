@@ -65,11 +65,13 @@ class Contents:
             # A hierarchical block hides the block whose end counts, so we add one that we can see.
             is_hidden = gr.cast_to_block_sptr(ends[0]) is None
             relay = blocks.copy(gr.sizeof_gr_complex) if is_hidden else None
-        feeder = self._parts.get(ends[0].unique_id())
+        feeder: Any = self._parts.get(ends[0].unique_id())
         if isinstance(feeder, gr.basic_block) and hasattr(target, "_keep_input_buffer"):
             target._keep_input_buffer()  # our own blocks size their outputs, by `latency_s`
         elif key[1] in getattr(target, "_ports_needing_room", ()):
             _make_room(gr.cast_to_block_sptr(ends[0]), ends[1])
+        if ends[2:] and hasattr(feeder, "_note_reader"):
+            feeder._note_reader(ends[2].name())
         for edge in _through(relay, ends):
             container._impl.primitive_connect(*edge)
             self._note(filter(None, map(gr.cast_to_block_sptr, edge[::2])))

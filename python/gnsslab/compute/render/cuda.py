@@ -1,7 +1,7 @@
 """Rendering on the GPU."""
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import cupy
 import cupyx
@@ -32,6 +32,38 @@ JOB = np.dtype(
 )
 
 
+class _Lane:
+    """A stream, with its own samples on the device and its own count of those that clipped."""
+
+    def __init__(self, size: int) -> None:
+        self.stream = cupy.cuda.Stream(non_blocking=True)
+        self.samples = cupy.empty(size, np.uint8)
+        self.clipped = cupy.zeros(1, np.uint64)
+        self._host_clipped, self._counted = cupyx.zeros_pinned(1, np.uint64), 0
+        self._host_address = self._host_clipped.ctypes.data
+
+    def reserve(self, size: int) -> None:
+        """Call this only while the stream is idle, or with no more than before."""
+        if self.samples.size < size:
+            self.samples = cupy.empty(size, np.uint8)
+
+    def send_count(self) -> None:
+        gpu.download(self._host_address, self.clipped, 8, self.stream)
+
+    def wait(self) -> int:
+        """Return how many have clipped since the last wait."""
+        self.stream.synchronize()
+        before, self._counted = self._counted, int(self._host_clipped[0])
+        return self._counted - before
+
+
+class _Started(NamedTuple):
+    lane: _Lane
+    plan: RenderPlan
+    first: int
+    samples: int
+
+
 class CudaRenderer(Renderer):
     def __init__(
         self, backend: CudaBackend, waveforms: Waveforms, shape: Shape | None = None
@@ -43,10 +75,9 @@ class CudaRenderer(Renderer):
 
     def _allocate(self, waveforms: Waveforms) -> None:
         self._kernel = gpu.kernel("render.cu", "render", THREAD_SAMPLES=self._shape.thread_samples)
-        self._streams = [cupy.cuda.Stream(non_blocking=True) for _ in range(STREAMS)]
-        self._pieces = [cupy.empty(self._shape.piece_samples, np.complex64) for _ in range(STREAMS)]
-        self._clipped = [cupy.zeros(1, np.uint64) for _ in range(STREAMS)]
-        self._host_clipped = cupyx.zeros_pinned(STREAMS, np.uint64)
+        self._lanes = [_Lane(8 * self._shape.piece_samples) for _ in range(STREAMS)]
+        self._spare_lanes = [_Lane(0) for _ in range(STREAMS)]
+        self._started: list[_Started] = []
         self._plan: RenderPlan | None = None
         self._arrays: dict[str, Any] = {}
 
@@ -54,9 +85,10 @@ class CudaRenderer(Renderer):
         tile_taps = most_tile_groups(waveforms, pulses)
         self._most_batch = min(max(self._shape.staged_chips // tile_taps, 1), _MAX_BATCH)
         self._job = np.zeros(1, JOB)
+        self._job_bytes = self._job.view(f"V{JOB.itemsize}")  # fields would slow every launch
         self._set(seed=waveforms.seed, noise_rms=waveforms.noise_rms)
         self._set(tile_taps=tile_taps)
-        self._send(pulses=pulses, tables=tables, codes=waveforms.codes)
+        self._send(pulses=pulses, tables=tables, codes=np.pad(waveforms.codes, (0, 12)))
 
     def _set(self, **fields: float) -> None:
         for name, value in fields.items():
@@ -75,10 +107,11 @@ class CudaRenderer(Renderer):
         count: int,
         target: Any,
         sample_bytes: int,
-        lane: int = 0,
+        lane: _Lane | None = None,
     ) -> Any:
         """Start rendering into device memory, and return the stream that does it."""
         if plan is not self._plan:
+            self.finish()  # they read the arrays that are about to go
             self._send(channels=plan.channels, overlays=plan.overlays)
             channels = plan.channels.shape[1]
             batch = math.ceil(channels / math.ceil(channels / self._most_batch)) if channels else 1
@@ -92,28 +125,59 @@ class CudaRenderer(Renderer):
             self._plan = plan
         self._job["format"] = sample_bytes
         tiles = (first + count - 1) // TILE_SAMPLES - first // TILE_SAMPLES + 1
-        arguments = (self._job, np.int64(first), np.int32(count), target, self._clipped[lane])
-        stream = self._streams[lane]
+        lane = lane or self._lanes[0]
+        arguments = (self._job_bytes, np.int64(first), np.int32(count), target, lane.clipped)
+        stream = lane.stream
         threads = TILE_SAMPLES // self._shape.thread_samples
         self._kernel((tiles,), (threads,), arguments, shared_mem=self._shared_bytes, stream=stream)
         return stream
 
+    def _deliver(
+        self, plan: RenderPlan, first: int, out: NDArray[Any], lane: _Lane, is_last: bool = True
+    ) -> None:
+        lane.reserve(out.nbytes)
+        self.launch(plan, first, len(out), lane.samples, out.strides[0], lane)
+        if is_last:
+            lane.send_count()  # after the samples, it would wait for the other lane's as well
+        gpu.download(out.ctypes.data, lane.samples, out.nbytes, lane.stream)
+
+    def start(self, plan: RenderPlan, first: int, out: NDArray[Any]) -> bool:
+        if not self._spare_lanes:
+            return False
+        lane = self._spare_lanes.pop()
+        with self._device:
+            self._deliver(plan, first, out, lane)
+        self._started.append(_Started(lane, plan, first, len(out)))
+        return True
+
+    def finish(self) -> None:
+        while self._started:
+            self._collect(self._started[0])
+
+    def _collect(self, started: _Started) -> int:
+        self._started.remove(started)
+        self._spare_lanes.append(started.lane)
+        return started.lane.wait()
+
     def render(self, plan: RenderPlan, first: int, out: NDArray[Any]) -> int:
         require_cuda()
-        sample_bytes, address = out.strides[0], out.ctypes.data
-        clipped_before = int(self._host_clipped.sum())
+        done = clipped = 0
+        for started in self._started.copy():
+            if started.first < first + len(out):
+                its_clipped = self._collect(started)
+                if started.plan is plan and started.first == first and started.samples <= len(out):
+                    done, clipped = started.samples, its_clipped
+        if done == len(out):
+            return clipped
+        return clipped + self._render_in_pieces(plan, first + done, out[done:])
+
+    def _render_in_pieces(self, plan: RenderPlan, first: int, out: NDArray[Any]) -> int:
         starts = range(0, len(out), self._shape.piece_samples)
         with self._device:
             try:
                 for number, done in enumerate(starts):
-                    lane, count = number % STREAMS, min(starts.step, len(out) - done)
-                    piece = self._pieces[lane]
-                    stream = self.launch(plan, first + done, count, piece, sample_bytes, lane)
-                    gpu.download(address + done * sample_bytes, piece, count * sample_bytes, stream)
-                    if number >= len(starts) - STREAMS:
-                        counter = self._host_clipped.ctypes.data + 8 * lane
-                        gpu.download(counter, self._clipped[lane], 8, stream)
+                    lane, piece = self._lanes[number % STREAMS], out[done : done + starts.step]
+                    self._deliver(plan, first + done, piece, lane, number >= len(starts) - STREAMS)
             finally:
-                for stream in self._streams[: len(starts)]:
-                    stream.synchronize()
-        return int(self._host_clipped.sum()) - clipped_before
+                clipped = sum(lane.wait() for lane in self._lanes[: len(starts)])
+        return clipped

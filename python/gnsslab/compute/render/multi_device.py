@@ -51,6 +51,12 @@ class MultiDeviceRenderer(Renderer):
             self._samples, self._busy_s = 0, 0.0
         return clipped
 
+    def start(self, plan: RenderPlan, first: int, out: NDArray[Any]) -> bool:
+        return len(self.members) == 1 and self.members[0].start(plan, first, out)
+
+    def finish(self) -> None:
+        self.members[0].finish()
+
     def _timed(self, plan: RenderPlan, first: int, out: NDArray[Any]) -> tuple[int, float]:
         began, count = self._clock(), len(self.members)
         cuts = pairwise(len(out) * n // count for n in range(count + 1))
@@ -68,6 +74,7 @@ class MultiDeviceRenderer(Renderer):
     def _recruit(self, samples: int, busy_s: float) -> bool:
         """Add a spare if that was too slow for real time, and tell whether one was added."""
         while self._spares and samples < _NEEDED_FACTOR * self._samp_rate * busy_s:
+            self.finish()
             try:
                 self.members.append(self._spares.pop(0)())
             except Exception as error:

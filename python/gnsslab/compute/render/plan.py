@@ -74,5 +74,16 @@ class Renderer(ABC):
     def render(self, plan: RenderPlan, first: int, out: NDArray[Any]) -> int:
         """Fill `out` from sample `first` on, and return how many lay beyond full scale."""
 
+    def start(self, plan: RenderPlan, first: int, out: NDArray[Any]) -> bool:
+        """Begin to fill `out` in the background, if this back end can, and tell whether it has.
+
+        A later `render` from `first` must be given the same memory, which stays in use until then
+        or until `finish`. If the plan is another by then, the work is done again.
+        """
+        return False
+
+    def finish(self) -> None:  # noqa: B027
+        """Wait for what was started, and forget it."""
+
     def warm_up(self, plan: RenderPlan, first: int) -> None:
         self.render(plan, first, np.empty(1, np.complex64))

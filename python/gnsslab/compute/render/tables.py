@@ -19,9 +19,9 @@ from .plan import Waveforms
 
 # Mirrors Pulse in pulse_table.h.
 PULSE = np.dtype(
-    [("unit", "f4"), ("centre", "i4"), ("phases", "i4")]
+    [("gather", "u8"), ("unit", "f4"), ("centre", "i4"), ("phases", "i4")]
     + [(f"{name}_stride", "i4") for name in ("phase", "pattern", "imaginary")]
-    + [(name, "i4") for name in ("group_chips", "group_step", "chip_bits", "pattern_sign", "taps")]
+    + [(name, "i4") for name in ("group_chips", "group_step", "pattern_sign", "taps")]
     + [("code_length", "i4"), ("symbol_chips", "i4")]
 )
 _WEIGHT_ONE = 1 << 14
@@ -91,7 +91,7 @@ def _table(pulse: BandLimitedPulse, layout: Layout, record: Any) -> NDArray[np.i
     record["phase_stride"], record["pattern_stride"] = columns, part_count * phases * columns
     record["imaginary_stride"] = (part_count - 1) * phases * columns
     record["group_chips"], record["group_step"], record["taps"] = grouping
-    record["chip_bits"] = chip_bits
+    record["gather"] = sum(1 << 56 - (8 - chip_bits) * chip for chip in range(grouping.chips))
     record["pattern_sign"] = sum(1 << chip_bits * chip for chip in range(grouping.chips))
     return np.pad(entries.reshape(-1, halves), [(reach - before, 0), (0, 0)])
 

@@ -53,18 +53,20 @@ def test_a_file_is_acquired_even_before_the_user_has_one(compiled, tmp_path):
     assert detected(text) == IN_VIEW != []
 
 
-# Works the window's controls, and prints the view's bars each time that they have followed.
+# Runs a window, and prints what its view's bars show each time that they are as wanted.
 OPERATOR = """
-import runpy, signal, sys
+import pathlib, runpy, signal, sys
 signal.alarm(180)
 from PyQt5 import Qt
 application = Qt.QApplication([])
-graph = runpy.run_path(sys.argv[1])["b1_live"]()
+graph = runpy.run_path(sys.argv[1])[pathlib.Path(sys.argv[1]).stem]()
 graph.start()
 def await_bars(is_wanted):
     while not ((bars := graph.view._bars.levels) and is_wanted(bars)):
         application.processEvents(Qt.QEventLoop.WaitForMoreEvents)
     print(max(bar.true_dbhz or 0 for bar in bars), len(bars))
+"""
+CONTROLS = """
 def near(level):
     return lambda bars: level in [bar.true_dbhz for bar in bars] and all(
         abs((bar.acquired_dbhz or 0) - (bar.true_dbhz or 0)) < 2 for bar in bars)
@@ -73,16 +75,27 @@ graph.set_cn0(50)
 await_bars(near(50))
 next(box for box in graph.findChildren(Qt.QCheckBox) if "Mute" in box.text()).click()
 await_bars(lambda bars: "C23" not in [bar.satellite for bar in bars])
-graph.stop()
-graph.wait()
+"""
+BOTH_BANDS = """
+await_bars(lambda bars: all(bar.is_searched for bar in bars))
+print(*sorted({bar.signal for bar in graph.view._bars.levels if bar.acquired_dbhz}))
 """
 
 
-def test_the_live_view_follows_the_controls(compiled, tmp_path):
+def operated(script, steps, folder):
     pytest.importorskip("gnuradio.qtgui")
-    (tmp_path / "operate").write_text(OPERATOR)
-    lines = printed(tmp_path / "operate", tmp_path, compiled / "b1_live.py").splitlines()
+    (folder / "operate").write_text(f"{OPERATOR}{steps}graph.stop()\ngraph.wait()\n")
+    return printed(folder / "operate", folder, script).splitlines()
+
+
+def test_the_live_view_follows_the_controls(compiled, tmp_path):
+    lines = operated(compiled / "b1_live.py", CONTROLS, tmp_path)
     assert lines == ["45.0 14", "50.0 14", "50.0 13"]
+
+
+def test_each_signal_of_two_bands_is_found(compiled, tmp_path):
+    lines = operated(compiled / "two_bands.py", BOTH_BANDS, tmp_path)
+    assert lines[-1] == "B1C B2a E1 E5a L1CA L5"
 
 
 def test_the_loopback_decodes_its_own_traffic(compiled, tmp_path):

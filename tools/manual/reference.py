@@ -89,7 +89,13 @@ def _field(field: dict[str, Any]) -> tuple[str, ...]:
     if default in field.get("options", ()):
         default = labels[field["options"].index(default)]
     tab, label = field.get("category", "General"), _label(field.get("label", ""))
-    return label, code(field["id"]), tab, plain(str(default)), "; ".join(labels)
+    return label, code(field["id"]), tab, plain(str(default)), "; ".join(labels) * (len(labels) > 1)
+
+
+def _help_line(line: str) -> str:
+    """Companion's help is plain text, in which `Ports:` is a heading and `in: ...` an item."""
+    line = re.sub(r"^(\w+):$", r"**\1**", _prose(line))
+    return re.sub(r"^([^.:]{1,50}): ", r"- *\1*: ", line)
 
 
 def companion_blocks() -> Iterator[str]:
@@ -101,7 +107,7 @@ def companion_blocks() -> Iterator[str]:
             f"Under *{re.sub(r'[][]', '', block['category'])}*. Its id is {code(block['id'])}, "
             f"and it makes [{code(name)}](python.md#{name})."
         )
-        yield from map(_prose, block["documentation"].splitlines())
+        yield from map(_help_line, block["documentation"].splitlines())
         ports = [
             (code(port.get("id", port.get("label", default))), side.title()[:-1], port["domain"])
             for side, default in (("inputs", "in"), ("outputs", "out"))

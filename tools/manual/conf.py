@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from gnuradio import gnsslab
+from pygments.lexers.special import TextLexer
 
 sys.path.insert(0, str(Path(__file__).parent))
 from reference import expand
@@ -47,5 +48,6 @@ def _add_index(app: Any, error: Exception | None) -> None:
 
 
 def setup(app: Any) -> None:
+    app.add_lexer("csv", TextLexer)
     app.connect("source-read", _complete)
     app.connect("build-finished", _add_index)

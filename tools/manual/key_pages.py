@@ -97,8 +97,7 @@ def message_keys() -> Iterator[str]:
     yield _from_guide("rdss.md#keeping-time-with-a-sender")
 
     yield "## Messages from blocks"
-    yield "### GNSS source: `truth`"
-    yield "`time_s`, `sample` and `signals`, a vector of [truth rows](files.md#truth-columns)."
+    yield from ("### GNSS source: `truth`", _from_guide("b1-source.md#the-truth-message"))
     yield from ("### GNSS source: `status`", _from_guide("live.md#answers"))
     yield "### Acquisition sink: `results`"
     of_block = {"sample": "int", "skipped_samples": "int"}

@@ -10,7 +10,10 @@ constexpr int tile = 512;
 // Whole vectors run past the last sample wanted, and a group's u begins a vector early.
 constexpr int margin = max_reach + 32;
 constexpr int floats_per_line = 16;
-static_assert(lanes >= group_taps - 1);
+// Summed side by side, so that no multiply-add waits for the one before it.
+constexpr int run_vectors = 4;
+constexpr int run = run_vectors * lanes;
+static_assert(lanes >= group_taps - 1 && tile % run == 0);
 
 // Values at [-margin, tile + margin).
 struct Row {
@@ -90,16 +93,27 @@ GNSSLAB_INLINE Floats load_once(const float* from) {
 }
 
 // The memory bus would idle during this, so it fetches a tile of samples at `upcoming`.
-void add_group(const TapGroup group, const float* u_re, const float* u_im, int end, Rows& sum,
+void add_group(const TapGroup& group, const float* u_re, const float* u_im, int end, Rows& sum,
                const float* upcoming) {
-    for (int n = 0; n < end; n += lanes) {
-        for (int line = 0; line < 2 * lanes; line += floats_per_line)
+    for (int n = 0; n < end; n += run) {
+        for (int line = 0; line < 2 * run; line += floats_per_line)
             __builtin_prefetch(upcoming + 2 * n + line);
-        Floats re = load(sum.re.at(n)), im = load(sum.im.at(n));
-        for (int k = 0; k < group_taps; ++k)
-            add_tap(group.taps[k], load_once(u_re + n - k), load_once(u_im + n - k), re, im);
-        store(sum.re.at(n), re);
-        store(sum.im.at(n), im);
+        Floats re[run_vectors], im[run_vectors];
+        for (int v = 0; v < run_vectors; ++v) {
+            re[v] = load(sum.re.at(n + v * lanes));
+            im[v] = load(sum.im.at(n + v * lanes));
+        }
+#pragma GCC unroll 1
+        for (int k = 0; k < group_taps; ++k) {
+            for (int v = 0; v < run_vectors; ++v) {
+                const int at = n + v * lanes - k;
+                add_tap(group.taps[k], load_once(u_re + at), load_once(u_im + at), re[v], im[v]);
+            }
+        }
+        for (int v = 0; v < run_vectors; ++v) {
+            store(sum.re.at(n + v * lanes), re[v]);
+            store(sum.im.at(n + v * lanes), im[v]);
+        }
     }
 }
 
@@ -118,7 +132,7 @@ int predistort_tile(const Model& model, const float* in, i64 in_count, i64 first
                     float* out) {
     Rows x, u, sum;
     Row power;
-    const int end = whole_vectors(count);
+    const int end = (count + run - 1) / run * run;
     read_input(in, in_count, first, -whole_vectors(model.past) - lanes,
                end + whole_vectors(model.future), model.max_power, x, power);
     for (int n = 0; n < end; n += lanes) {

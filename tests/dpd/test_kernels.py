@@ -1,9 +1,14 @@
 """Both back ends against the paper's equation in float64."""
 
+from functools import reduce
+
 import numpy as np
 import pytest
 from gnuradio import gnsslab
-from gnuradio.gnsslab.compute.backends import available_simd
+from gnuradio.gnsslab.compute.backends import available_simd, select_backend
+from gnuradio.gnsslab.compute.predistort import make_evaluator
+from gnuradio.gnsslab.dpd.cascade import Cascade
+from gnuradio.gnsslab.dpd.coefficients import load_coefficients
 
 from support.measure import error_db
 from support.predistortion import evaluate, noise, random_model
@@ -61,6 +66,23 @@ def test_a_long_signal_is_right_across_threads_and_streams(backend):
     assert np.abs(out.astype(complex)).max() <= 0.3
     assert (magnitude > 0.300001).sum() <= predistorter.limited_samples
     assert (magnitude > 0.299999).sum() >= predistorter.limited_samples > 1000
+
+
+@pytest.mark.parametrize(("first", "count"), [(0, 1_100_000), (3, 10), (500, 1_099_400)])
+def test_models_in_series_give_any_part_of_their_output(backend, first, count):
+    stages = [
+        random_model(3, 1, taps=7, lead=4, seed=1),
+        random_model(1, 0, taps=2, limit=0.3),
+        random_model(3, 0, taps=6, lead=2, lags=(-1,), seed=2),
+    ]
+    x, out = noise(1_100_000), np.empty(count, np.complex64)
+    cascade = Cascade([load_coefficients(stage) for stage in stages])
+    cascade.apply_into(make_evaluator(select_backend(backend)), x, first, out)
+    for begin in {0, max(count - 600, 0), *range((1 << 19) - 300, count, 1 << 19)}:  # the seams
+        low = max(first + begin - 100, 0)
+        expected = reduce(lambda z, stage: evaluate(stage, z, False), stages, x[low:][:800])
+        part = out[begin : begin + 600]
+        assert error_db(part, expected[first + begin - low :][: len(part)]) < -115
 
 
 def test_the_limiter_lets_nothing_out_that_is_not_finite(backend):

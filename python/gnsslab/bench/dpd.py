@@ -10,9 +10,12 @@ import numpy as np
 from ..compute.backends import select_backend
 from ..compute.predistort import make_evaluator
 from ..compute.predistort.plan import Plan
+from ..dpd.amplifiers import amplifier_stages
 from ..dpd.fitting import with_values
+from ..dpd.settings import AmplifierSettings
 from ..dpd.shape import coefficient_count, model_shape
-from .figures import Figure, Figures, Options, checked_db
+from .b1 import CASE
+from .figures import REAL_TIME, Figure, Figures, Options, checked_db
 from .reference import predistorted, random_samples
 from .timing import Elapsed, device_seconds, flowgraph, median_seconds, null_sink, run_timed
 
@@ -34,7 +37,8 @@ def fused_on_device(evaluator: Any, source: Any) -> tuple[float, float]:
     import cupy
 
     target, valid = cupy.zeros_like(source), range(len(source))
-    seconds = device_seconds(lambda: evaluator.launch(PLAN, source, valid, target), 9)
+    job = (PLAN, source.data.ptr, valid, target.data.ptr, len(source))
+    seconds = device_seconds(lambda: evaluator.launch(*job), 9)
     return seconds, output_error_db(source, target)
 
 
@@ -44,7 +48,7 @@ def _kernel(options: Options) -> Figures:
     if not options.on_gpu:
         out = np.zeros_like(samples)
         seconds = median_seconds(
-            lambda: evaluator.evaluate(PLAN, samples, 0, out), 25, time.process_time
+            lambda: evaluator.evaluate([PLAN], samples, 0, out), 25, time.process_time
         )
         error_db = output_error_db(samples, out)
         yield Figure("kernel", len(out) / seconds / 1e6, "MS per CPU second", "", error_db)
@@ -143,4 +147,37 @@ def _flowgraph_figure(
     return Figure(name, count / cpu_s / 1e6, "MS per CPU second", error_db=error_db)
 
 
-STEPS = (_kernel, _flowgraphs)
+def _whole_job(options: Options) -> Figures:
+    """The B1 case, through the predistorter and then the amplifier model."""
+    from gnuradio import blocks
+
+    from ..blocks.aph_dpd import aph_dpd
+    from ..blocks.b1_source import b1_source
+    from ..blocks.pa_model import pa_model
+
+    def chain(duration_s: float) -> list[Any]:
+        return [
+            b1_source(**CASE, **options.compute, duration_s=duration_s),
+            aph_dpd(coefficients=MODEL, **options.compute),
+            pa_model(**options.compute),
+        ]
+
+    # On a GPU the checked samples span two pieces.
+    (source, *rest), kept = chain(options.size(0.0071, 1e-3, 1e-3)), blocks.vector_sink_c()
+    graph = flowgraph(source, *rest, kept)
+    graph.connect(source, rendered := blocks.vector_sink_c())
+    run_timed(graph)
+    x, out = (np.array(sink.data()[-_CHECKED_SAMPLES:]) for sink in (rendered, kept))
+    for stage in (MODEL, *amplifier_stages(AmplifierSettings())):
+        x = predistorted(stage, x)
+    error_db = checked_db(out[PLAN.past :], x[PLAN.past :])
+
+    duration_s = options.size(30, 1, 0.002)
+    runs = [
+        run_timed(flowgraph(*chain(duration_s), null_sink())) for _ in range(options.size(3, 1, 1))
+    ]
+    speed = duration_s / statistics.median(run.wall_s for run in runs)
+    yield Figure("B1, predistorter and amplifier model", speed, REAL_TIME, error_db=error_db)
+
+
+STEPS = (_kernel, _flowgraphs, _whole_job)

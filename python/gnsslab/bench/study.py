@@ -125,7 +125,7 @@ def _dpd_streams(options: Options) -> Figures:
         f"{n} stream{'s' * (n > 1)}": partial(dpd.Streams(MODEL, count, n).run, samples, out)
         for n in (1, 2, 4, 8)
     }
-    runs["ours"] = partial(make_evaluator(select_backend("cuda")).evaluate, PLAN, samples, 0, out)
+    runs["ours"] = partial(make_evaluator(select_backend("cuda")).evaluate, [PLAN], samples, 0, out)
     for name, run in runs.items():
         out[:] = 0
         times.append(median_seconds(run, 15))

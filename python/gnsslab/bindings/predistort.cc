@@ -37,10 +37,31 @@ i64 predistort(const py::array& record, const py::array& groups, const py::array
     });
 }
 
+// Pauses are 20 dB below the peak, and what is not a number has no level.
+double rms_while_on(const py::array& samples) {
+    const std::complex<float>* in = items<std::complex<float>>(samples);
+    const i64 count = samples.size();
+    const auto power = [in](i64 n) {
+        const double re = in[n].real(), im = in[n].imag(), square = re * re + im * im;
+        return square < 1e18 ? square : 0;
+    };
+    double peak = 0, sum = 0;
+    i64 active = 0;
+    for (i64 n = 0; n < count; ++n)
+        peak = std::max(peak, power(n));
+    for (i64 n = 0; n < count; ++n) {
+        const bool is_on = power(n) > 0.01 * peak;
+        sum += is_on * power(n);
+        active += is_on;
+    }
+    return active ? std::sqrt(sum / active) : 0;
+}
+
 } // namespace
 
 PYBIND11_MODULE(_predistort, module) {
     module.attr("GROUP_TAPS") = group_taps;
+    module.def("rms_while_on", &rms_while_on, py::arg("samples").noconvert());
     module.def("predistort", &predistort, py::arg("model"), py::arg("groups"),
                py::arg("samples").noconvert(), py::arg("first"), py::arg("out").noconvert(),
                py::arg("lanes"), py::arg("threads"));

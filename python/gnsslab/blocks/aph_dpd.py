@@ -1,5 +1,6 @@
 """The predistorter block."""
 
+import time
 from typing import Any
 
 import pmt
@@ -11,10 +12,11 @@ from ..dpd.cascade import predistorting
 from ..dpd.coefficients import Coefficients, CoefficientSource, load_coefficients
 from ..dpd.settings import PredistorterBlockSettings
 from ..dpd.suitability import active_rms, check_level, check_tuning
-from .runtime.polynomial import PolynomialBlock
+from .runtime.polynomial import PAST, PolynomialBlock
 from .runtime.real_time import buffer_samples
 
 _LEVEL_SAMPLES = 1024  # of each call
+_LEVEL_AGE_S = 0.1  # at most, while it is kept only to check new coefficients against
 
 
 class aph_dpd(PolynomialBlock):
@@ -34,7 +36,7 @@ class aph_dpd(PolynomialBlock):
         cascade = predistorting(model)
         super().__init__("aph_dpd", cascade, settings.backend, settings.threads, buffer)
         self._line = self._follow(rate, settings.center_freq, needs_rate=bool(model.samp_rate))
-        self._rms = 0.0  # of the latest input
+        self._rms, self._level_due = 0.0, 0.0  # of the latest input, and when to take it again
         self.message_port_register_out(pmt.intern("status"))
         self._listen("coefficients", self._on_coefficients)
 
@@ -83,14 +85,16 @@ class aph_dpd(PolynomialBlock):
         check_level(model, self._rms, is_whole=False)
 
     def _process(self, inputs: list[Any], outputs: list[Any]) -> int:
-        span = self._line.span(len(inputs[0]) - (self.history() - 1))
+        span = self._line.span(len(inputs[0]) - PAST)
         if not self._margin and self._line.samp_rate:
             self._watch_margin(self._line.samp_rate)
-        self._rms = active_rms(inputs[0], _LEVEL_SAMPLES)
         if self._schedule.cascade.stages[0].samp_rate:  # so that a retune is seen in time
             outputs = [outputs[0][: span.length]]
         count = super()._process(inputs, outputs)
-        self._check(self._schedule.cascade.stages[0])  # a refusal here lets none of them out
+        model, now = self._schedule.cascade.stages[0], time.monotonic()
+        if model.rms or now >= self._level_due:
+            self._rms, self._level_due = active_rms(inputs[0], _LEVEL_SAMPLES), now + _LEVEL_AGE_S
+        self._check(model)  # a refusal here lets none of them out
         return count
 
     def _end(self) -> None:

@@ -1,7 +1,6 @@
 """Lets whoever runs long work, such as a search or a fit, end it between two steps."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from contextvars import ContextVar
 
 _is_cancelled: ContextVar[Callable[[], bool]] = ContextVar("is_cancelled", default=lambda: False)
@@ -17,11 +16,17 @@ def check_cancelled() -> None:
         raise Cancelled
 
 
-@contextmanager
-def cancel_when(condition: Callable[[], bool]) -> Iterator[None]:
-    """Applies to this thread, and to those that it starts with `contextvars.copy_context().run`."""
-    token = _is_cancelled.set(condition)
-    try:
-        yield
-    finally:
-        _is_cancelled.reset(token)
+class cancel_when:
+    """Applies to this thread, and to those that it starts with `contextvars.copy_context().run`.
+
+    Every call of a block enters one, and a class costs less than a generator.
+    """
+
+    def __init__(self, condition: Callable[[], bool]) -> None:
+        self._condition = condition
+
+    def __enter__(self) -> None:
+        self._token = _is_cancelled.set(self._condition)
+
+    def __exit__(self, *_: object) -> None:
+        _is_cancelled.reset(self._token)

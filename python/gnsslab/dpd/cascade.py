@@ -29,14 +29,7 @@ class Cascade:
 
         The input is taken as zero beyond either end of `samples`.
         """
-        limited, past, future = 0, self.past, self.future
-        for plan in self._plans[:-1]:
-            past, future = past - plan.past, future - plan.future
-            begin, end = max(first - past, 0), min(first + len(out) + future, len(samples))
-            between = np.empty(end - begin, np.complex64)
-            limited += evaluator.evaluate(plan, samples, begin, between)
-            samples, first = between, first - begin
-        return limited + evaluator.evaluate(self._plans[-1], samples, first, out)
+        return evaluator.evaluate(self._plans, samples, first, out)
 
     def apply(self, evaluator: Evaluator, samples: NDArray[Any]) -> Samples:
         """Return the output for a whole signal."""

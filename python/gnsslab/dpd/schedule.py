@@ -10,6 +10,7 @@ from ..core.errors import InputError, log
 from .cascade import Cascade
 
 _MAX_WAITING = 1000
+_NEVER = 1 << 62
 
 
 class Change(NamedTuple):
@@ -60,7 +61,7 @@ class Schedule:
                 self._burst_start = self.sample
                 ends.pop()
                 continue
-            due, until_next = self._due()
+            due, until_next = self._due() if self._waiting else (None, _NEVER)
             cascade = due.cascade if due else self.cascade
             ready = ends[-1] if ends else available - (0 if is_last else cascade.future)
             stop = min(ready, len(out), done + until_next)
@@ -86,7 +87,7 @@ class Schedule:
             del self._waiting[: max(count - 1, 0)]  # overtaken before they could begin
             due = self._waiting[0] if count else None
             later = self._waiting[bool(count) :]
-        return due, (later[0].sample or 0) - self.sample if later else 1 << 62
+        return due, (later[0].sample or 0) - self.sample if later else _NEVER
 
     def _begin(self, change: Change) -> None:
         with self._lock:

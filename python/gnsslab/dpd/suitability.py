@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ..compute._predistort import rms_while_on
 from ..core.errors import InputError
 from .coefficients import Coefficients
 
@@ -33,10 +34,7 @@ def check_tuning(model: Coefficients, samp_rate: float | None, center_freq: floa
 
 def active_rms(samples: NDArray[Any], most: int = 1 << 16) -> float:
     """Return the RMS of up to `most` evenly spread samples, less the pauses between bursts."""
-    power = np.abs(samples[:: len(samples) // most | 1]).astype(float) ** 2
-    power = power[power < 1e18]  # what is not a number has no level
-    active = power[power > 0.01 * power.max(initial=0)]
-    return float(np.sqrt(active.mean())) if len(active) else 0.0
+    return rms_while_on(np.ascontiguousarray(samples[:: len(samples) // most | 1], np.complex64))
 
 
 def check_level(model: Coefficients, rms: float, is_whole: bool = True) -> None:

@@ -3,6 +3,7 @@
 import time
 import weakref
 from collections.abc import Callable, Sequence
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from gnuradio import gr
 
 from ...core.cancellation import Cancelled, cancel_when
 from ...core.errors import FlowgraphError, describe, log
+from .buffers import Port
 from .contents import join_container
 from .messages import to_pmt
 from .real_time import Margin
@@ -24,6 +26,8 @@ LIVE_INPUT_TAG = "gnsslab_live_input"
 ANNOTATION_TAG = "gnsslab_annotation"
 # GNU Radio's names for the stream types.
 STREAM_ITEMS = {"complex": np.complex64, "sc16": (np.int16, 2)}
+# GNU Radio reaches these only after a failed look-up, which is slow for what every call uses.
+_OFTEN_CALLED = ("alias", "consume", "get_tags_in_range", "nitems_read", "nitems_written")
 
 
 class Block(gr.basic_block):
@@ -37,6 +41,11 @@ class Block(gr.basic_block):
         self, name: str, in_sig: Sequence[Any] | None, out_sig: Sequence[Any] | None
     ) -> None:
         gr.basic_block.__init__(self, name=name, in_sig=in_sig, out_sig=out_sig)
+        for method in _OFTEN_CALLED:
+            setattr(self, method, getattr(self.gateway, method))
+        self._input_ports, self._output_ports = (
+            [Port(item) for item in sig or ()] for sig in (in_sig, out_sig)
+        )
         self._name = name
         self._failed = False
         self._warned: set[str] = set()
@@ -80,6 +89,15 @@ class Block(gr.basic_block):
 
     def forecast(self, noutput_items: int, ninputs: int) -> list[int]:
         return [self.gateway.history()] * ninputs
+
+    def handle_general_work(
+        self, room: int, counts: list[int], inputs: list[Any], outputs: list[Any]
+    ) -> int:
+        """The scheduler calls this."""
+        return self.general_work(
+            list(map(Port.view, self._input_ports, inputs, counts)),
+            list(map(Port.view, self._output_ports, outputs, repeat(room))),
+        )
 
     def general_work(self, input_items: list[Any], output_items: list[Any]) -> int:
         began = time.perf_counter()

@@ -17,7 +17,7 @@ CHANGE_TAG = pmt.intern("dpd_coefficients")
 # A call into Python costs 0.1 ms, so calls must be long. As the output multiple, this also makes
 # the block upstream allocate a large buffer. Our forecast ignores it, so no tail is dropped.
 _CALL_SAMPLES = {"cpu": 1 << 19, "cuda": 1 << 22}
-_PAST = 256  # more than any cascade reads
+PAST = 256  # more than any cascade reads
 _BURST_EDGES = ((pmt.intern("tx_sob"), 0), (pmt.intern("tx_eob"), 1))
 
 
@@ -38,7 +38,7 @@ class PolynomialBlock(Block):
         self._schedule = Schedule(cascade)
         self._evaluator: Evaluator | None = make_evaluator(self._backend)
         super().__init__(name, [np.complex64], [np.complex64])
-        self.set_history(_PAST + 1)
+        self.set_history(PAST + 1)
         self.set_max_noutput_items(buffer // 4 if buffer else _CALL_SAMPLES[self._backend.name])
         self.set_min_output_buffer(0, 3 * self.output_multiple())
         self._locks: list[RingLock] = []
@@ -53,7 +53,7 @@ class PolynomialBlock(Block):
     def forecast(self, noutput_items: int, ninputs: int) -> list[int]:
         # Asking for more once the input has ended would end this block, with samples still held.
         is_waiting = self._held and not self._supervisor.topology.input_has_ended(self.alias())
-        return [_PAST + 1 + self._held * bool(is_waiting)]
+        return [PAST + 1 + self._held * bool(is_waiting)]
 
     def _begin(self) -> None:
         self._held, self._input_has_ended = 0, False
@@ -64,7 +64,7 @@ class PolynomialBlock(Block):
         assert self._evaluator is not None
         window, out, read = inputs[0], outputs[0], self.nitems_read(0)
         self._locks = self._locks or [RingLock(self._backend, ring) for ring in (window, out)]
-        available = len(window) - _PAST
+        available = len(window) - PAST
         edges = [
             tag.offset - read + shift
             for key, shift in _BURST_EDGES
@@ -72,7 +72,7 @@ class PolynomialBlock(Block):
             if not pmt.is_false(tag.value)
         ]
         count, changes = self._schedule.advance(
-            self._evaluator, window, _PAST, edges, out, is_last=self._input_has_ended
+            self._evaluator, window, PAST, edges, out, is_last=self._input_has_ended
         )
         self._held = 0 if count else available
         if self._held:  # this call's window may be older than the end, but the next call's is not

@@ -1,5 +1,6 @@
 """Memory polynomials on the GPU."""
 
+from collections.abc import Sequence
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -11,13 +12,13 @@ from numpy.typing import NDArray
 
 from .. import gpu
 from ..backends import CudaBackend, require_cuda
-from .plan import Evaluator, Plan, Samples
+from .plan import Evaluator, Plan, Samples, needed_spans
 
 # These two are also stated in lib/cuda/predistort.cu.
 _THREADS = 32
 _TILE_SAMPLES = 11 * _THREADS
 # Room either side of a piece for the inputs that its ends reach. It keeps the piece aligned.
-_MARGIN = 128
+_MARGIN = 256
 _SAMPLE_BYTES = 8
 # While one piece is computed, the next is copied in and the last is copied out.
 PIECE_SAMPLES = 1 << 19
@@ -29,9 +30,9 @@ class _Lane:
 
     def __init__(self) -> None:
         self.stream = cupy.cuda.Stream(non_blocking=True)
-        self.staged = cupy.empty(PIECE_SAMPLES + 2 * _MARGIN, np.complex64)
-        self.input = self.staged[_MARGIN:]
-        self.output = cupy.empty(PIECE_SAMPLES, np.complex64)
+        # The plans of a series read one of these and write the other, in turns.
+        self._pieces = cupy.empty((2, PIECE_SAMPLES + 2 * _MARGIN), np.complex64)
+        self.origins = [piece[_MARGIN:].data.ptr for piece in self._pieces]
         self.limited = cupy.zeros(1, np.uint64)
 
 
@@ -42,7 +43,9 @@ class CudaEvaluator(Evaluator):
         with self._device:
             self._kernel = gpu.kernel("predistort.cu", "predistort")
             self._lanes = [_Lane() for _ in range(STREAMS)]
-            self._host_limited = cupyx.zeros_pinned(STREAMS, np.uint64)
+            self._counts = cupyx.zeros_pinned(STREAMS, np.uint64)  # each lane's limited samples
+            cupy.cuda.get_current_stream().synchronize()  # our streams do not wait for the zeros
+        self._counts_address, self._limited = self._counts.ctypes.data, 0
 
     def _model(self, plan: Plan) -> NDArray[Any]:
         if plan not in self._uploaded:
@@ -52,46 +55,57 @@ class CudaEvaluator(Evaluator):
             self._uploaded[plan] = model, groups
         return self._uploaded[plan][0]
 
-    def launch(self, plan: Plan, source: Any, valid: range, target: Any, lane: int = 0) -> Any:
-        """Start filling `target` from `source`, both on the device, and return the stream.
+    def launch(
+        self, plan: Plan, source: int, valid: range, target: int, count: int, lane: int = 0
+    ) -> Any:
+        """Start making `count` outputs, between two addresses on the device. Return the stream.
 
         `valid` holds the indices of `source` that may be read, negative ones included.
         """
-        model, own, count = self._model(plan), self._lanes[lane], len(target)
-        extent = (np.int32(valid.start), np.int32(valid.stop), np.int32(count))
-        arguments = (model, source, *extent, target, own.limited)
+        own, extent = self._lanes[lane], map(np.int32, (valid.start, valid.stop, count))
+        arguments = (self._model(plan), np.uint64(source), *extent, np.uint64(target), own.limited)
         self._kernel((-(-count // _TILE_SAMPLES),), (_THREADS,), arguments, stream=own.stream)
         return own.stream
 
-    def evaluate(self, plan: Plan, samples: Samples, first: int, out: Samples) -> int:
+    def evaluate(self, plans: Sequence[Plan], samples: Samples, first: int, out: Samples) -> int:
         require_cuda()
         if first < 0 or first + len(out) > len(samples):
             raise ValueError("the samples asked for lie outside the input")
-        limited_before = int(self._host_limited.sum())
+        if max(sum(plan.past for plan in plans), sum(plan.future for plan in plans)) > _MARGIN:
+            raise ValueError("the plans reach too far")
         starts = range(0, len(out), PIECE_SAMPLES)
-        source, target = samples.ctypes.data, out.ctypes.data
+        lanes = self._lanes[: len(starts)]
+        source, target = samples.ctypes.data + first * _SAMPLE_BYTES, out.ctypes.data
         with self._device:
             try:
                 for number, done in enumerate(starts):
-                    index, count = number % STREAMS, min(PIECE_SAMPLES, len(out) - done)
-                    lane, start = self._lanes[index], first + done
-                    valid = range(
-                        -min(plan.past, start), min(count + plan.future, len(samples) - start)
-                    )
-                    _copy_in(lane, source + start * _SAMPLE_BYTES, valid)
-                    piece = lane.output if count == PIECE_SAMPLES else lane.output[:count]
-                    stream = self.launch(plan, lane.input, valid, piece, index)
-                    gpu.download(target + done * _SAMPLE_BYTES, piece, piece.nbytes, stream)
-                    if plan.limit and number >= len(starts) - STREAMS:
-                        counter = self._host_limited.ctypes.data + 8 * index
-                        gpu.download(counter, lane.limited, 8, stream)
+                    wanted = range(min(PIECE_SAMPLES, len(out) - done))
+                    whole = range(-first - done, len(samples) - first - done)
+                    spans, offset = needed_spans(plans, wanted, whole), done * _SAMPLE_BYTES
+                    self._start(plans, spans, source + offset, target + offset, number % STREAMS)
+                if any(plan.limit for plan in plans):
+                    for index, lane in enumerate(lanes):
+                        gpu.download(self._counts_address + 8 * index, lane.limited, 8, lane.stream)
             finally:
-                for lane in self._lanes[: len(starts)]:
+                for lane in lanes:
                     lane.stream.synchronize()
-        return int(self._host_limited.sum()) - limited_before
+        before, self._limited = self._limited, sum(self._counts.tolist())
+        return self._limited - before
+
+    def _start(
+        self, plans: Sequence[Plan], spans: list[range], source: int, target: int, lane: int
+    ) -> None:
+        """Copy a piece in, run every plan on it, and copy it out."""
+        (before, after), stream = self._lanes[lane].origins, self._lanes[lane].stream
+        _copy(before, source, spans[0], runtime.memcpyHostToDevice, stream)
+        for plan, read, written in zip(plans, spans, spans[1:], strict=False):
+            valid = range(read.start - written.start, read.stop - written.start)
+            offset = written.start * _SAMPLE_BYTES
+            self.launch(plan, before + offset, valid, after + offset, len(written), lane)
+            before, after = after, before
+        _copy(target, before, spans[-1], runtime.memcpyDeviceToHost, stream)
 
 
-def _copy_in(lane: _Lane, address: int, valid: range) -> None:
-    offset, size = valid.start * _SAMPLE_BYTES, len(valid) * _SAMPLE_BYTES
-    target, direction = lane.input.data.ptr + offset, runtime.memcpyHostToDevice
-    runtime.memcpyAsync(target, address + offset, size, direction, lane.stream.ptr)
+def _copy(target: int, source: int, span: range, direction: int, stream: Any) -> None:
+    offset, size = span.start * _SAMPLE_BYTES, len(span) * _SAMPLE_BYTES
+    runtime.memcpyAsync(target + offset, source + offset, size, direction, stream.ptr)

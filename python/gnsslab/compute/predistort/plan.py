@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, Protocol
 
 import numpy as np
@@ -81,8 +81,17 @@ class Evaluator(ABC):
     """Runs plans. One thread uses it at a time."""
 
     @abstractmethod
-    def evaluate(self, plan: Plan, samples: Samples, first: int, out: Samples) -> int:
+    def evaluate(self, plans: Sequence[Plan], samples: Samples, first: int, out: Samples) -> int:
         """Fill `out` with the outputs for `samples[first:]`, and return how many were limited.
 
-        The input is taken as zero beyond either end of `samples`.
+        The plans are in series. Each one's input is taken as zero beyond either end of `samples`.
         """
+
+
+def needed_spans(plans: Sequence[Plan], wanted: range, whole: range) -> list[range]:
+    """Return what each plan of a series reads for the `wanted` outputs, and lastly those."""
+    spans = [wanted]
+    for plan in reversed(plans):
+        begin, end = spans[0].start - plan.past, spans[0].stop + plan.future
+        spans.insert(0, range(max(begin, whole.start), min(end, whole.stop)))
+    return spans

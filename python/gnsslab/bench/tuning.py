@@ -9,9 +9,10 @@ import cupyx
 import numpy as np
 
 from ..compute.backends import CudaBackend
+from ..compute.gpu import card_name
 from ..compute.render.cuda import CudaRenderer
 from ..compute.render.plan import RenderPlan, Waveforms
-from ..compute.render.tuning import CHOICES, DEFAULTS, Shape, workload
+from ..compute.render.tuning import CHOICES, DEFAULTS, Shape, remember, workload
 from ..simulator.channels import waveforms
 from ..simulator.engine import Engine
 from ..simulator.settings import SimulatorSettings
@@ -29,6 +30,17 @@ class Tuned(NamedTuple):
     shape: Shape
     kernel_gain: float  # over the default
     copy_gain: float  # likewise, with the copy to the host
+
+
+def tune_cards(leader: CudaBackend) -> Iterator[tuple[str, Tuned]]:
+    """Tune one card of each model, and keep the results. Yield each with the model's name."""
+    cards = (
+        one for one in (leader, *leader.helpers, *leader.spares) if isinstance(one, CudaBackend)
+    )
+    for name, card in {card_name(one.device): one for one in cards}.items():
+        for tuned in tune(card):
+            remember(name, tuned.workload, tuned.shape)
+            yield name, tuned
 
 
 def tune(backend: CudaBackend) -> Iterator[Tuned]:

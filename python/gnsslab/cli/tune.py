@@ -15,23 +15,17 @@ def tune(backend: str | None, devices: str | None) -> None:
 
     options.refuse_empty(devices)
     chosen = select_backend(backend or "auto", devices=devices)
-    cards = [
-        one for one in (chosen, *chosen.helpers, *chosen.spares) if isinstance(one, CudaBackend)
-    ]
-    if not cards:
+    if not isinstance(chosen, CudaBackend):
         click.echo(f"{chosen.description} has nothing to tune.")
         return
 
-    from ..bench import tuning
-    from ..compute.gpu import card_name
-    from ..compute.render.tuning import cache_path, remember
+    from ..bench.tuning import tune_cards
+    from ..compute.render.tuning import cache_path
 
-    for name, card in {card_name(one.device): one for one in cards}.items():
-        for workload, shape, kernel_gain, copy_gain in tuning.tune(card):
-            remember(name, workload, shape)
-            click.echo(
-                f"{name}, {workload}: {shape.thread_samples} samples a thread and "
-                f"{shape.staged_chips} staged chips, {kernel_gain:.2f} times the default's speed; "
-                f"pieces of {shape.piece_samples} samples, {copy_gain:.2f} times"
-            )
+    for name, (workload, shape, kernel_gain, copy_gain) in tune_cards(chosen):
+        click.echo(
+            f"{name}, {workload}: {shape.thread_samples} samples a thread and "
+            f"{shape.staged_chips} staged chips, {kernel_gain:.2f} times the default's speed; "
+            f"pieces of {shape.piece_samples} samples, {copy_gain:.2f} times"
+        )
     click.echo(f"Saved in {cache_path()}")

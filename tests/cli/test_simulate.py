@@ -130,5 +130,8 @@ def test_the_engine_needs_no_gnu_radio():
 def test_the_demo_prints_the_sky_and_saves_its_plots(backend, tmp_path):
     result = succeed("demo", "-o", tmp_path, "--duration", 0.1, "--backend", backend)
     assert all(text in result.stdout for text in ("C23", f"Back end: {backend}", "times real time"))
+    found = [line.split() for line in result.stdout.splitlines() if line.startswith("B1")]
+    offsets_ms = np.array([row[2:4] for row in found if row[1][0] == "C"], float)
+    assert len(offsets_ms) > 20 and np.abs(np.diff(offsets_ms)).max() < 1e-4
     for name in ("sky.png", "spectrum.png"):
         assert (tmp_path / name).read_bytes().startswith(b"\x89PNG")

@@ -14,7 +14,7 @@ from ..dpd.shape import coefficient_count, model_shape
 from ..geometry.motion import Circle, Place, velocity_m_s
 from .b1 import CASE, SATELLITES
 from .figures import REAL_TIME, Figure, Figures, Options, WrongResultError
-from .timing import flowgraph, run_timed
+from .timing import flowgraph, run_timed, stored_messages
 
 PATIENCE_S = 600
 FIFO_S, LATENCY_S = 0.05, 0.02
@@ -36,12 +36,6 @@ def _run_sending(graph: Any, fifo: Any, send: Callable[[], None], interval_s: fl
         run_timed(graph)
     finally:
         has_ended.set()
-
-
-def _heard(store: Any) -> list[Any]:
-    import pmt
-
-    return [pmt.to_python(store.get_message(n)) for n in range(store.num_messages())]
 
 
 def run_chain(options: Options, samp_rate: float, duration_s: float) -> Figures:
@@ -84,11 +78,11 @@ def run_chain(options: Options, samp_rate: float, duration_s: float) -> Figures:
         source.to_basic_block()._post(pmt.intern("control"), pmt.to_pmt(command))
 
     _run_sending(graph, radio.fifo, send_command, _COMMAND_EVERY_S)
-    results = _heard(stores["results"])
+    results = stored_messages(stores["results"])
     found = sum(result["detected"] for result in results)
     if found < 0.9 * len(results) or not results:
         raise WrongResultError(f"only {found} of {len(results)} searches found their satellite")
-    fifo, status = radio.fifo, _heard(stores["status"])
+    fifo, status = radio.fifo, stored_messages(stores["status"])
     name = f"{duration_s:g} s at {samp_rate / 1e6:g} MS/s into a {FIFO_S * 1e3:g} ms FIFO"
     note = f"{len(results) // SATELLITES} windows searched, {found} of {len(results)} found"
     yield Figure(name, fifo.underruns, "underruns", note)
@@ -134,7 +128,7 @@ def run_live(options: Options, samp_rate: float, duration_s: float, fifo_s: floa
         source.to_basic_block()._post(pmt.intern("motion"), message)
 
     _run_sending(graph, fifo, send_state, _STATE_EVERY_S)
-    taken = [one for one in _heard(status) if one["event"] in ("applied", "late")]
+    taken = [one for one in stored_messages(status) if one["event"] in ("applied", "late")]
     if not taken:
         raise WrongResultError("the source took no state")
     name = f"live, {duration_s:g} s at {samp_rate / 1e6:g} MS/s into a {fifo_s * 1e3:g} ms FIFO"

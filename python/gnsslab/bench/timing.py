@@ -95,3 +95,10 @@ def null_sink() -> Any:
     from gnuradio import blocks, gr
 
     return blocks.null_sink(gr.sizeof_gr_complex)
+
+
+def stored_messages(store: Any) -> list[Any]:
+    """Return what a Message Debug block has kept."""
+    import pmt
+
+    return [pmt.to_python(store.get_message(n)) for n in range(store.num_messages())]

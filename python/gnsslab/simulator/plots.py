@@ -6,20 +6,17 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
-from scipy.signal import welch
+from scipy import fft
 
 from ..io.plots import save_plot
 from ..systems import SIGNALS
 
+_BINS = 2048
+
 Rows = list[dict[str, Any]]
 
 
-def place_text(settings: dict[str, Any]) -> str:
-    latitude, longitude, _ = settings["position"]
-    return f"{abs(latitude):g}°{'NS'[latitude < 0]} {abs(longitude):g}°{'EW'[longitude < 0]}"
-
-
-def sky_plot(rows: Rows, settings: dict[str, Any], path: Path) -> None:
+def sky_plot(rows: Rows, title: str, path: Path) -> None:
     figure = Figure(figsize=(5.5, 6), layout="constrained")
     axes = figure.add_subplot(projection="polar", theta_offset=np.pi / 2, theta_direction=-1)
     groups: dict[str, Rows] = {}
@@ -33,7 +30,7 @@ def sky_plot(rows: Rows, settings: dict[str, Any], path: Path) -> None:
             axes.annotate(row["satellite"], point, (6, 5), textcoords="offset points")
     axes.set_thetagrids(range(0, 360, 90), list("NESW"))
     axes.set_rgrids([30, 60, 90], ["60°", "30°", ""], angle=0, color="grey")
-    axes.set(ylim=(0, 90), title=f"{place_text(settings)}, {settings['start']}")
+    axes.set(ylim=(0, 90), title=title)
     axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.06), ncol=len(groups), frameon=False)
     save_plot(figure, path)
 
@@ -41,8 +38,11 @@ def sky_plot(rows: Rows, settings: dict[str, Any], path: Path) -> None:
 def spectrum_plot(samples: NDArray[Any], rows: Rows, settings: dict[str, Any], path: Path) -> None:
     """Plot the spectrum of noise-free samples over that of unfiltered random codes."""
     rate, center = settings["samp_rate"], settings["center_freq"]
-    spectrum = welch(samples, rate, nperseg=2048, return_onesided=False, detrend=False)
-    offsets, measured = np.fft.fftshift(spectrum, axes=1)
+    # Not scipy.signal's welch: importing that takes longer than the whole plot.
+    window = np.hanning(_BINS).astype(np.float32)
+    spectra = fft.fft(samples[: len(samples) // _BINS * _BINS].reshape(-1, _BINS) * window)
+    power = np.mean(np.abs(spectra) ** 2, axis=0) / (rate * np.sum(window**2))
+    offsets, measured = fft.fftshift([fft.fftfreq(_BINS, 1 / rate), power], axes=1)
     noise_density = 10 ** (settings["noise_dbfs"] / 10) / rate
     theory = sum(
         10 ** (row["cn0_dbhz"] / 10)

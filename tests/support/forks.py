@@ -89,8 +89,6 @@ def watch(link, program):
 
 
 def run_program(link):
-    import runpy
-
     request, streams, *_ = socket.recv_fds(link, 1 << 20, 3)
     if program := os.fork():
         watch(link, program)
@@ -103,6 +101,13 @@ def run_program(link):
     os.environ.clear()
     os.environ.update(environment)
     sys.path[0] = folder
+    run_as_python()
+
+
+def run_as_python():
+    """Run the program that `sys.argv` names: SCRIPT, -m NAME or -c CODE."""
+    import runpy
+
     if sys.argv[0] == "-m":
         del sys.argv[0]
         runpy.run_module(sys.argv[0], run_name="__main__", alter_sys=True)

@@ -48,10 +48,5 @@ if __name__ == "__main__":
     if sys.argv[0] == "--loopback":
         del sys.argv[0]
         switch_loopback_on()
-    if sys.argv[0] == "-m":
-        del sys.argv[0]
-        runpy.run_module(sys.argv[0], run_name="__main__", alter_sys=True)
-    elif sys.argv[0] == "-c":
-        exec(sys.argv.pop(1), {"__name__": "__main__"})
-    else:
-        runpy.run_path(sys.argv[0], run_name="__main__")
+    # By its path: this folder is not on the program's.
+    runpy.run_path(str(Path(__file__).with_name("forks.py")))["run_as_python"]()

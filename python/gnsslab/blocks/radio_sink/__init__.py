@@ -66,12 +66,12 @@ class radio_sink(gr.hier_block2):
     @property
     def underruns(self) -> int:
         """How often the radio ran out of samples."""
-        return self._feeder.underruns
+        return self._feeder.monitor.underruns
 
     @property
     def late_bursts(self) -> int:
         """How often the radio reported samples that came after their tx_time."""
-        return self._feeder.late_bursts
+        return self._feeder.monitor.late_bursts
 
 
 def _take_apart(block: Any, feeder: Any) -> None:

@@ -1,7 +1,6 @@
-"""Stands before the driver's sink: tunes it, keeps it supplied, and watches it."""
+"""Stands before the driver's sink: tunes it, and keeps it supplied."""
 
 import time
-from collections import deque
 from fractions import Fraction
 from typing import Any
 
@@ -15,20 +14,15 @@ from ..runtime.base import STREAM_ITEMS, WORK_DONE, Block
 from ..runtime.messages import to_time
 from ..runtime.real_time import buffer_samples
 from .drivers import Radio
-from .pace import Pace
+from .monitor import Monitor
 from .settings import SinkSettings
+from .timetable import Timetable
 
 _CALLED_PRODUCE = -2
 _BUFFER = 1 << 23  # half of it can be held: 0.17 s at 25 MS/s
 _INPUT_BUFFER = 1 << 18
 _USUAL_RATE = 4e6
 _POLL_S = 0.004
-_STALL_S = 2.0
-_LEAD_S = 0.25  # from the start to time zero of timed bursts
-_ALIGNING_S = 0.1  # channels begin together only if they are given a time
-_LAST_REPORT_S = 0.2  # UHD's may lag by 0.1 s
-_CLOCK_ERROR = 1e-4
-_LONG_WAIT_S = 60
 _SOB, _EOB, _TIME = map(pmt.intern, ("tx_sob", "tx_eob", "tx_time"))
 
 
@@ -40,8 +34,6 @@ class Feeder(Block):
     between two of its own calls, so each gives one byte to a further output.
 
     Several channels move in step, and the first one's tags open and close their bursts.
-
-    Its times are those of `time.monotonic`.
     """
 
     def __init__(self, radio: Radio, settings: SinkSettings) -> None:
@@ -55,7 +47,8 @@ class Feeder(Block):
             self._follow(settings.samp_rate, settings.center_freq, port=n) for n in ports
         ]
         self.tuning: tuple[float, list[float]] | None = None
-        self.underruns = self.late_bursts = self.clipped_samples = self._sent = self._released = 0
+        self.clipped_samples = self._sent = self._released = 0
+        self.monitor = Monitor(radio, settings.latency_s, self._status, self._warn_once)
         # Whatever is upstream, these give a large input buffer, and an end that can be seen.
         self.relays = [blocks.copy(self.input_signature().sizeof_stream_item(0)) for _ in ports]
         rate, input_s = settings.samp_rate or _USUAL_RATE, max(settings.latency_s / 3, 1e-3)
@@ -65,7 +58,7 @@ class Feeder(Block):
         for port in range(len(ports) + 1):
             self.set_min_output_buffer(port, _BUFFER)
         self.set_tag_propagation_policy(gr.TPP_DONT)
-        self._listen("reports", self._take_report)
+        self._listen("reports", self.monitor.take_report)
         self.message_port_register_out(pmt.intern("status"))
         if settings.samp_rate and settings.center_freq:  # some drivers calibrate as they start
             self.tune(settings.samp_rate, [settings.center_freq] * len(ports))
@@ -86,24 +79,23 @@ class Feeder(Block):
         self.tuning = samp_rate, center_freqs
 
     def _begin(self) -> None:
-        self._held = self._released = self._taken = self._zeros = 0
+        self._held = self._released = self._zeros = 0
         self._held_time: Fraction | None = None  # of the burst that is held
         self._position: int | None = None  # of the next sample on the stream's time line
         self._signal_end: int | None = None  # among those released, once the input has ended
         self._is_flowing = self._closes = False
         self._ended_ports: list[int] = []
-        self._time_zero: Fraction | None = None  # on the radio's clock
-        self._pace, self._first_at = Pace(), 0.0
-        self._began_at = self._looked_at = self._reported_at = self._played_at = time.monotonic()
-        self._due: deque[tuple[int, float]] = deque()  # by when so many samples have left
-        self._stalled_s, self._least_ready_s = 0.0, self._settings.latency_s
+        self._timetable = Timetable(self._settings.radio_time)
+        self.monitor.restart()
         self._sent_before = self._sent
 
     def _process(self, inputs: list[Any], outputs: list[Any]) -> int:
         available, window = min(map(len, inputs)), len(outputs[0])
         self.gateway.produce(len(self._ports), 1)
         if self._released:
-            self._watch()
+            taken, is_past_end = self._radio.sink.nitems_read(0), self._signal_end is not None
+            self.monitor.follow(taken, self._timetable.is_overdue(taken))
+            self.monitor.judge(self._released, self._rate, self._is_flowing, is_past_end)
         if self._signal_end is None and any(not len(inputs[n]) for n in self._ended_ports):
             if self._position is None:
                 return WORK_DONE
@@ -112,7 +104,7 @@ class Feeder(Block):
         has_ended = self._supervisor.topology.has_ended
         self._ended_ports = [n for n in self._ports if has_ended(self.relays[n].alias())]
         if self._signal_end is not None and self._has_played_out():
-            self._warn_of_underruns()
+            self.monitor.warn_of_underruns()
             return WORK_DONE
 
         length = self._follow_time_lines(available) if available else 0
@@ -171,7 +163,7 @@ class Feeder(Block):
 
     def _room(self, window: int) -> int:
         most = min(max(round(self._settings.latency_s * self._rate), 1), _BUFFER // 2)
-        return min(most - (self._released - self._taken), window) - self._held
+        return min(most - (self._released - self.monitor.taken), window) - self._held
 
     def _gather(self, inputs: list[Any], length: int, outputs: list[Any]) -> int:
         count = max(min(self._zeros or length, self._room(len(outputs[0]))), 0)
@@ -202,9 +194,9 @@ class Feeder(Block):
     def _append_tail(self) -> None:
         """End the burst; or push the signal through a FIFO that would be emptied on closing."""
         self._signal_end = self._released + self._held
-        self._ends_at = max(self._played_at, time.monotonic()) + self._held / self._rate
+        self._ends_at = max(self._timetable.played_at, time.monotonic()) + self._held / self._rate
         if not self._radio.has_status:
-            tail_s = self._ends_at + 2 * self._margin_s() - time.monotonic()
+            tail_s = self._ends_at + 2 * self._timetable.margin_s - time.monotonic()
             self._zeros = round(tail_s * self._rate)
         elif self._is_flowing or self._held:
             self._zeros = 1
@@ -215,98 +207,39 @@ class Feeder(Block):
         is_last = self._signal_end is not None
         if not (self._is_flowing or self._closes or is_last or self._room(window) <= 0):
             return
-        now = time.monotonic()
-        self._first_at = self._first_at or now
-        self._played_at = max(self._played_at, now)
+        self.monitor.note_release()
         if not self._is_flowing:
-            self._tag_next({"tx_sob": True, "tx_time": self._schedule(now)})
+            self._tag_next({"tx_sob": True, "tx_time": self._burst_time()})
         if self._closes or (is_last and not self._zeros):
             self._tag_next({"tx_eob": True}, after=self._held - 1)
         self._is_flowing, self._closes = not self._closes, False
         self._released += self._held
-        self._played_at += self._held / self._rate
-        self._due.append((self._released, self._played_at))
+        self._timetable.add(self._held / self._rate, self._released)
         for n in reversed(self._ports):  # gr-soapy takes from all as much as the first has
             self.gateway.produce(n, self._held)
         self._held = 0
 
-    def _schedule(self, now: float) -> Any:
-        """Return the tx_time of the burst that begins, if it has one."""
+    def _burst_time(self) -> Any:
+        """Return the tx_time of the burst that begins. Channels need one to begin together."""
         if self._held_time is None and not (self._radio.has_status and self._ports[1:]):
             return None
-        radio_s = Fraction(self._radio.time_s())
-        if self._held_time is None:
-            self._played_at += _ALIGNING_S
-            return to_time(radio_s + Fraction(self._played_at - now))
-        if self._time_zero is None:
-            # Time zero is the start, or later if that would make the first burst late.
-            passed_s = min(Fraction(now - self._began_at), self._held_time)
-            lead_s = Fraction(_LEAD_S) - passed_s
-            self._time_zero = Fraction() if self._settings.radio_time else radio_s + lead_s
-            if (wait_s := self._time_zero + self._held_time - radio_s) > _LONG_WAIT_S:
-                log.warning("radio_sink waits %.0f s for the first tx_time", wait_s)
-        due = self._time_zero + self._held_time
-        self._played_at = max(self._played_at, now + float(due - radio_s))
-        return to_time(due)
-
-    def _margin_s(self) -> float:
-        return _LAST_REPORT_S + _CLOCK_ERROR * (self._played_at - self._began_at)
+        return to_time(self._timetable.time_burst(self._held_time, Fraction(self._radio.time_s())))
 
     def _has_played_out(self) -> bool:
-        if self._held or self._zeros or self._taken < self._released:
+        if self._held or self._zeros or self.monitor.taken < self._released:
             return False
-        ends_at = self._played_at if self._radio.has_status else self._ends_at
-        return time.monotonic() > ends_at + self._margin_s()
-
-    def _watch(self) -> None:
-        now, taken = time.monotonic(), self._radio.sink.nitems_read(0)
-        while self._due and self._due[0][0] <= taken:
-            self._due.popleft()
-        is_overdue = self._due and taken == self._taken and now > self._due[0][1]
-        # Time for which this process was stopped is not held against the radio.
-        self._stalled_s = self._stalled_s + min(now - self._looked_at, 0.2) if is_overdue else 0
-        if self._stalled_s > _STALL_S:
-            raise InputError(f"{self._radio.name} takes no more samples; check its connection")
-        if taken > self._taken:
-            self._warn_of_underruns()
-        self._taken, self._looked_at = taken, now
-
-        is_starved = taken == self._released
-        is_judged = not self._radio.has_status and not (is_starved and self._signal_end)
-        taken_s = taken / self._rate
-        if is_judged and self._pace.has_underrun(now - self._first_at, taken_s, is_starved):
-            self._note_underrun()
-        if self._is_flowing and self._signal_end is None:
-            self._least_ready_s = min(self._least_ready_s, (self._released - taken) / self._rate)
-        if now - self._reported_at > 1:
-            self._status("progress", ready_s=self._least_ready_s)
-            self._reported_at, self._least_ready_s = now, self._settings.latency_s
-
-    def _take_report(self, message: Any) -> None:
-        codes = pmt.dict_ref(pmt.cdr(message), pmt.intern("event_code"), pmt.PMT_NIL)
-        names = {str(pmt.nth(n, codes)) for n in range(pmt.length(codes))}
-        if "time_error" in names:
-            self.late_bursts += 1
-            self._status("late")
-            self._warn_once(f"a burst reached {self._radio.name} too late for its time")
-        elif names - {"burst_ack"}:  # a packet lost on the way leaves the same hole
-            self._note_underrun()
-
-    def _note_underrun(self) -> None:
-        self.underruns += 1
-        self._status("underrun")
-
-    def _warn_of_underruns(self) -> None:
-        """Not at once: a radio that has failed runs dry too, and that is the news then."""
-        if self.underruns:
-            self._warn_once(
-                f"{self._radio.name} ran out of samples, so a receiver will lose lock; lower the "
-                "rate or the load"
-            )
+        ends_at = self._timetable.played_at if self._radio.has_status else self._ends_at
+        return time.monotonic() > ends_at + self._timetable.margin_s
 
     def _status(self, event: str, **details: Any) -> None:
-        counts = ("sent_samples", "clipped_samples", "underruns", "late_bursts")
-        super()._status(event, **{name: getattr(self, name) for name in counts}, **details)
+        super()._status(
+            event,
+            sent_samples=self.sent_samples,
+            clipped_samples=self.clipped_samples,
+            underruns=self.monitor.underruns,
+            late_bursts=self.monitor.late_bursts,
+            **details,
+        )
 
     def _end(self) -> None:
         self._sent = self.sent_samples  # the sink's own count restarts with the flowgraph

@@ -230,3 +230,28 @@ def test_bad_input_names_its_cause(good, tmp_path, suffix, old, new, cause):
     path.write_text(path.read_text().replace(old, new))
     with pytest.raises(InputError, match=cause):
         measure(tmp_path / "r")
+
+
+def test_another_output_s_conditions_and_motion_excuse_nothing(tmp_path):
+    outputs = [{"name": "base", "position": [30, 114, 50]}, {"name": "rover"}]
+    rover = {"outputs": "rover"}
+    name = record(
+        tmp_path / "base",
+        **ONE | {"duration_s": 0.6, "truth_rate_hz": 10, "trajectory": "line,speed_m_s=10"},
+        outputs=outputs,
+        only_outputs="base",
+        masks=rover,
+        outages=rover | {"from_s": 0.2},
+        commands=[{"time_s": 0.4, "mute": True}, rover | {"time_s": 0.41, "mute": False}],
+    )
+
+    def continuity(name):
+        check = verify(name, windows=1, dwell_s=0.1)["checks"][-1]
+        return check["verdict"], check["detail"]
+
+    assert continuity(name)[0] == "pass"
+    bad = spoiled(name, tmp_path / "bad", lambda x: replaced(x, 0.25, 0.02, 1))
+    assert continuity(bad)[0] == "fail"
+    path = Path(f"{name}.truth.csv")
+    path.write_text("".join(path.read_text().splitlines(keepends=True)[:3]))
+    assert continuity(name) == ("inconclusive", "the truth has no epoch from 0.2 to 0.6 s")

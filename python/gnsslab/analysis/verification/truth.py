@@ -1,4 +1,4 @@
-"""What a recording run to hold: its metadata, and its truth at the epochs to be measured."""
+"""What a recording should hold: its metadata, and its truth at the epochs to be measured."""
 
 import csv
 import math
@@ -65,12 +65,16 @@ class RecordedRun:
         self.samp_rate, self.center_freq = settings.samp_rate, settings.center_freq
         self.bandwidth, self.noise_power = settings.bandwidth, 10 ** (settings.noise_dbfs / 10)
         self.epoch_samples = math.ceil(settings.samp_rate / settings.truth_rate_hz) + 1  # at most
-        self._commands = [(_time_of(one, settings), one) for one in settings.commands]
+        self._commands = [
+            (_time_of(one, settings), one) for one in settings.commands if not one.is_elsewhere
+        ]
         self._commands.sort(key=lambda timed: timed[0])
         self._levels: list[tuple[float, Ramp]] = [(one.time_s, one) for one in settings.levels]
         self._levels += self._commands
         self._events = list(_events(settings, self._levels))
-        self.is_moving = bool(settings.trajectory or settings.attitude_file) or any(
+        is_on_vehicle = not (settings.outputs and settings.chosen_outputs[0].position)
+        is_carried = is_on_vehicle and bool(settings.trajectory or settings.attitude_file)
+        self.is_moving = is_carried or any(
             channel.doppler_rate_hz_s for channel in settings.channels
         )
         stated = recording.samp_rate, recording.center_freq
@@ -112,12 +116,14 @@ class RecordedRun:
         return any(muted) or any(
             outage.from_s <= time_s < (outage.until_s or math.inf)
             for outage in self._settings.outages
+            if not outage.is_elsewhere
         )
 
     def may_set(self, row: Row) -> bool:
         mask_deg = self._settings.mask_deg
         lowest_deg = GROUND_MASK_DEG if mask_deg is None else mask_deg
-        return bool(self._settings.masks) or row.elevation_deg < lowest_deg + 0.2
+        has_walls = any(not mask.is_elsewhere for mask in self._settings.masks)
+        return has_walls or row.elevation_deg < lowest_deg + 0.2
 
     def fading_db_s(self, link: Link, time_s: float) -> float:
         """Return a bound on how fast the scenario may be changing a level."""

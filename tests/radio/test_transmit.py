@@ -159,3 +159,13 @@ def test_a_radio_that_cannot_send_both_bands_is_refused(radio, tmp_path, driver,
     (tmp_path / "two.toml").write_text(TWO_BANDS_TOML)
     result = transmit(radio(driver, **options), "--scenario", "two.toml", "--backend", "cpu")
     assert result.returncode == 2 and words in result.stderr, result.stderr
+
+
+def test_a_scenario_s_exports_are_made_and_its_keys_for_the_block_are_ignored(radio, tmp_path):
+    (tmp_path / "s.toml").write_text(
+        'export = "track"\noutput = "kept"\noutput_type = "sc16"\ntx_time_s = 9\noutput_count = 2'
+    )
+    bench = radio("soapy", lockstep=1)
+    result = transmit(bench, *SCENARIO, "--scenario", "s.toml", "--duration", 0.02, "-o", "sent")
+    assert "Sent 0.0 s" in result.stdout, result.stderr
+    assert len(read_csv(tmp_path / "sent.track.csv")) == 1 and not list(tmp_path.glob("kept*"))

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack, nullcontext
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,14 +11,17 @@ import pmt
 from gnuradio import gr
 
 from ..core.errors import InputError
+from ..core.files import SIGMF_SUFFIXES
 from ..core.settings import OptionalFile, OptionalNumber, OptionalWhole, file, number, whole
 from ..io.formats import FORMATS
 from ..io.outputs import RecordingName
 from ..io.playback import PlaybackSettings
 from ..io.recording import RecordingWriter
+from ..io.toml_file import read_toml
 from ..simulator.engine import Engine
 from ..simulator.exports import Exports
-from ..simulator.settings import RecordingSettings
+from ..simulator.scenario_file import FORMAT_VERSION
+from ..simulator.settings import RecordingSettings, SourceSettings
 from ..simulator.simulation import Simulation
 from .aph_dpd import aph_dpd
 from .b1_source import b1_source
@@ -29,6 +33,10 @@ from .runtime.base import Block
 from .runtime.lifecycle import run_flowgraph
 
 _LISTENING_LATENCY_S = 0.045
+# A scenario file's keys for the block alone. An empty list clears one.
+_NOT_FROM_THE_FILE: dict[str, Any] = dict.fromkeys(
+    SourceSettings.described().keys() - RecordingSettings.described().keys(), ()
+)
 _COUNTS = ("sent_samples", "clipped_samples", "underruns")
 
 
@@ -84,11 +92,12 @@ class Transmission:
                 given.keys() - (RecordingSettings.described().keys() - {"format"}), "--recording"
             )
             output, export = given.pop("output", None), given.pop("export", None)
-            source = b1_source(**given, latency_s=buffer_s)
+            source = b1_source(**given, **_NOT_FROM_THE_FILE | {"latency_s": buffer_s or ()})
             simulation = source._simulation
             samp_rate = simulation.settings.samp_rate
             center_freqs = [engine.settings.center_freq for engine in simulation.engines]
             if output:
+                export = export or _exports_in(simulation.settings.scenario)
                 self._truths = [
                     _TruthKeeper(output, export, simulation, engine, settings)
                     for engine in simulation.engines
@@ -141,6 +150,12 @@ class Transmission:
     def _take_counts(self) -> None:
         for name in _COUNTS:
             setattr(self.progress, name, getattr(self._sink, name))
+
+
+def _exports_in(scenario: Path | None) -> Any:
+    if scenario and scenario.suffix not in SIGMF_SUFFIXES:
+        return read_toml(scenario, "scenario", FORMAT_VERSION).get("export")
+    return None
 
 
 def _refuse(names: set[str], owner: str) -> None:

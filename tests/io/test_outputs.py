@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from gnuradio import gnsslab, gr
-from gnuradio.gnsslab.core.files import check_output
+from gnuradio.gnsslab.core.files import check_output, replace_text
 from gnuradio.gnsslab.io.formats import FORMATS
 from gnuradio.gnsslab.io.playback import open_start
 from gnuradio.gnsslab.io.recording import RecordingWriter
@@ -148,6 +148,29 @@ def test_a_writer_can_keep_all_but_the_samples():
     writer.close()
     assert sorted(contents()) == ["a.sigmf-meta", "a.truth.csv"]
     assert metadata("a")["global"]["core:metadata_only"]
+    with pytest.raises(gnsslab.InputError, match="samples of 'a' were not kept"):
+        gnsslab.verify("a")
+
+
+def test_a_pipe_or_a_link_is_written_through_and_not_replaced():
+    os.mkfifo("pipe")
+    with open(os.open("pipe", os.O_RDONLY | os.O_NONBLOCK)) as reader:  # noqa: PTH123
+        replace_text(Path("pipe"), "rows")
+        assert reader.read() == "rows" and Path("pipe").is_fifo()
+    Path("link").symlink_to("target")
+    replace_text(Path("link"), "rows")
+    assert Path("link").is_symlink() and Path("target").read_text() == "rows"
+
+
+def test_a_dash_is_refused_where_it_cannot_mean_a_pipe():
+    gnsslab.simulate(output="a", **SHORT)
+    for write in (
+        lambda: gnsslab.recording_sink(path="-"),
+        lambda: gnsslab.verify("a", output="-"),
+        lambda: check_output(Path("-")),
+    ):
+        with pytest.raises(gnsslab.InputError, match="needs a file"):
+            write()
 
 
 def test_a_folder_can_move_and_a_changed_input_is_noticed(tmp_path):

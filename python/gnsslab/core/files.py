@@ -22,6 +22,10 @@ def replace_text(path: Path, text: str) -> None:
 
 def replace_bytes(path: Path, data: bytes) -> None:
     """Write a file in one step, so that a failure leaves its last version. Raises OSError."""
+    if path.exists() and not path.is_file():  # a device or a pipe, which a rename would destroy
+        path.write_bytes(data)
+        return
+    path = Path(os.path.realpath(path))
     draft = path.with_name(f".gnsslab-{os.getpid()}-{threading.get_ident()}.part")
     try:
         draft.write_bytes(data)
@@ -46,6 +50,12 @@ def refuse_overwrite(outputs: Iterable[Path], inputs: Iterable[str | Path | None
             )
 
 
+def refuse_standard_stream(name: str | os.PathLike[str]) -> None:
+    """Some commands take - for a pipe, so the others must not make a file of that name."""
+    if os.fspath(name) == STANDARD_STREAM:
+        raise InputError("- stands for a pipe, and this needs a file; give a name")
+
+
 def check_writable(path: Path) -> None:
     if path.is_dir() or not os.access(path if path.exists() else path.parent, os.W_OK):
         raise InputError(f"'{path}' cannot be written; choose another name or folder")
@@ -53,6 +63,7 @@ def check_writable(path: Path) -> None:
 
 def check_output(path: Path, inputs: Iterable[str | Path | None] = ()) -> None:
     """Call this before the work, for any output that is no recording: a plot, a report, a table."""
+    refuse_standard_stream(path)
     refuse_overwrite([path], inputs)
     if path.suffix in SIGMF_SUFFIXES:
         raise InputError(f"'{path}' is the name of a recording's file; choose another ending")

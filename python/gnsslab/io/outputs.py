@@ -16,7 +16,13 @@ from typing import BinaryIO
 
 from ..core.cancellation import check_cancelled
 from ..core.errors import InputError, log
-from ..core.files import POLL_S, SIGMF_SUFFIXES, check_writable, refuse_overwrite
+from ..core.files import (
+    POLL_S,
+    SIGMF_SUFFIXES,
+    check_writable,
+    refuse_overwrite,
+    refuse_standard_stream,
+)
 from .provenance import COMPUTED_KEYS
 from .segments import RX_TIME_KEY
 
@@ -41,6 +47,7 @@ class RecordingName:
     """One writer at a time holds a name, in any process, by a lock on the samples' file."""
 
     def __init__(self, name: str | os.PathLike[str]) -> None:
+        refuse_standard_stream(name)
         self.stem = os.path.expanduser(name)  # noqa: PTH111 (a Path would hide a trailing slash)
         for suffix in SIGMF_SUFFIXES:
             self.stem = self.stem.removesuffix(suffix)

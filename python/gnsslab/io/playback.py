@@ -201,6 +201,11 @@ def _open_file(path: Path, given: PlaybackSettings) -> StoredSamples:
     elif path.suffix == ".hdr" and path.with_suffix("").is_file():
         path = path.with_suffix("")
     if not path.is_file():
+        if metadata and metadata.fields.get("core:metadata_only"):
+            raise InputError(
+                f"the samples of '{stem}' were not kept; if its run was a scenario's, make them "
+                f"with gnsslab simulate --scenario {meta}"
+            )
         refuse_several_outputs(stem)
         state = "is not a file" if path.exists() else "does not exist"
         raise InputError(f"the recording '{path}' {state}; check the path")

@@ -247,7 +247,7 @@ class RecordingWriter:
             "core:recorder": f"gr-gnsslab {VERSION}",
             "core:extensions": [{"name": "gnsslab", "version": f"{version}.0.0", "optional": True}],
             VERSION_KEY: version,
-            **to_relative(with_checksums(own, []), self.meta_path.parent),
+            **to_relative(with_checksums(own, []), self.meta_path.resolve().parent),
         }
 
     def _catch_up(self, end: int) -> None:

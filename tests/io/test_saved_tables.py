@@ -1,5 +1,6 @@
 """Seeded property tests of schedules, codes and I,Q text: saved any way, and damaged."""
 
+import csv
 import random
 from contextlib import suppress
 from decimal import Decimal
@@ -9,10 +10,11 @@ import pytest
 from gnuradio import gnsslab
 from gnuradio.gnsslab import InputError
 from gnuradio.gnsslab.io.iq_text import read_iq_text
+from gnuradio.gnsslab.io.table import read_table
 from gnuradio.gnsslab.io.text import read_lines
 from gnuradio.gnsslab.rdss.code_file import read_codes
 from gnuradio.gnsslab.rdss.schedule import read_schedule
-from gnuradio.gnsslab.rdss.settings import BandSettings, TrafficSettings
+from gnuradio.gnsslab.rdss.settings import SCHEDULE_COLUMNS, BandSettings, TrafficSettings
 
 from support.saving import as_people_save, damaged
 
@@ -160,3 +162,10 @@ def test_the_traffic_block_refuses_a_schedule_without_bursts(tmp_path):
     (tmp_path / "t").write_text("time_s,payload\n")
     with pytest.raises(InputError, match="no bursts"):
         gnsslab.rdss_traffic(schedule=tmp_path / "t")
+
+
+def test_a_long_cell_is_read_and_the_process_keeps_its_csv_limit():
+    found, cell = csv.field_size_limit(), "ab" * 100_000
+    table = read_table(["time_s,payload\n", f"0,{cell}\n"], SCHEDULE_COLUMNS, {})
+    assert [table.cells[1][0] for _ in table.chunks()] == [cell]
+    assert csv.field_size_limit() == found < len(cell)

@@ -2,6 +2,7 @@
 
 import csv
 import re
+import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import chain, islice
@@ -19,6 +20,8 @@ Row = tuple[int, Sequence[str]]  # its line's number, and its cells
 
 _HEAD_LINES = 500
 _CHUNK_ROWS = 4096  # held as text at a time
+_LONGEST_CELL = 1 << 24  # one may hold a long payload
+_csv_limit_lock = threading.Lock()
 _COMMENT = re.compile(rf"\s*((?!{DAMAGED_CELL})#|%|//)", re.IGNORECASE)
 _NUMBER_OR_TIME = re.compile(r"[-+\N{MINUS SIGN}]?[.,]?\d[-+\d\s.,:/ETZ]*", re.IGNORECASE)
 _DAMAGED_NUMBER = re.compile(r"^(#|n/?a$|nan$|-?inf$|$)|\d\W\d", re.IGNORECASE)
@@ -60,7 +63,7 @@ class Table:
     def chunks(self) -> Iterator[None]:
         texts = [c.place for role in self.known.text_roles for c in self.columns.get(role, [])]
         used = [c.place for c in chain(*self.columns.values()) if c.place not in texts]
-        rows = list(islice(self._rows, _CHUNK_ROWS))
+        rows = self._next_rows()
         seen = decimal_marks(row[n] for _, row in rows for n in used or range(len(self.names)))
         self.decimal_mark = seen.pop() if len(seen) == 1 else self.decimal_mark
         if rows and used and not any(re.search(r"\d", rows[0][1][n]) for n in used):
@@ -69,7 +72,15 @@ class Table:
             self.lines, cells = zip(*rows, strict=True)
             self.cells: list[Sequence[str]] = list(zip(*cells, strict=False))
             yield
-            rows = list(islice(self._rows, _CHUNK_ROWS))
+            rows = self._next_rows()
+
+    def _next_rows(self) -> list[Row]:
+        with _csv_limit_lock:  # the limit belongs to the whole process
+            found = csv.field_size_limit(_LONGEST_CELL)
+            try:
+                return list(islice(self._rows, _CHUNK_ROWS))
+            finally:
+                csv.field_size_limit(found)
 
     def _after_units(self, rows: list[Row]) -> list[Row]:
         line, units = rows[0]
@@ -102,7 +113,6 @@ class Table:
 
 def read_table(lines: Iterable[str], known: Vocabulary, stated: Stated) -> Table:
     """Begin under the first row that names the columns or, failing that, at the first numbers."""
-    csv.field_size_limit(max(csv.field_size_limit(), 1 << 24))  # a cell may hold a long payload
     lines = iter(lines)
     head = list(islice(lines, _HEAD_LINES))
     usual = mode([_delimiter(line.strip()) for line in head[-50:] if words(line)][::-1] or ",")

@@ -9,7 +9,9 @@ import numpy as np
 import pytest
 from gnuradio.gnsslab import B1Simulator
 from gnuradio.gnsslab.io.rinex import read_navigation
-from gnuradio.gnsslab.systems import gps
+from gnuradio.gnsslab.io.rinex_observations import read_observations
+from gnuradio.gnsslab.io.rinex_output import Observations
+from gnuradio.gnsslab.systems import SIGNALS, gps
 
 from support import navfiles
 from support.commands import GNSSLAB, gnsslab, read_csv, succeed
@@ -94,3 +96,15 @@ def test_an_interrupted_run_exports_the_epochs_that_it_recorded(tmp_path):
     assert 0 < recorded < 4000
     for exported in (epochs(tmp_path / "run"), read_csv(tmp_path / "run.track.csv")):
         assert recorded - len(exported) in (0, 1)  # one may have been in hand
+
+
+def test_observation_types_run_on_to_a_second_line(tmp_path):
+    signals = [SIGNALS[name] for name in ("B1I", "B1C", "B3I", "B2a")]
+    row = {"satellite": "C23", "carrier_cycles": 1, "doppler_hz": 2, "cn0_dbhz": 45}
+    rows = [row | {"signal": one.name, "pseudorange_m": 2e7 + n} for n, one in enumerate(signals)]
+    writer, path = Observations(signals), tmp_path / "wide.obs"
+    path.write_text(writer.header(10**8, 1, [0, 0, 0]) + writer.epoch(10**8, rows))
+    (epoch,) = read_observations(path, "log", signals)
+    assert [one[1:] for one in epoch.observations] == [
+        (one, 2e7 + n, 45) for n, one in enumerate(signals)
+    ]

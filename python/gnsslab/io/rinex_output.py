@@ -15,7 +15,7 @@ from .rinex_records import record_fields
 
 _PHASE_WRAP_CYCLES = 1e9  # as the format asks of a phase that outgrows its field
 _NOMINAL_URA_M = (2.0, 2.8, 4.0, 5.7, 8.0, 11.3, *(2.0**n for n in range(4, 14)))
-_FIELDS_A_LINE = 4
+_FIELDS_A_LINE, _TYPES_A_LINE = 4, 13
 
 
 def _header(kind: str, lines: Iterable[tuple[str, str]]) -> str:
@@ -52,7 +52,10 @@ class Observations:
         types, shifts = [], []
         for system, signals in self._signals.items():
             codes = [f" {kind}{one.rinex_code}" for one in signals for kind in "CLDS"]
-            types.append((f"{system}  {len(codes):3d}{''.join(codes)}", "SYS / # / OBS TYPES"))
+            for n in range(0, len(codes), _TYPES_A_LINE):
+                lead = "" if n else f"{system}  {len(codes):3d}"
+                listed = "".join(codes[n : n + _TYPES_A_LINE])
+                types.append((f"{lead:6}{listed}", "SYS / # / OBS TYPES"))
             shifts.append((system, "SYS / PHASE SHIFT"))
         lines = [
             ("SIMULATION", "MARKER NAME"),

@@ -1,5 +1,6 @@
 """gnsslab doctor and companion, for a user with a new home. tools/check_install.sh installs."""
 
+import json
 import os
 import re
 import sys
@@ -54,6 +55,9 @@ def test_the_doctor_runs_without_a_working_numpy(tmp_path, user):
     result = gnsslab("doctor", **user)
     assert (result.returncode, result.stderr) == (1, "")
     assert "numpy" in dict(remedies(result))["GNU"]
+    as_json = gnsslab("doctor", "--json", **user)
+    wrong = {one["subject"]: one["remedy"] for one in json.loads(as_json.stdout)}
+    assert as_json.returncode == 1 and "numpy" in wrong["GNU Radio"] and not wrong["gnsslab"]
     (line,) = gnsslab("simulate", "-o", "sky", "--duration", 1, **user).stderr.splitlines()
     assert "gnsslab doctor" in line
     listed = re.findall(r"(?m)^  (\w+) +[A-Z]", gnsslab("--help", **user).stdout)

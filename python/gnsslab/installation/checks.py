@@ -103,7 +103,7 @@ def _libraries() -> Iterator[Finding]:
     else:
         yield Finding("NumPy", "not installed", _system_install("numpy", "python3-numpy"))
     missing = [names for module, names in _LIBRARIES.items() if not find_spec(module)]
-    debian = {name: package for name, package in missing if package and _IN_SYSTEM}
+    debian = {name: package for name, package in missing if _IN_SYSTEM}
     if debian:
         remedy = f"sudo apt install {' '.join(debian.values())}"
         yield Finding("Libraries", f"missing: {', '.join(debian)}", remedy)

@@ -238,3 +238,13 @@ def test_utc_follows_the_scenarios_own_leap_second(score, tmp_path):
     assert result["fixes"] == len(TIMES) and result["horizontal_worst_m"] < 0.005
     unaware = score(logs.nmea(TIMES, logs.fixes(TIMES), start=start), leaping)
     assert unaware["horizontal_p95_m"] == pytest.approx(logs.SPEED_M_S, abs=0.01)
+
+
+def test_a_radio_s_underruns_are_noted(score, tmp_path):
+    sent = logs.make_run(tmp_path / "sent")
+    log, path = logs.table(TIMES, logs.fixes(TIMES)), tmp_path / "sent.sigmf-meta"
+    assert "underruns" not in str(score(log, of=sent)["notes"])
+    described = json.loads(path.read_text())
+    described["global"]["gnsslab:underruns"] = 2
+    path.write_text(json.dumps(described))
+    assert "underruns: 2" in score(log, of=sent)["notes"][0]

@@ -83,7 +83,7 @@ def make_score(truth: Truth, found: Fixes | Ranges, settings: ScoreSettings) -> 
         "outages": list(_reacquisitions(truth, fixes)) if has_fixes else [],
         "signals": list(_signals(found)) if isinstance(found, Ranges) else [],
         "checks": [],
-        "notes": found.notes,
+        "notes": [*_bench_notes(truth), *found.notes],
     }
     score = cast(Score, figures)
     score["checks"] = [*_basic_checks(score, truth, has_fixes), *_limit_checks(score, settings)]
@@ -94,6 +94,14 @@ def make_score(truth: Truth, found: Fixes | Ranges, settings: ScoreSettings) -> 
         )
     score["passed"] = all(check["passed"] for check in score["checks"])
     return score
+
+
+def _bench_notes(truth: Truth) -> Iterator[str]:
+    if truth.underruns:
+        yield (
+            f"The radio had underruns: {truth.underruns}. Each breaks every signal and delays the "
+            "rest of the run, so the receiver may not be to blame for a gap or an error."
+        )
 
 
 def _sizes(name: str, unit: str, errors: Floats, with_mean: bool = False) -> dict[str, Any]:

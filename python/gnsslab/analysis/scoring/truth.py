@@ -67,6 +67,7 @@ class Truth:
         stated = run.fields.get(INEFFECTIVE_KEY) or []
         stated = stated if isinstance(stated, list) else [stated]
         self.ineffective = list(dict.fromkeys([*map(str, stated), *self.scenario.ineffective]))
+        self.underruns = run.fields.get("gnsslab:underruns")
         outputs = [*map(self.scenario.for_output, self.scenario.settings.outputs)] or [
             self.scenario
         ]

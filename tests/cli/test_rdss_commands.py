@@ -25,9 +25,9 @@ def test_the_commands_write_annotated_bursts_and_read_them_back(tmp_path, option
         ("007", 308641),
     ]
     search = ("--codes", "0,5", "--subcarriers", "-1,0", "--frequency-max", 2000, "--json")
-    found = json.loads(
-        commands.succeed("rdss", "decode", tmp_path / "out.sigmf-data", *search).stdout
-    )
+    result = commands.succeed("rdss", "decode", tmp_path / "out.sigmf-data", *search, "--center", 1)
+    found = json.loads(result.stdout)
+    assert "--center has no effect" in result.stderr
     for note, burst in zip(notes, found, strict=True):
         assert burst["crc_ok"]
         assert all(

@@ -72,6 +72,7 @@ def test_nav_takes_several_files_and_position_a_southern_latitude(tmp_path):
         (("--position", "91,0,0"), "latitude"),
         (("--format", "wav"), "cf32, ci16, ci8"),
         (("--duration", "1e8"), "disk space"),
+        (("--trajectory", "live,speed_m_s=3"), "no live key 'speed_m_s'; leave it out"),
         (("--speed", "1"), "No such option"),
     ],
 )

@@ -1,12 +1,15 @@
 """`gnsslab sky` foretells what the truth of the run holds."""
 
 import json
+import os
+import subprocess
 
 import numpy as np
 import pytest
 from gnuradio import gnsslab
 
-from support.commands import succeed
+from support.bands import TWO_BANDS_TOML
+from support.commands import GNSSLAB, forked_python, succeed
 
 RATE = 20e6
 
@@ -69,3 +72,25 @@ def test_it_takes_the_options_of_simulate_and_writes_only_a_plot(tmp_path):
     printed = succeed("sky", "-o", tmp_path / "run", *options).stdout
     assert "to 3600 s" in printed and "| G10 " in printed and "no fix" in printed
     assert [path.name for path in tmp_path.iterdir()] == ["run.sky.png"]
+
+
+def test_it_says_which_of_several_outputs_it_shows(tmp_path):
+    (tmp_path / "two.toml").write_text(TWO_BANDS_TOML)
+    options = "sky", "--scenario", tmp_path / "two.toml", "--duration", 1
+    first, low = succeed(*options), succeed(*options, "--only", "low")
+    assert "output 'high'" in first.stderr and "L1CA" in first.stdout
+    assert "output" not in low.stderr and "L5" in low.stdout
+
+
+def test_a_result_that_cannot_be_printed_is_not_taken_for_a_failed_check():
+    def printing_to(target):
+        command = [*forked_python(), *GNSSLAB[1:], "sky", "--duration", "1"]
+        with open(target, "w") as file:  # noqa: PTH123 (it may be a descriptor)
+            result = subprocess.run(command, stdout=file, stderr=subprocess.PIPE, text=True)
+        return result.returncode, result.stderr.splitlines()
+
+    reading, writing = os.pipe()
+    os.close(reading)
+    assert printing_to(writing) == (141, [])
+    status, (line,) = printing_to("/dev/full")
+    assert status == 2 and "No space left" in line

@@ -30,6 +30,12 @@ class _Commands(click.Group):
             return None
         return getattr(import_module(f".{name}", __name__), name)
 
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise BrokenPipeError from None  # with its errno, click would make it status 1
+
 
 def _listed() -> click.Group:
     """Return the commands' names and help, read without importing the engines' libraries."""
@@ -69,9 +75,12 @@ def main() -> None:
     try:
         gnsslab(sys.argv[1:] or ["--help"], prog_name="gnsslab", standalone_mode=False)
         sys.stdout.flush()
-    except BrokenPipeError:
+    except OSError as error:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes it at exit
-        sys.exit(128 + signal.SIGPIPE)
+        if isinstance(error, BrokenPipeError):
+            sys.exit(128 + signal.SIGPIPE)
+        print(f"gnsslab: error: {error}", file=sys.stderr)
+        sys.exit(2)
     except FlowgraphError as error:
         sys.exit(str(error))
     except ImportError as error:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from ..core import errors
 from ..rdss.settings import (
     RandomScheduleSettings,
     ReceiverSettings,
@@ -66,6 +67,8 @@ def decode(file: str, output: str | None, as_json: bool, **given: Any) -> None:
 
     raw = {name: given.pop(name) for name in PlaybackSettings.described()}
     recording = open_recording(file, **raw)
+    if raw["center_freq"]:
+        errors.log.warning("--center has no effect: subcarrier 0 is taken to lie at 0 Hz")
     given["burst_format"] = given["burst_format"] or recorded_format(recording.fields)
     settings = ReceiverSettings(samp_rate=recording.known_rate(), **given)
     options.refuse_empty(output)

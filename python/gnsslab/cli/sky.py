@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from ..core.errors import log
 from ..core.files import STANDARD_STREAM, check_output
 from ..io.markdown import markdown_table
 from ..io.outputs import RecordingName
@@ -35,6 +36,8 @@ def sky(plot: Path | None, wants_json: bool, output: str | None, **given: Any) -
     if plot:
         check_plot_path(plot)
         check_output(plot, [settings.scenario, *files_in(settings.stored())])
+    if len(settings.chosen_outputs) > 1:
+        log.warning("this is the sky of output '%s'; --only chooses another", settings.output_name)
     survey = SkySurvey.of(Scenario(settings))
     summary = survey.summary()
     click.echo(json.dumps(summary, indent=2) if wants_json else _text(summary))

@@ -27,8 +27,9 @@ def is_blank(value: Any) -> bool:
 def check_names(names: Iterable[str], known: Collection[str], kind: str) -> None:
     for name in names:
         if name not in known:
-            nearest = difflib.get_close_matches(str(name), list(known), n=1, cutoff=0)[0]
-            raise InputError(f"there is no {kind} '{name}'; the nearest is '{nearest}'")
+            nearest = difflib.get_close_matches(str(name), list(known), n=1, cutoff=0)
+            advice = f"the nearest is '{nearest[0]}'" if nearest else "leave it out"
+            raise InputError(f"there is no {kind} '{name}'; {advice}")
 
 
 def from_keywords(make: Callable[..., T], keywords: dict[str, Any]) -> T:

@@ -66,7 +66,7 @@ class StandardOutput:
             with FileIO(sys.stdout.fileno(), "w", closefd=False) as file:
                 append_whole(file, samples.data.cast("B"), self.format.item.itemsize)
         except BrokenPipeError:
-            raise BrokenPipeError from None  # with its errno, click would make it status 1
+            raise  # the reader has left, which is no fault
         except OSError as error:
             raise InputError(f"standard output cannot be written: {error.strerror}") from None
 

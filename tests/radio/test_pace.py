@@ -5,12 +5,12 @@ import pytest
 from gnuradio.gnsslab.blocks.radio_sink.pace import Pace
 
 
-def found(fifo_s, seconds, ppm=0, starved=(0, 0), stuck=(0, 0), packet_s=0.016):
+def found(fifo_s, seconds, ppm=0, starved=(0, 0), stuck=(0, 0), packet_s=0.016, every_s=np.inf):
     """Return the underruns found, and the true ones. In `stuck`, the driver takes nothing."""
     pace, taken_s, played_s, now_s, was_dry = Pace(), 0.0, 0.0, 0.0, False
     counts = [0, 0]
     for step_s in np.random.default_rng(1).uniform(0.002, 0.012, round(seconds / 0.007)):
-        is_starved = starved[0] < now_s < starved[1]
+        is_starved = starved[0] < now_s % every_s < starved[1]
         if not is_starved and not stuck[0] < now_s < stuck[1]:
             taken_s += (played_s + fifo_s - taken_s) // packet_s * packet_s
         counts[0] += pace.has_underrun(now_s, taken_s, is_starved)
@@ -33,3 +33,7 @@ def test_clocks_that_drift_apart_by_more_than_the_fifo_make_no_underrun(ppm):
 )
 def test_only_a_pause_longer_than_the_fifo_is_an_underrun(cause, fifo_s, pause_s, count):
     assert found(fifo_s, 10, **{cause: (3.2, 3.2 + pause_s)}) == [count, count]
+
+
+def test_each_gap_in_a_spell_of_them_is_counted():
+    assert found(0.05, 3, starved=(0.1, 0.3), every_s=0.3) == [10, 10]

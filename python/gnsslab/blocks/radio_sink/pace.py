@@ -17,10 +17,10 @@ class Pace:
     def __init__(self) -> None:
         self._full_s = self._depth_s = self._full_at_s = 0.0
         self._window_at_s, self._window_peak_s = 0.0, -math.inf
-        self._is_dry = False
+        self._is_dry, self._starved_at_s = False, math.inf  # the latter in signal taken
 
     def has_underrun(self, now_s: float, taken_s: float, is_starved: bool) -> bool:
-        """Take the time since the first sample. Return True once for each underrun.
+        """Take the time since the first sample. Return True once for each gap in the signal.
 
         `is_starved` says that the radio has taken every sample there is.
         """
@@ -35,7 +35,8 @@ class Pace:
             self._window_at_s, self._window_peak_s = now_s, -math.inf
             if lead_s < self._full_s - drift_s - self._depth_s:
                 self._full_s, self._full_at_s = lead_s + self._depth_s, now_s
-                self._is_dry = has_lost_time = True
+                was_dry &= taken_s <= self._starved_at_s  # or it has played more since
+                self._is_dry, has_lost_time, self._starved_at_s = True, True, taken_s
         elif now_s - self._window_at_s > _WINDOW_S:
             has_lost_time = self._window_peak_s < self._full_s - drift_s - _JITTER_S
             if has_lost_time:

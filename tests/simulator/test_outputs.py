@@ -78,9 +78,9 @@ def test_noise_is_independent_and_goes_by_an_output_s_name(backend):
 def test_outputs_of_one_antenna_share_its_geometry(monkeypatch):
     run, calls = simulation(**TWO_BANDS, duration_s=100), []
     run.engines[0].warm_up(0)
-    every_path = scenario.Scenario.every_path
+    paths = scenario.Scenario.paths_near_view
     monkeypatch.setattr(
-        scenario.Scenario, "every_path", lambda *a: calls.append(a[1]) or every_path(*a)
+        scenario.Scenario, "paths_near_view", lambda *a: calls.append(a[1]) or paths(*a)
     )
     for engine in run.engines:
         engine.warm_up(99 * 12_500_000)
@@ -218,7 +218,7 @@ def test_each_output_is_a_recording_that_verifies(recorded):
         assert metadata(name)["captures"][0]["core:frequency"] == hertz
         signals = {row["signal"] for row in read_csv(f"{name}.truth.csv")}
         assert signals == set(output["signals"].split(","))
-        assert gnsslab.verify(name)["passed"]
+        assert gnsslab.verify(name)["verdict"] == "pass"
 
 
 def test_a_recording_makes_its_own_output_again_or_any_other(recorded, tmp_path, caplog):

@@ -80,7 +80,7 @@ def test_the_coming_or_else_the_last_leap_second_is_sent(broadcast, date, expect
 
 
 def test_subframes_follow_gps_time_though_periods_count_bdt(broadcast):
-    (bits,) = Overlays(SimpleNamespace(broadcast=lambda link: broadcast), 1).bits(
+    bits = Overlays(SimpleNamespace(broadcast=lambda link: broadcast)).symbols(
         Link(L1CA, 1), GPS_TOE * 1000, 6000
     )
     assert np.array_equal(bits, np.repeat(bits[::20], 20))

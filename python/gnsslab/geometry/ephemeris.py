@@ -4,6 +4,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
+from functools import lru_cache
 from types import SimpleNamespace
 from typing import Any, ClassVar, TypeVar
 
@@ -142,6 +143,12 @@ class Orbits:
         )
         self._root_mu = np.sqrt(self._columns.earth_mu)
         self._toe_of_week = np.array([[one.values()["toe"]] for one in ephemerides])
+
+    @staticmethod
+    @lru_cache(maxsize=16)
+    def of(ephemerides: tuple[Ephemeris, ...]) -> "Orbits":
+        """For a set that is used again and again."""
+        return Orbits(ephemerides)
 
     def states(self, whole_s: int, after_s: Floats) -> tuple[Floats, Floats]:
         """Return Earth-fixed positions [xyz, row, time] and clock offsets, relativity included."""

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
 from typing import NamedTuple
@@ -12,19 +12,25 @@ import pymap3d
 from numpy.typing import NDArray
 
 from ..core.arrays import Floats
-from ..core.constants import EARTH_RAD_S, LIGHT_M_S
+from ..core.constants import LIGHT_M_S
 from ..core.timescales import DAY_S
 from .atmosphere import BLEND_S, Ionosphere, Sight, blend_weight, saastamoinen_delay_m
 from .constellation import Constellation, Span
-from .ephemeris import Ephemeris, Orbits, turn_about_z
+from .ephemeris import Ephemeris, Orbits
+from .light_time import length, lines_of_sight
 from .motion import Motion
 
 MAX_BLENDED_STEP_M = 10.0
 GROUND_MASK_DEG = 5.0
 SPACE_M = 100_000
+_EARTH_M = 6_350_000
+# Bounds on how fast a satellite rises, and on what a round Earth and no light time get wrong.
+_RISING_RAD_S, _ROUGH_RAD = 5e-4, 0.01
 # The ellipsoid's axes, with the air that no ray gets through unbent.
 _OPAQUE_AXES_M = np.array([6_378_137, 6_378_137, 6_356_752]) + 50_000.0
 _PATH_ARRAYS = ("on_air", "direction", "range_m", "ionosphere_m", "troposphere_m")
+
+Spans = list[tuple[int, Span]]  # each with its PRN, in order
 
 
 class Outage(NamedTuple):
@@ -99,8 +105,45 @@ class Sky:
     def paths(self, motion: Motion, whole_s: int, after_s: Floats) -> Paths:
         """Return the paths of signals that arrive `after_s` (rising) after BDT `whole_s`."""
         antenna = self._antenna(motion, whole_s, after_s)
+        return self._paths(motion, antenna, self._spans(whole_s, after_s), whole_s, after_s)
+
+    def paths_near_view(
+        self, motion: Motion, whole_s: int, after_s: Floats
+    ) -> tuple[list[int], Paths]:
+        """Like `paths`, less most of the links that stay out of view. Also say which are left."""
+        antenna, spans = self._antenna(motion, whole_s, after_s), self._spans(whole_s, after_s)
+        prns = self._near_view(antenna, spans, whole_s, after_s) or {*self.prns}
+        kept = [n for n, link in enumerate(self.links) if link.prn in prns]
+        fewer = replace(self, links=[self.links[n] for n in kept])
+        spans = [one for one in spans if one[0] in prns]
+        return kept, fewer._paths(motion, antenna, spans, whole_s, after_s)
+
+    def _near_view(self, antenna: Floats, spans: Spans, whole_s: int, after_s: Floats) -> set[int]:
+        first, radius_m = antenna[:, :1], length(antenna)
+        if not spans or radius_m.max() > _EARTH_M + SPACE_M:
+            return {*self.prns}
+        orbits = Orbits.of(tuple(span.ephemeris for _, span in spans))
+        sight = orbits.states(whole_s, after_s[:1])[0][..., 0] - first
+        elevation = np.arcsin(np.clip(first[:, 0] @ sight / (radius_m[0] * length(sight)), -1, 1))
+        travel_rad = 2 * length(antenna - first).max() / _EARTH_M
+        elevation += _ROUGH_RAD + _RISING_RAD_S * (after_s[-1] - after_s[0]) + travel_rad
+        lowest = math.radians(GROUND_MASK_DEG if self.mask_deg is None else self.mask_deg)
+        return {prn for (prn, _), is_up in zip(spans, elevation > lowest, strict=True) if is_up}
+
+    def _spans(self, whole_s: int, after_s: Floats) -> Spans:
+        begin = max(whole_s + math.floor(after_s[0]) - BLEND_S, math.floor(self.start))
+        end = max(whole_s + math.ceil(after_s[-1]), begin)
+        return [
+            (prn, one) for prn in self.prns for one in self.constellation.spans(prn, begin, end)
+        ]
+
+    def _paths(
+        self, motion: Motion, antenna: Floats, spans: Spans, whole_s: int, after_s: Floats
+    ) -> Paths:
         latitude, longitude, height_m = pymap3d.ecef2geodetic(*antenna, deg=False)
-        vacuum, usable, silenced = self._follow_ephemerides(motion, antenna, whole_s, after_s)
+        vacuum, usable, silenced = self._follow_ephemerides(
+            motion, antenna, spans, whole_s, after_s
+        )
         direction = np.array(pymap3d.ecef2enuv(*vacuum[:3], latitude, longitude, deg=False))
         azimuth, elevation = azimuth_elevation(direction)
         on_air = usable & self._in_view(antenna, height_m, vacuum[:3], elevation)
@@ -153,17 +196,11 @@ class Sky:
         return above & ~(hits & in_space)
 
     def _follow_ephemerides(
-        self, motion: Motion, antenna: Floats, whole_s: int, after_s: Floats
+        self, motion: Motion, antenna: Floats, spans: Spans, whole_s: int, after_s: Floats
     ) -> tuple[Floats, NDArray[np.bool_], list[tuple[int, Outage, NDArray[np.bool_]]]]:
         """Join each satellite's ephemerides into one path, blending where one follows another."""
         first_s = math.floor(self.start)
-        begin = max(whole_s + math.floor(after_s[0]) - BLEND_S, first_s)
-        end = max(whole_s + math.ceil(after_s[-1]), begin)
-        rows = [
-            (row, span)
-            for row, prn in enumerate(self.prns)
-            for span in self.constellation.spans(prn, begin, end)
-        ]
+        rows = [(self.prns.index(prn), span) for prn, span in spans]
         vacuum = np.zeros((3 + len(self._carriers), len(self.prns), len(after_s)))
         usable = np.zeros(vacuum.shape[1:], bool)
         silenced: list[tuple[int, Outage, NDArray[np.bool_]]] = []
@@ -202,13 +239,8 @@ class Sky:
         self, ephemerides: Sequence[Ephemeris], antenna: Floats, whole_s: int, after_s: Floats
     ) -> Floats:
         """Return the Earth-fixed direction, then each signal's range, all as [ephemeris, time]."""
-        orbits = Orbits(ephemerides)
-        flight_s = np.full((len(ephemerides), len(after_s)), 0.1)
-        for _ in range(3):  # each pass gains five digits
-            (x, y, z), clock_s = orbits.states(whole_s, after_s - flight_s)
-            sight = np.array([*turn_about_z(x, y, EARTH_RAD_S * flight_s), z]) - antenna[:, None]
-            range_m = np.sqrt((sight**2).sum(axis=0))
-            flight_s = range_m / LIGHT_M_S
+        sight, clock_s = lines_of_sight(Orbits.of(tuple(ephemerides)), antenna, whole_s, after_s)
+        range_m = length(sight)
         delays_s = np.array(
             [[[carrier.group_delay_s(one)] for one in ephemerides] for carrier in self._carriers]
         )

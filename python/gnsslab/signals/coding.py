@@ -19,9 +19,17 @@ def _remainder(value: int, generator: int) -> int:
     return value
 
 
+@cache
+def _byte_remainders(generator: int) -> list[int]:
+    return [_remainder(byte << (generator.bit_length() - 1), generator) for byte in range(256)]
+
+
 def append_parity(message: int, generator: int) -> int:
-    shifted = message << (generator.bit_length() - 1)
-    return shifted | _remainder(shifted, generator)
+    degree, table, parity = generator.bit_length() - 1, _byte_remainders(generator), 0
+    for byte in message.to_bytes(-(-message.bit_length() // 8), "big"):
+        high, low = divmod(parity << 8, 1 << degree)
+        parity = low ^ table[high ^ byte]
+    return message << degree | parity
 
 
 def encode_convolutional(bits: Bits) -> Bits:

@@ -36,10 +36,10 @@ class Field(NamedTuple):
     def to_raw(self, value: float, saturate: bool = False) -> int:
         raw, size = round(value / self.scale), 1 << self.whole_bits
         low = -size // 2 if self.signed else 0
-        if self.wraps:
-            return (raw - low) % size + low
         if low <= raw < low + size:
             return raw
+        if self.wraps:
+            return (raw - low) % size + low
         if not saturate:
             raise FieldOverflowError(f"{self.name} = {value:g} does not fit the message")
         return min(max(raw, low), low + size - 1)
@@ -49,6 +49,8 @@ class Layout:
     def __init__(self, pieces: list[Field]) -> None:
         self.pieces = pieces
         self.fields = {piece.name: piece for piece in pieces}
+        self._spare = {name: 0 for name in self.fields if name.startswith(_SPARE)}
+        self._places = [(one.name, one.bits, one.lowest_bit, 2**one.bits - 1) for one in pieces]
 
     def to_raw(self, values: Mapping[str, float], saturate: bool = False) -> dict[str, int]:
         """Scale those of `values` that this layout holds."""
@@ -65,10 +67,9 @@ class Layout:
 
     def pack(self, raw: Mapping[str, int]) -> int:
         """Return the information bits, first bit highest. Spare fields default to zero."""
-        packed = 0
-        for piece in self.pieces:
-            value = raw.get(piece.name, 0) if piece.name.startswith(_SPARE) else raw[piece.name]
-            packed = packed << piece.bits | (value >> piece.lowest_bit) & ((1 << piece.bits) - 1)
+        packed, raw = 0, {**self._spare, **raw}
+        for name, bits, lowest_bit, mask in self._places:
+            packed = packed << bits | raw[name] >> lowest_bit & mask
         return packed
 
 

@@ -100,7 +100,7 @@ class Signal:
                 for fault in broadcast.faults:
                     if not fault.field and fault.holds_at(time_s):
                         symbols[[bit - 1 for bit in fault.bits]] ^= 1
-                row ^= np.repeat(symbols, self.symbol_periods(prn))
+                row.reshape(len(symbols), -1)[:] ^= symbols[:, None]
         return bits
 
     def power_density(self, offset_hz: Floats) -> Floats:

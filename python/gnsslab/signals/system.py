@@ -77,7 +77,7 @@ class Broadcast:
                 field = layout.fields[fault.field]
                 value = field.to_raw(raw[field.name] * field.scale + fault.offset, saturate=True)
                 raw[field.name] = value ^ sum(1 << bit for bit in fault.bits)
-        return layout.pack(layout.to_raw(almanac or {}, saturate=True) | raw)
+        return layout.pack(layout.to_raw(almanac, saturate=True) | raw if almanac else raw)
 
     def ionosphere(self, choice: str, carried: type[Ionosphere] | None) -> Ionosphere | None:
         """Return the model of that name if the system has one, or else the one carried."""

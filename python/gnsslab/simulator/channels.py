@@ -61,7 +61,6 @@ class Transmissions:
         self._scenario, self.geometry = scenario, geometry
         signals = scenario.settings.signals
         codes_before = np.cumsum([0, *(len(_codes(signal)) for signal in signals)])
-        clocks = {signal: self._clocks(signal) for signal in signals}
         starts = geometry.first_sample + geometry.segments * geometry.segment_samples
         detour_m = longest_detour_m(scenario.settings, geometry.first_sample, geometry.end_sample)
         detour_m += geometry.detour_m
@@ -72,27 +71,32 @@ class Transmissions:
         self._channels = np.zeros((len(geometry.links), len(starts)), CHANNEL)
         self._channels["first_sample"] = starts
         self._channels["end_sample"] = starts + geometry.segment_samples
-        symbols, symbols_before = [np.zeros(0, np.uint8)], 0
-        for row, link in enumerate(geometry.links):
-            signal, prn = link
-            period, chips, cycles = clocks[signal]
-            on_air, per_m = geometry.on_air[row], self._chips_per_m[row]
-            sent = chips[on_air, 0] - geometry.code_m[row, on_air, 0] * per_m
+        symbols = [np.zeros(0, np.uint8)]
+        for pulse, signal in enumerate(signals):
+            rows = [row for row, link in enumerate(geometry.links) if link.signal is signal]
+            period, chips, cycles = self._clocks(signal)
+            per_m = signal.chip_rate_hz / LIGHT_M_S
+            sent, on_air = chips[:, 0] - geometry.code_m[rows, :, 0] * per_m, geometry.on_air[rows]
             margin = MARGIN_CHIPS + (detour_m + FASTEST_M_S * SEGMENT_S) * per_m
-            first = int((sent.min() - margin) // signal.code_length)
-            end = sent.max() + margin + chips[0, 1] * geometry.segment_samples
-            count = int(end // signal.code_length) + 1 - first
-            symbols.append(chip_bytes(overlays.bits(link, period + first, count)))
+            earliest = sent.min(axis=1, initial=np.inf, where=on_air) - margin
+            latest = sent.max(axis=1, initial=-np.inf, where=on_air) + margin
+            latest += chips[0, 1] * geometry.segment_samples
+            firsts, lasts = (np.array([earliest, latest]) // signal.code_length).astype(int)
+            counts, links = lasts + 1 - firsts, [geometry.links[row] for row in rows]
+            symbols_before = sum(map(len, symbols)) + np.cumsum(counts) - counts
+            for link, first, count in zip(links, firsts.tolist(), counts.tolist(), strict=True):
+                symbols.append(overlays.symbols(link, period + first, count))
 
-            channel, pulse = self._channels[row], signals.index(signal)
-            channel["code_chips"][:, :2] = chips - (first * signal.code_length, 0)
-            channel["carrier_cycles"][:, :2] = cycles
-            channel["pulse"] = pulse
-            channel["code_start"] = (
-                codes_before[pulse] + signal.system.prns.index(prn) * signal.code_length
+            places = np.array([signal.system.prns.index(link.prn) for link in links], int)
+            channels = self._channels
+            channels["code_chips"][rows, :, 0] = chips[:, 0] - firsts[:, None] * signal.code_length
+            channels["code_chips"][rows, :, 1] = chips[:, 1]
+            channels["carrier_cycles"][rows, :, :2] = cycles
+            channels["pulse"][rows] = pulse
+            channels["code_start"][rows] = (
+                codes_before[pulse] + places[:, None] * signal.code_length
             )
-            channel["overlay_start"] = symbols_before
-            symbols_before += count
+            channels["overlay_start"][rows] = symbols_before[:, None]
         self._symbols = np.concatenate(symbols)
 
     def _clocks(self, signal: Signal) -> tuple[int, Floats, Floats]:

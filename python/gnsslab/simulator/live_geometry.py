@@ -15,11 +15,9 @@ from ..core.arrays import Floats
 from ..geometry.atmosphere import saastamoinen_delay_m
 from ..geometry.live_antenna import Live
 from ..geometry.live_motion import State, joining, shifted
-from ..geometry.propagation import Paths
-from .geometry import Geometry
+from .geometry import LIVE_PLAN_SEGMENTS, Geometry, Knots
 from .scenario import Scenario
 
-LIVE_PLAN_SEGMENTS = 10
 HISTORY_S = 4.0  # a plan's prediction looks back three plans at most
 
 
@@ -67,10 +65,8 @@ class LiveGeometry(Geometry):
     # The displacement is at most two plans at twice the top speed.
     detour_m = 300_000
 
-    def __init__(
-        self, scenario: Scenario, span: range, every_path: Paths, prediction: Prediction
-    ) -> None:
-        super().__init__(scenario, span, every_path)
+    def __init__(self, scenario: Scenario, knots: Knots, prediction: Prediction) -> None:
+        super().__init__(scenario, knots)
         self._scenario, self._prediction = scenario, prediction
         size, rate = self.segment_samples, scenario.settings.samp_rate
         samples = self.first_sample + size * np.arange(LIVE_PLAN_SEGMENTS + 1)

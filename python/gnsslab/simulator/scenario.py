@@ -2,6 +2,7 @@
 
 import copy
 import math
+from collections.abc import Callable
 from dataclasses import replace
 from fractions import Fraction
 from typing import Any
@@ -142,13 +143,34 @@ class Scenario:
         """Return each link's path at times after a sample, with the receiver's clock error."""
         return self.every_path(sample, after_s).of(self.own_rows)
 
-    def every_path(self, sample: int, after_s: Floats, motion: Motion | None = None) -> Paths:
+    def every_path(self, sample: int, after_s: Floats) -> Paths:
         """Like `paths`, for `every_link`."""
+        return self._joined(sample, after_s, lambda sky, *time: sky.paths(self.motion, *time))
+
+    def paths_near_view(
+        self, sample: int, after_s: Floats, motion: Motion
+    ) -> tuple[list[int], Paths]:
+        """Return some rows of `every_link`, with all that are on the air, and their paths."""
+        rows: list[int] = []
+        before = 0
+
+        def of_sky(sky: Sky, whole_s: int, arrival_s: Floats) -> Paths:
+            nonlocal before
+            kept, paths = sky.paths_near_view(motion, whole_s, arrival_s)
+            rows.extend(before + n for n in kept)
+            before += len(sky.links)
+            return paths
+
+        paths = self._joined(sample, after_s, of_sky)
+        return [*rows, *range(before, len(self.every_link))], paths
+
+    def _joined(
+        self, sample: int, after_s: Floats, of_sky: Callable[[Sky, int, Floats], Paths]
+    ) -> Paths:
         whole_s, fraction_s = divmod(self.time_of(sample), 1)
         time_s = sample / self.settings.samp_rate + after_s
         error_s = self.clock_error_s(time_s)
-        arrival_s = float(fraction_s) + after_s - error_s
-        parts = [sky.paths(motion or self.motion, whole_s, arrival_s) for sky in self._skies]
+        parts = [of_sky(sky, whole_s, float(fraction_s) + after_s - error_s) for sky in self._skies]
         if self._manual:
             parts.append(manual_paths(self._manual, time_s - error_s))
         paths = Paths.joined(parts)

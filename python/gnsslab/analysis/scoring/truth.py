@@ -14,7 +14,7 @@ from ...core.timescales import DAY_S, format_utc
 from ...geometry.motion import velocity_m_s
 from ...io.recording import TruthRow
 from ...io.trajectory.layout import LoggedRun
-from ...simulator.geometry import Geometry, knot_paths, plan_span
+from ...simulator.geometry import Geometry, Knots, plan_span
 from ...simulator.past_run import PastRun
 from ...simulator.rays import Rays
 from ...simulator.scenario import Scenario
@@ -45,8 +45,8 @@ class _Band:
             if rays and rays.geometry.first_sample <= sample < rays.geometry.end_sample:
                 geometry = rays.geometry
             else:
-                span = plan_span(scenario.settings.samp_rate, sample)
-                geometry = Geometry(scenario, span, knot_paths(scenario, span))
+                knots = Knots.of(scenario, plan_span(scenario, sample), scenario.motion)
+                geometry = Geometry(scenario, knots)
             rays = self._rays = Rays(scenario, geometry, self.timeline.interval(sample))
         return rays.truth(sample)
 

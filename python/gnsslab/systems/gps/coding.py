@@ -1,5 +1,7 @@
 """LNAV's parity."""
 
+from functools import lru_cache
+
 from ...core.arrays import Bits
 from ...signals.layouts import to_bits
 
@@ -18,6 +20,7 @@ _LNAV_PARITY = [
 ]
 
 
+@lru_cache(maxsize=4096)  # most words come again, and from every satellite
 def _lnav_word(data: int, before: int) -> int:
     word = data ^ 0xFFFFFF * (before & 1)
     for earlier, bits in _LNAV_PARITY:
@@ -30,10 +33,10 @@ def encode_lnav(information: int) -> Bits:
     sent = 0
     for number in range(1, 11):
         data = information >> (240 - 24 * number) & 0xFFFFFF
-        word = _lnav_word(data, sent)
+        word = _lnav_word(data, sent & 0b11)
         # Words 2 and 10 spend their last two data bits on ending in two zeros.
         while number in (2, 10) and word & 0b11:
             data += 1
-            word = _lnav_word(data, sent)
+            word = _lnav_word(data, sent & 0b11)
         sent = sent << 30 | word
     return to_bits(sent, 300)

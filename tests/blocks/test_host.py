@@ -8,7 +8,7 @@ import weakref
 import pytest
 from gnuradio import blocks, gnsslab, gr
 
-from support.commands import metadata
+from support.commands import metadata, run
 from support.flowgraphs import CPU, ONE_SATELLITE, script, wait_for, whole_bench
 
 
@@ -123,3 +123,13 @@ def test_a_hundred_flowgraphs_leave_threads_files_and_memory_where_they_began(tm
     print(before, after)
     assert after[:-1] == before[:-1]
     assert after[-1] - before[-1] < 10e6  # one flowgraph's buffers are larger
+
+
+def test_a_progress_bar_leaves_no_thread_and_no_start_method(tmp_path):
+    code = f"""
+import multiprocessing, threading
+from gnuradio import gnsslab
+gnsslab.simulate(output="a", duration_s=0.001, **{ONE_SATELLITE})
+print(multiprocessing.get_start_method(allow_none=True), "tqdm" in str(threading.enumerate()))
+"""
+    assert run([sys.executable, "-c", code], cwd=tmp_path).stdout == "None False\n"

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from gnuradio import gnsslab, gr
+from gnuradio import blocks, gnsslab, gr
 from gnuradio.gnsslab.core.files import check_output, replace_text
 from gnuradio.gnsslab.io.formats import FORMATS
 from gnuradio.gnsslab.io.playback import open_start
@@ -253,3 +253,14 @@ gnsslab.run_flowgraph(graph)
 """
     result = script(body)
     assert (result.returncode, result.stderr) == (143, "gnsslab: stopped by SIGTERM\n")
+
+
+def test_a_sum_of_two_skies_is_not_passed_off_as_one(caplog):
+    graph, adder = gr.top_block(), blocks.add_cc()
+    source = gnsslab.b1_source(**SHORT, outputs=[{"name": "a"}, {"name": "b"}])
+    for port in range(2):
+        graph.connect((source, port), (adder, port))
+    graph.connect(adder, gnsslab.recording_sink(path="sum"))
+    graph.connect(source, gnsslab.recording_sink(path="alone"))
+    gnsslab.run_flowgraph(graph)
+    assert caplog.text.count("sums several") == caplog.text.count("'sum.sigmf-data' sums") == 1

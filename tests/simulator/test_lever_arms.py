@@ -184,3 +184,10 @@ def test_a_jump_in_a_live_attitude_is_no_jump_in_a_range():
     speeds = np.linalg.norm(np.diff(baseline(run, np.arange(0, 0.9, 0.001))), axis=0) / 0.001
     assert 10 < speeds.max() < 50
     assert abs(baseline(run, [0.9]) - turned([180])).max() < 1e-6
+
+
+def test_an_angle_s_column_that_is_not_read_gets_a_warning(tmp_path, caplog):
+    (tmp_path / "turns.csv").write_text("time_s,heading_deg,pitch,imu_roll\n0,0,0,30\n3,90,0,30\n")
+    simulation(**SKY, attitude_file=tmp_path / "turns.csv")
+    (record,) = caplog.records
+    assert "'imu_roll' is not read, so the roll is 0" in record.getMessage()

@@ -98,7 +98,14 @@ class recording_sink(Block):
 
     def _process(self, inputs: list[Any], outputs: list[Any]) -> int:
         writer, span = self._writer, self._line.span(len(inputs[0]))
-        for _, metadata in self._tags(METADATA_TAG, span.length):
+        described = [metadata for _, metadata in self._tags(METADATA_TAG, span.length)]
+        scenarios = [*filter(None, (one["global"].get(SCENARIO_KEY) for one in described))]
+        if any(one != scenarios[0] for one in scenarios[1:]):
+            self._warn_once(
+                f"'{writer.data_path}' sums several GNSS streams; its truth file has them all, but "
+                "its metadata only one, by which verify, score and the exports go"
+            )
+        for metadata in described:
             metadata["global"]["core:sample_rate"] = self._line.samp_rate  # it may be resampled
             writer.describe(metadata)
         for _, news in self._tags(LIVE_INPUT_TAG, span.length):

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from ..core.arrays import Floats
-from ..core.errors import InputError
+from ..core.errors import InputError, log
 from .columns import ANGLE_UNITS, TIME_UNITS, Quantity, Vocabulary
 from .table import Table, bad_line, read_table
 from .text import open_text
@@ -50,6 +50,13 @@ def read_attitude(path: Path) -> tuple[Floats, Floats]:
                     raise bad_line(line[np.argmax(wrong)], problem)
         except InputError as error:
             raise InputError(f"attitude file '{path}': {error}") from None
+    for angle in _ANGLES:
+        alike = [name for name in table.names if angle in name.lower()]
+        if alike and angle not in table.columns:
+            log.warning(
+                "attitude file '%s': '%s' is not read, so the %s is 0; to use it, name it %s_deg",
+                *(path, alike[0], angle, angle),
+            )
     return time_s - time_s[0], np.radians(angles)
 
 

@@ -23,8 +23,8 @@ parameters:
                    'B1I, B1C, L1 C/A, E1', BeiDou B1I, BeiDou B1C, BeiDou B1I and B1C,
                    'B1I, B1C, stand-in B1A', B1C and L1 C/A, B1I and L1 C/A, 'B1I, B1C and L1 C/A',
                    GPS L5, Galileo E5a, BeiDou B2a, 'L5, E5a and B2a', BeiDou B3I],
-   label: "${ 'Override Signals' if scenario else 'Signals' }",
-   hide: "${ 'part' if scenario and not signals else 'none' }"}
+   label: "${ 'Signals, if an output has none' if outputs else 'Override Signals' if scenario else 'Signals' }",
+   hide: "${ 'part' if (scenario or outputs) and not signals else 'none' }"}
 - {id: satellites, label: Satellites, dtype: string, default: '', hide: "${ 'none' if satellites else 'part' }"}
 - {id: cn0_dbhz, dtype: real, default: '45',
    label: "${ 'C/N0 (dB-Hz)' + ' from the file, or' * bool(scenario and repr(cn0_dbhz) == '45') }",

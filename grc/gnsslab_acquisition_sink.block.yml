@@ -89,8 +89,8 @@ documentation: |-
     results: a dictionary for each signal and satellite searched, with signal, satellite, detected, code_offset_s (from the window's first sample to the next start of a code period), doppler_hz (positive while the satellite approaches), cn0_dbhz, sample (the window's first, counting lost samples too) and skipped_samples.
 
     Fields:
-    Sample Rate, Centre: the centre is the radio frequency at 0 Hz. This module's sources and the radios' tag both. A stream with no tags needs its rate, and is taken to be centred on the signals' carrier.
-    Satellites: a list such as G05,C19.
+    Sample Rate, Centre: the centre is the radio frequency at 0 Hz. Radios and this module's sources put both in the stream's tags. A stream with no tags needs its rate, and is taken to be centred on the signals' carrier.
+    Satellites: a list such as C19,G01-G12,Galileo.
     Dwell: the length of signal in one search. Longer finds weaker signals.
     Interval: the time from one search to the next.
     When Busy: skip windows, or hold the stream back and miss nothing.

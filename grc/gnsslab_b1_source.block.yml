@@ -12,7 +12,7 @@ parameters:
 - {id: output_count, label: Output Ports, dtype: int, default: '1',
    hide: "${ 'part' if scenario or outputs or output_count != 1 else 'all' }"}
 - {id: samp_rate, dtype: raw, default: samp_rate,
-   label: "${ 'Override Rate (Hz)' if scenario else 'Sample Rate (Hz)' }",
+   label: "${ 'Sample Rate (Hz)' if not scenario else 'Override Rate (Hz)' }",
    hide: "${ 'part' if scenario and samp_rate is None else 'none' }"}
 - {id: center_freq, label: Centre (Hz), dtype: raw, default: '',
    hide: "${ 'none' if center_freq is not None else 'part' }"}
@@ -23,7 +23,7 @@ parameters:
                    'B1I, B1C, L1 C/A, E1', BeiDou B1I, BeiDou B1C, BeiDou B1I and B1C,
                    'B1I, B1C, stand-in B1A', B1C and L1 C/A, B1I and L1 C/A, 'B1I, B1C and L1 C/A',
                    GPS L5, Galileo E5a, BeiDou B2a, 'L5, E5a and B2a', BeiDou B3I],
-   label: "${ 'Signals, if an output has none' if outputs else 'Override Signals' if scenario else 'Signals' }",
+   label: "${ 'Signals' if not (outputs or scenario) else 'Signals, if an output has none' if outputs else 'Override Signals' }",
    hide: "${ 'part' if (scenario or outputs) and not signals else 'none' }"}
 - {id: satellites, label: Satellites, dtype: string, default: '', hide: "${ 'none' if satellites else 'part' }"}
 - {id: cn0_dbhz, dtype: real, default: '45',

@@ -57,6 +57,7 @@ def test_every_block_is_there_with_its_fields_and_ports(pages):
         parts = [*block["parameters"], *block.get("inputs", ()), *block.get("outputs", ())]
         ids = [one["id"] for one in parts if "id" in one and one.get("hide") != "all"]
         assert missing([block["id"], *ids], section(pages["blocks"], block["label"])) == []
+    assert "| Override" not in pages["blocks"]  # a label that varies is given as it is dropped
 
 
 def test_every_command_is_there_with_its_options(pages):

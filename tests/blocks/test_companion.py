@@ -271,6 +271,11 @@ def test_the_source_shows_what_overrides_a_scenario_and_what_yields_to_it(drop, 
     assert {key for key in filled if "from the file" not in fields[key].name} == given
 
 
+def test_the_source_shows_no_default_signals_beside_its_outputs(drop):
+    field = drop("b1_source", outputs="[{'name': 'low', 'signals': 'L5'}]").params["signals"]
+    assert (field.hide, field.name) == ("part", "Signals, if an output has none")
+
+
 def test_the_source_needs_a_port_for_each_output_of_its_scenario(drop, tmp_path):
     one, two = (drop("b1_source", scenario="two.toml", output_count=n) for n in (1, 2))
     assert [port.name for port in two.sources] == ["out0", "out1", "truth", "status"]

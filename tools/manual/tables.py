@@ -11,6 +11,7 @@ from typing import Any, Literal, get_args, get_origin, get_type_hints, is_typedd
 from gnuradio.gnsslab.core.settings import REQUIRED
 
 ROOT = Path(__file__).parents[2]
+_MOST_SHOWN = 1e9  # larger limits only keep arithmetic finite
 
 
 def plain(text: str) -> str:
@@ -35,9 +36,9 @@ def values_of(setting: Any) -> str:
     low, high = setting.limits or (-math.inf, math.inf)
     if setting.choices:
         return code(*setting.choices)
-    if high < math.inf:
+    if high <= _MOST_SHOWN:
         return f"{_number(low)} to {_number(high)} {setting.unit}"
-    return f"{_number(low)} {setting.unit} or more" if low > -math.inf else setting.unit
+    return f"{_number(low)} {setting.unit} or more" if low >= -_MOST_SHOWN else setting.unit
 
 
 def default_of(setting: Any) -> str:

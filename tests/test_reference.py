@@ -78,15 +78,19 @@ def test_every_key_of_the_files_is_there(pages, tmp_path):
         duration_s=0.001,
         echoes={"delay_m": 30},
         health={"healthy": False},
+        outputs={"name": "a", "lever_arm_m": (1, 0, 0)},
+        export="track",
     )
-    stored = keys_within([metadata(tmp_path / "run"), metadata(RELEASED / "files" / "bursts")])
+    run = metadata(tmp_path / "run.a")
+    stored = keys_within([run, metadata(RELEASED / "files" / "bursts")])
     coefficients = json.loads((RELEASED / "files" / "dpd.json").read_text())
     burst_format = (PACKAGE / "rdss" / "default_burst_format.toml").read_text()
     keys = [
         *(key for key in stored if key.startswith("gnsslab:")),
-        *keys_within(metadata(tmp_path / "run")["global"]["gnsslab:scenario"]),
+        *keys_within(run["global"]["gnsslab:scenario"]),
         *inspect.signature(gnsslab.simulate).parameters,
-        *read_csv(tmp_path / "run.truth.csv")[0],
+        *read_csv(tmp_path / "run.a.truth.csv")[0],
+        *read_csv(tmp_path / "run.a.track.csv")[0],
         *keys_within(coefficients | {"training": None}),
         *re.findall(r"(?m)^(\w+) =", burst_format),
     ]

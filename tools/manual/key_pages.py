@@ -66,15 +66,27 @@ def file_keys() -> Iterator[str]:
     yield "## Metadata of a recording"
     yield "Beside SigMF's own keys, `NAME.sigmf-meta` may hold these."
     sections = "files.md#metadata", "files.md#gaps-and-retunes", "rdss.md#what-a-recording-holds"
-    yield keys_table(_quoted(r"gnsslab:\w+"), *sections)
+    composed = [key for keys, _ in guide_rows(sections[0]) for key in keys]  # not all are quoted
+    yield keys_table([*_quoted(r"gnsslab:\w+"), *composed], *sections)
     yield "## Truth columns"
     yield keys_table(TRUTH_COLUMNS, "files.md#truth")
+    yield from ("## Track columns", _from_guide("files.md#exports"))
+    yield "## Trajectories, attitudes and receivers' logs"
+    yield (
+        "Their columns may have many names and units. See [trajectories](../motion.md#csv) and "
+        "[logs](../testing-a-receiver.md#logs). An attitude file has `time_s` and `heading_deg`, "
+        "and may have `pitch_deg` and `roll_deg`."
+    )
     yield "## Burst formats"
     yield f"```toml\n{DEFAULT_PATH.read_text('utf-8')}```"
     yield "## Burst schedules"
     yield "The columns are `payload`, in hex, and any of [a burst's keys](messages.md#a-burst)."
+    yield "## Burst logs"
+    yield "`rdss decode` writes [the receiver's keys](messages.md#burst-receiver-bursts)."
+    yield from ("`rdss score` reads these:", _from_guide("rdss.md#the-log"))
     yield "## Predistortion coefficients"
     yield keys_table(_coefficient_keys(), "predistortion.md#the-coefficient-file")
+    yield from ("## Exported coefficients", _from_guide("predistortion-tools.md#dpd-export"))
 
 
 def _returned(function: Any) -> dict[str, str]:

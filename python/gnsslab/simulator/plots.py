@@ -30,7 +30,8 @@ def sky_plot(rows: Rows, title: str, path: Path) -> None:
             axes.annotate(row["satellite"], point, (6, 5), textcoords="offset points")
     axes.set_thetagrids(range(0, 360, 90), list("NESW"))
     axes.set_rgrids([30, 60, 90], ["60°", "30°", ""], angle=0, color="grey")
-    axes.set(ylim=(0, 90), title=title)
+    axes.set_ylim(0, 90)
+    figure.suptitle(title)  # the layout leaves too little room for a polar plot's own
     axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.06), ncol=len(groups), frameon=False)
     save_plot(figure, path)
 

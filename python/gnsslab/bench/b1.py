@@ -1,17 +1,20 @@
 """The GNSS source's speed. The B1 case is 12 satellites with all five components at 75 MS/s."""
 
 import statistics
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..simulator.channels import waveforms
 from ..simulator.engine import Engine
 from ..simulator.settings import SimulatorSettings
+from ..simulator.simulation import Simulation
 from .figures import REAL_TIME, Figure, Figures, Options, WrongResultError
 from .limits import bus_bytes_per_s
 from .reference import CHECKED_SAMPLES, rendering_error_db
-from .timing import Elapsed, flowgraph, render_kernel, run_timed
+from .timing import Elapsed, render_kernel, run_timed
 
 SATELLITES = 12
 # Those of the built-in constellation, with the ones that send all five components first.
@@ -26,44 +29,54 @@ CASE = sky(SATELLITES)
 _CIRCLE = {"shape": "circle", "radius_m": 100, "speed_m_s": 30}
 
 
+def _flowgraph(chain: Callable[[int], list[Any]], **settings: Any) -> tuple[Any, list[Any]]:
+    """Put a chain, made for an item's size, on each output of a source. Return their ends too."""
+    from gnuradio import gr
+
+    from ..blocks.b1_source import b1_source
+
+    graph, source = gr.top_block(), b1_source(**settings)
+    ports = source.output_signature()
+    chains = [chain(ports.sizeof_stream_item(port)) for port in range(ports.max_streams())]
+    for port, blocks in enumerate(chains):
+        graph.connect((source, port), *blocks)
+    return graph, [blocks[-1] for blocks in chains]
+
+
 def block_time(options: Options, duration_s: float, **settings: Any) -> Elapsed:
-    from gnuradio import blocks
+    from gnuradio.blocks import null_sink
 
-    from ..blocks.b1_source import b1_source
-
-    source = b1_source(**settings, **options.compute, duration_s=duration_s)
-    return run_timed(flowgraph(source, blocks.null_sink(_item_bytes(source))))
+    settings |= {**options.compute, "duration_s": duration_s}
+    return run_timed(_flowgraph(lambda size: [null_sink(size)], **settings)[0])
 
 
-def _item_bytes(source: Any) -> int:
-    return int(source.output_signature().sizeof_stream_item(0))
+def _block_samples(first: int, kind: type, **settings: Any) -> NDArray[Any]:
+    from gnuradio.blocks import head, skiphead, vector_sink_b
 
-
-def _block_samples(first: int, **settings: Any) -> bytes:
-    from gnuradio import blocks
-
-    from ..blocks.b1_source import b1_source
-
-    source = b1_source(**settings)
-    size = _item_bytes(source)
-    kept = blocks.vector_sink_b(size)
-    chosen = blocks.skiphead(size, first), blocks.head(size, CHECKED_SAMPLES)
-    run_timed(flowgraph(source, *chosen, kept))
-    return bytes(kept.data())
+    graph, sinks = _flowgraph(
+        lambda size: [skiphead(size, first), head(size, CHECKED_SAMPLES), vector_sink_b(size)],
+        **settings,
+    )
+    run_timed(graph)
+    return np.array([sink.data() for sink in sinks], np.uint8).view(kind)
 
 
 def block_error_db(options: Options, output_type: str = "complex", **settings: Any) -> float:
-    # A GPU that is ahead of its reader renders differently from its second call on.
+    # From its second call on, a GPU may have begun the samples early.
     first, settings = options.size(3 << 21, 0, 0), settings | options.compute
     settings["duration_s"] = 2 * (first + 10_000) / SimulatorSettings(**settings).samp_rate
-    samples = np.frombuffer(_block_samples(first, **settings), np.complex64)
+    outputs = _block_samples(first, np.complex64, **settings)
     if output_type == "sc16":
-        parts = np.frombuffer(_block_samples(first, **settings, output_type="sc16"), np.int16)
-        if np.abs(parts - 32767 * samples.view(np.float32).astype(float)).max() > 0.51:
+        parts = _block_samples(first, np.int16, **settings, output_type="sc16")
+        if np.abs(parts - 32767 * outputs.view(np.float32).astype(float)).max() > 0.51:
             raise WrongResultError("the integers are not the rounded samples")
-    engine = Engine(SimulatorSettings(**settings))
-    job = (engine.renderer, waveforms(engine.scenario), engine.prepared(first).plan)
-    return rendering_error_db(samples, *job, first)
+    engines = Simulation(SimulatorSettings(**settings)).engines
+    return max(
+        rendering_error_db(
+            samples, engine.renderer, waveforms(engine.scenario), engine.prepared(first).plan, first
+        )
+        for samples, engine in zip(outputs, engines, strict=True)
+    )
 
 
 def _kernel(options: Options) -> Figures:
@@ -101,7 +114,7 @@ def _block_figure(
 
 
 def _block(options: Options) -> Figures:
-    size = options.size((120, 3), (3, 3), (0.002, 1))
+    size = options.size((240, 3), (3, 3), (0.002, 1))
     still = _block_figure(options, "block into a null sink, noise on", *size, **CASE)
     if options.on_gpu:
         share = 8 * 75e6 * still.value / bus_bytes_per_s(options)
@@ -115,10 +128,17 @@ def _block(options: Options) -> Figures:
 
 
 def _low_rates(options: Options) -> Figures:
-    size = options.size((600, 3), (20, 3), (0.01, 1))
+    size = options.size((1800, 3), (20, 3), (0.01, 1))
     for signals, rate in (("L1CA", 2.6e6), ("B1I", 5e6), ("L1CA,E1", 4e6)):
         name = f"{signals.replace(',', ' and ')} at {rate / 1e6:g} MS/s"
         yield _block_figure(options, name, *size, signals=signals, samp_rate=rate)
+
+
+def _two_bands(options: Options) -> Figures:
+    bands = {"high": "B1I,B1C,L1CA,E1", "low": "L5,E5a,B2a"}
+    outputs = [{"name": name, "signals": signals} for name, signals in bands.items()]
+    name, size = "three systems on two bands at 25 MS/s", options.size((60, 3), (1, 3), (0.002, 1))
+    yield _block_figure(options, name, *size, outputs=outputs, samp_rate=25e6)
 
 
 def _crowded_sky(options: Options) -> Figures:
@@ -135,4 +155,4 @@ def _crowded_sky(options: Options) -> Figures:
     yield _block_figure(options, name, options.size(12, 0.3, 0.0002), 1, **settings)
 
 
-STEPS = (_kernel, _block, _low_rates, _crowded_sky)
+STEPS = (_kernel, _block, _low_rates, _two_bands, _crowded_sky)

@@ -33,6 +33,12 @@ def _b1(options: Options) -> Figures:
         3,
     )
 
+    def with_antennas(count: int) -> float:
+        outputs = [{"name": f"a{n}", "lever_arm_m": [n, 0, 0]} for n in range(count)]
+        return b1.block_time(options, duration_s, **b1.CASE, outputs=outputs).wall_s
+
+    yield _growth(options, "B1, 1 to 10 outputs", with_antennas, 1)
+
 
 def _rdss(options: Options) -> Figures:
     at_once, duration_s = options.size((100, 2), (4, 3), (1, 0.3))

@@ -1,5 +1,6 @@
 """The GNSS source block."""
 
+import math
 from collections import deque
 from collections.abc import Callable
 from fractions import Fraction
@@ -40,9 +41,10 @@ class b1_source(RenderingSource):
     @takes(SourceSettings)
     def __init__(self, settings: SourceSettings) -> None:
         self._tx_time_s = settings.tx_time_s
-        self._simulation = Simulation(settings)
+        self._simulation = simulation = Simulation(settings)
+        foreseen = 0 if simulation.live_vehicle else simulation.scenario.sample_count or math.inf
         super().__init__(
-            "b1_source", self._simulation.engines, settings.output_type, settings.latency_s
+            "b1_source", simulation.engines, settings.output_type, settings.latency_s, foreseen
         )
         self._sample = 0  # GNU Radio's own count restarts with the flowgraph
         self._waiting: deque[tuple[Request, str, Reply | None]] = deque()  # from any thread
@@ -161,6 +163,7 @@ class b1_source(RenderingSource):
             self._warm_up()
         if self._is_recorded:
             self._tag_live_input()
+        count = self._start_ahead(outputs, count)
         clipped_before = simulation.clipped_samples
         for engine, out in zip(simulation.engines, outputs, strict=True):
             engine.render_into(self._sample, out[:count])
@@ -172,6 +175,16 @@ class b1_source(RenderingSource):
         if simulation.clipped_samples > clipped_before:
             self._status("clipping")
         return count
+
+    def _start_ahead(self, outputs: list[Any], room: int) -> int:
+        """Give a GPU the next call's samples now, and return how many this call gives."""
+        count, ahead = self._calls.call(room)
+        started = [
+            engine.start(self._sample + count - ahead, out[count - ahead : count])
+            for engine, out in zip(self._simulation.engines, outputs, strict=True)
+            if ahead
+        ]
+        return count - ahead if any(started) else count
 
     def _stream_time_s(self, sample: int) -> float:
         scenario = self._simulation.scenario

@@ -67,6 +67,8 @@ class Engine:
 
     def release(self) -> None:
         """Free the back end's memory and the planning thread. They come back when needed."""
+        if self._renderer:
+            self._renderer.finish()
         self._planner.release()
         self._renderer = self._prepared = None
 
@@ -96,6 +98,15 @@ class Engine:
             self._warn(rays.geometry, sample, count)
             self.clipped_samples += self.renderer.render(plan, sample, out[:count])
             sample, out = sample + count, out[count:]
+
+    def start(self, first: int, out: NDArray[Any]) -> bool:
+        """Begin on samples that `render_into` will put in the same memory, if they are planned."""
+        sample = self.scenario.first_sample + first
+        if not self._prepared or sample < self._prepared.rays.first_sample:
+            return False
+        rays, plan = self._prepared
+        count = int(min(len(out), rays.end_sample - sample, rays.too_fast - sample))
+        return count > 0 and self.renderer.start(plan, sample, out[:count])
 
     def epochs(self, first: int, count: int) -> Iterator[tuple[int, list[TruthRow]]]:
         """Yield the sample and the rows of each truth epoch among those samples."""

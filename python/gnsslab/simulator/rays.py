@@ -63,7 +63,7 @@ class Rays:
             self.code_m[mine, :, 0] += echo.delay_m
             self.carrier_m[mine, :, :2] -= cycles * (LIGHT_M_S / self.carrier_hz[mine, None, None])
             self.cn0_dbhz[mine, :, 0] += echo.gain_db
-        self._too_fast = self._first_too_fast()
+        self.too_fast = self._first_too_fast()
         if moved:  # after that check, which takes a cubic to hold for its whole segment
             self.code_m[:, 0] += moved.range_m[self.rows]
             self.carrier_m[:, 0] += moved.range_m[self.rows]
@@ -100,9 +100,9 @@ class Rays:
 
     def check_speed(self, end_sample: int) -> None:
         """Refuse to reach a sample at which a range changes faster than the kernels can follow."""
-        if end_sample > self._too_fast:
+        if end_sample > self.too_fast:
             raise InputError(
-                f"{self._too_fast / self._scenario.settings.samp_rate:.1f} s after the start a "
+                f"{self.too_fast / self._scenario.settings.samp_rate:.1f} s after the start a "
                 f"range changes by more than {FASTEST_M_S // 1000} km/s; look for a jump in the "
                 "trajectory, or lower the Doppler and its rate"
             )

@@ -264,3 +264,9 @@ def test_a_sum_of_two_skies_is_not_passed_off_as_one(caplog):
     graph.connect(source, gnsslab.recording_sink(path="alone"))
     gnsslab.run_flowgraph(graph)
     assert caplog.text.count("sums several") == caplog.text.count("'sum.sigmf-data' sums") == 1
+
+
+def test_a_name_may_begin_with_a_tilde_that_is_no_user_s():
+    Path("~nobody-here.toml").write_text("seed = 3")
+    gnsslab.simulate(output="~nobody-here", scenario="~nobody-here.toml", **SHORT)
+    assert open_start("~nobody-here", 1).fields["gnsslab:scenario"]["seed"] == 3

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from ..core import errors
+from ..core import errors, values
 from ..rdss.settings import (
     RandomScheduleSettings,
     ReceiverSettings,
@@ -33,7 +33,7 @@ def traffic(output: str, **given: Any) -> None:
     """Write a schedule of random bursts from many terminals, for `rdss simulate`."""
     from ..rdss.traffic import write_random_schedule
 
-    count = write_random_schedule(Path(output).expanduser(), RandomScheduleSettings(**given))
+    count = write_random_schedule(values.path("output", output), RandomScheduleSettings(**given))
     click.echo(f"{output}: {count} bursts.")
 
 
@@ -72,7 +72,7 @@ def decode(file: str, output: str | None, as_json: bool, **given: Any) -> None:
     given["burst_format"] = given["burst_format"] or recorded_format(recording.fields)
     settings = ReceiverSettings(samp_rate=recording.known_rate(), **given)
     options.refuse_empty(output)
-    if log := output and Path(output).expanduser():
+    if log := output and values.path("output", output):
         check_output(log, [recording.path, settings.burst_format])
     bursts = decode_recording(recording, settings)
     if log:
@@ -103,7 +103,7 @@ def score(name: str, log: str, as_json: bool, **given: Any) -> None:
     """
     from ..rdss.runner import score_log
 
-    result = score_log(name, Path(log).expanduser(), ScoreSettings(**given))
+    result = score_log(name, values.path("log", log), ScoreSettings(**given))
     click.echo(json.dumps(result, indent=1) if as_json else "\n".join(_score_lines(result)))
     sys.stdout.flush()
     sys.exit({True: 0, False: 1, None: 3}[result["passed"]])

@@ -8,6 +8,7 @@ from contextlib import suppress
 from io import FileIO
 from pathlib import Path
 
+from . import values
 from .cancellation import check_cancelled
 from .errors import InputError
 
@@ -36,7 +37,7 @@ def replace_bytes(path: Path, data: bytes) -> None:
 
 def refuse_overwrite(outputs: Iterable[Path], inputs: Iterable[str | Path | None]) -> None:
     """Raise InputError if an output is an input, by any name. A recording is both its files."""
-    sources = [Path(name).expanduser() for name in inputs if name]
+    sources = [values.path("an input", name) for name in inputs if name]
     sources += [
         path.with_suffix(suffix)
         for path in sources

@@ -97,7 +97,7 @@ def choice(name: str, value: Any, options: Collection[str]) -> str:
 def path(name: str, value: Any) -> Path:
     if not isinstance(value, str | os.PathLike):
         raise InputError(f"{name} is {value!r}; give a file's path")
-    return Path(value).expanduser()
+    return Path(os.path.expanduser(value))  # noqa: PTH111 (Path's raises for ~drive.csv)
 
 
 def items(value: Any) -> list[Any]:
@@ -106,4 +106,5 @@ def items(value: Any) -> list[Any]:
         return re.findall(r"[^,;\s]+", value)
     if value is None:
         return []
-    return list(value) if isinstance(value, Iterable) else [value]
+    is_scalar = not isinstance(value, Iterable) or getattr(value, "ndim", None) == 0
+    return [value] if is_scalar else list(value)

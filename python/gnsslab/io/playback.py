@@ -16,6 +16,7 @@ from typing import IO, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ..core import values
 from ..core.errors import InputError, log
 from ..core.files import STANDARD_STREAM
 from ..core.settings import (
@@ -145,7 +146,7 @@ def open_start(name: FileName, length_s: float, given: PlaybackSettings) -> Reco
 
 
 def _open(name: FileName, length_s: float | None, given: PlaybackSettings) -> Recording:
-    path, is_input = Path(name).expanduser(), os.fspath(name) == STANDARD_STREAM
+    path, is_input = values.path("name", name), os.fspath(name) == STANDARD_STREAM
     try:
         if not is_input and not _is_pipe(path):
             return _selected(_open_file(path, given), given)

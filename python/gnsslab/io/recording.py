@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any, TypedDict
 
 from numpy.typing import NDArray
 
+from ..core import values
 from ..core.errors import InputError, log
 from ..core.files import append_whole
 from ..core.values import whole_number
@@ -111,7 +112,7 @@ class RecordingWriter:
         self.capture_fields: dict[str, Any] = {}  # the frequency, and the time at position 0
         self.segments = [Segment()]
         self.annotations: list[dict[str, Any]] = []  # in order, and may be ahead of the samples
-        self._inputs = [str(Path(one).expanduser().resolve()) for one in inputs if one]
+        self._inputs = [str(values.path("an input", one).resolve()) for one in inputs if one]
         self._data: FileIO | None = None
         self._metadata = MetadataFile(self.meta_path)
         self._stored_fields: dict[str, Any] = {}

@@ -127,7 +127,9 @@ def test_outputs_go_to_the_radio_s_channels_in_step(radio, tmp_path, driver):
     bench = radio(driver, lockstep=1)
     (tmp_path / "two.toml").write_text(TWO_BANDS_TOML)
     run = ("--scenario", tmp_path / "two.toml", "--duration", 0.1, "--backend", "cpu")
+    (tmp_path / "sent.sigmf-meta").touch()
     result = transmit(bench, *run, "--only", "low,high", "-o", "sent", "--export", "rinex")
+    assert "'sent' stays as an earlier run left it; for this run, name 'sent.low'" in result.stderr
     assert "on 1176.45 and 1575.42 MHz" in result.stderr and "Sent 0.1 s" in result.stdout
     assert bench.events("burst")[0]["frequency"] == 1176.45e6
 

@@ -98,9 +98,10 @@ class Transmission:
             center_freqs = [engine.settings.center_freq for engine in simulation.engines]
             if output:
                 export = export or _exports_in(simulation.settings.scenario)
+                stems = RecordingName(output).of_outputs(source.outputs)
                 self._truths = [
-                    _TruthKeeper(output, export, simulation, engine, settings)
-                    for engine in simulation.engines
+                    _TruthKeeper(stem, export, simulation, engine, settings)
+                    for stem, engine in zip(stems, simulation.engines, strict=True)
                 ]
             elif export:
                 raise InputError("exports go beside the truth; give -o NAME")
@@ -168,14 +169,13 @@ class _TruthKeeper:
 
     def __init__(
         self,
-        name: str,
+        stem: str,
         export: Any,
         simulation: Simulation,
         engine: Engine,
         settings: TransmitSettings,
     ) -> None:
         self._output = engine.settings.output_name
-        stem = RecordingName(name).of_output(self._output)
         inputs = [simulation.settings.scenario, settings.predistort]
         self._writer = RecordingWriter(stem, FORMATS["cf32"], inputs, keeps_samples=False)
         self._writer.describe(engine.metadata())

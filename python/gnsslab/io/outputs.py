@@ -63,6 +63,15 @@ class RecordingName:
     def of_output(self, output: str | None) -> str:
         return self.stem if output is None else f"{self.stem}.{output}"
 
+    def of_outputs(self, outputs: list[str]) -> list[str]:
+        """Return the stems of a new run's recordings. It has one if it names no outputs."""
+        if outputs and self.meta_path.exists():
+            log.warning(
+                "'%s' stays as an earlier run left it; for this run, name '%s'",
+                *(self.stem, self.of_output(outputs[0])),
+            )
+        return [*map(self.of_output, outputs)] or [self.stem]
+
     def check(self, inputs: Iterable[str | Path | None]) -> None:
         folder = self.data_path.parent
         if not folder.is_dir():

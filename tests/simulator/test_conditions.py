@@ -176,6 +176,8 @@ def test_echoes_that_take_turns_need_the_room_of_one():
     ("settings", "cause"),
     [
         ({"outages": {"satellites": []}}, "empty list"),
+        ({"outages": {"signals": filter(None, set())}}, "empty list"),
+        ({"outages": {"satellites": np.array([], str)}}, "empty list"),
         ({"echoes": [{"delay": 3}]}, "entry 1 of echoes.*nearest is 'delay_m'"),
         ({"echoes": [{"delay_m": 3}, {}]}, "entry 2 of echoes: delay_m is missing"),
         ({"echoes": [3]}, "list of dictionaries"),

@@ -156,6 +156,10 @@ def test_an_output_is_centred_between_its_carriers_and_inherits_what_it_leaves_o
         ({"signals": "B1I"}, "signals has no effect"),
         ({"center_freq": 1575e6}, "center_freq has no effect"),
         ({"attitude_deg": "90,0,0"}, "attitude has no effect"),
+        (
+            {"trajectory": "line,speed_m_s=5", "outputs": [LOW | {"position": "30,114,0"}]},
+            "trajectory has no effect",
+        ),
     ],
 )
 def test_a_setting_that_no_output_uses_gets_a_warning(caplog, settings, words):
@@ -247,6 +251,13 @@ def test_a_name_without_its_output_is_explained(recorded, verb):
 def test_standard_output_takes_one_output(recorded):
     result = command("simulate", "--scenario", recorded / "two.toml", "-o", "-", "--duration", 1)
     assert result.returncode == 2 and "--only" in result.stderr and not result.stdout
+
+
+def test_an_earlier_recording_under_the_bare_name_is_kept_and_pointed_out(tmp_path, caplog):
+    short = {"duration_s": 0.001, "output": tmp_path / "run"}
+    earlier = gnsslab.simulate(**short, samp_rate=4e6, signals="L1CA")["path"]
+    gnsslab.simulate(**TWO_BANDS | short)
+    assert earlier.exists() and "run' is from an earlier run" in caplog.text
 
 
 def test_no_recording_is_replaced_while_another_output_s_is_in_use(tmp_path):

@@ -24,9 +24,8 @@ class Antennas:
         self.vehicle = parse_motion(settings.trajectory, settings.position, settings.layout)
         self.duration_s, self.ending = self.vehicle.duration_s, "the trajectory"
         self.live_vehicle = self.vehicle if isinstance(self.vehicle, LiveMotion) else None
-        self._angles = np.radians(settings.attitude_deg or [0, 0, 0])[
-            :, None
-        ]  # the latest, if live
+        # The latest, if live.
+        self._angles = np.radians(settings.attitude_deg or [0, 0, 0])[:, None]
         self._follows_velocity = not settings.attitude_deg
         self._attitude: attitude.Attitude | None = None
         antennas = dict.fromkeys(output.antenna for output in settings.outputs)

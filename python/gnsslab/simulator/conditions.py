@@ -53,10 +53,12 @@ class Entry(Settings):
 
     @classmethod
     def from_keywords(cls: type[T], given: Mapping[str, Any]) -> T:
+        given = dict(given)
         for key in ("satellites", "signals", "outputs"):
-            # A computed list that came out empty must not select everything.
-            if isinstance(given.get(key), list | tuple) and not given[key]:
-                raise InputError(f"{key} is an empty list; name some, or leave it out for all")
+            if not isinstance(given.get(key), str | None):
+                given[key] = values.items(given[key])
+                if not given[key]:  # a computed list that came out empty must not select everything
+                    raise InputError(f"{key} is an empty list; name some, or leave it out for all")
         return super().from_keywords(given)
 
     def stored(self) -> dict[str, Any]:

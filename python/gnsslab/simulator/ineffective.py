@@ -46,6 +46,9 @@ class _Search:
         has_arm = any(output.antenna[0] for output in settings.outputs)
         if (settings.attitude_deg or settings.attitude_file) and not has_arm:
             yield "the attitude has no effect: no output has a lever_arm_m"
+        stand_apart = settings.outputs and all(output.position for output in settings.outputs)
+        if settings.trajectory and stand_apart:
+            yield "the trajectory has no effect: every output has a position of its own"
         if (
             settings.leap_second
             and settings.leap_second - scenario.start - LEAP_NOTICE_S > self._end_s

@@ -40,6 +40,9 @@ def simulate(settings: RecordingSettings) -> SimulationSummary:
     else:
         name = RecordingName(settings.output)
         made = _to_files(settings, [*map(name.of_output, names)] or [name.stem])
+        if names and name.meta_path.exists():
+            own = name.of_output(names[0])
+            log.warning("'%s' is from an earlier run; this one's are like '%s'", name.stem, own)
     return SimulationSummary(**made[0], outputs=dict(zip(names, made, strict=False)))
 
 

@@ -124,3 +124,13 @@ def test_malformed_coefficients_are_refused(tmp_path, old, new, reason):
     (tmp_path / "dpd.json").write_text(json.dumps(random_model()).replace(old, new))
     with pytest.raises(gnsslab.InputError, match=reason):
         gnsslab.Predistorter(tmp_path / "dpd.json", backend="cpu")
+
+
+def test_a_name_may_begin_with_a_tilde(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "~old.csv").write_text(TEXTS["plain"])
+    assert open_capture("~old.csv").read(0, 10).tolist() == SAMPLES
+    model = load_coefficients(random_model())
+    model.save("~old.json")
+    assert load_coefficients("~old.json").to_dict() == model.to_dict()
+    assert (tmp_path / "~old.json").exists()

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from ..compute.backends import select_backend
+from ..core import values
 from ..core.errors import InputError, writing_to
 from ..core.files import replace_text
 from ..version import VERSION
@@ -29,7 +30,7 @@ class Report:
         self._options = replace(
             options, backend=chosen.name, threads=getattr(chosen, "threads", None)
         )
-        self._folder = Path(folder).expanduser() if folder else None
+        self._folder = values.path("the output", folder) if folder else None
         if self._folder:
             with writing_to(self._folder):
                 self._folder.mkdir(exist_ok=True)

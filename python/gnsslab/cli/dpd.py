@@ -1,11 +1,11 @@
 """gnsslab dpd."""
 
 import json
-from pathlib import Path
 from typing import Any
 
 import click
 
+from ..core import values
 from ..core.errors import log
 from ..core.files import check_output
 from ..dpd.settings import (
@@ -49,7 +49,7 @@ def train(output: str, as_json: bool, **given: Any) -> None:
     if not result.accepted:
         log.warning("no update is accepted, because %s", result.reason)
     kept = "the new coefficients" if result.accepted else "the last good coefficients"
-    plots = save_plots(result, Path(output).expanduser())
+    plots = save_plots(result, values.path("the output", output))
     click.echo(f"\n{output} holds {kept}. Plots: {', '.join(map(str, plots))}", err=as_json)
 
 
@@ -81,7 +81,7 @@ def measure(file: str, plot: str | None, as_json: bool, **given: Any) -> None:
     from .dpd_printing import measurement_table
 
     options.refuse_empty(file, plot)
-    picture = Path(plot).expanduser() if plot else None
+    picture = values.path("the plot", plot) if plot else None
     if picture:
         check_plot_path(picture)
         check_output(picture, [file, given["reference"]])

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ..core import values
 from ..core.errors import InputError, log
 from ..core.files import STANDARD_STREAM
 from ..core.settings import FileName
@@ -45,7 +46,7 @@ Capture = Recording | ArrayCapture
 
 def open_capture(name: FileName, given: CaptureSettings | None = None) -> Capture:
     """Open a capture of any kind. FILE:NAME chooses one of the arrays in a file."""
-    given, path, variable = given or CaptureSettings(), Path(name).expanduser(), ""
+    given, path, variable = given or CaptureSettings(), values.path("the capture", name), ""
     stem, _, chosen = str(path).rpartition(":")
     if stem.lower().endswith((".mat", ".npz")) and not path.exists():
         path, variable = Path(stem), chosen

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from ..core.errors import InputError, writing_to
 from ..core.files import replace_text
 from ..core.values import flag, is_blank, number, optional_number, whole_number
+from ..core.values import path as file_path
 from ..io.text import read_lines
 
 FORMAT = "gnsslab-dpd"
@@ -124,7 +125,7 @@ CoefficientSource = Coefficients | Mapping[str, Any] | str | os.PathLike[str] | 
 
 def writable_path(name: str | os.PathLike[str], mark: str = FORMAT) -> Path:
     """Only a file that has the `mark` of an earlier result may be replaced."""
-    path = Path(name).expanduser().resolve()
+    path = file_path("the output", name).resolve()
     if not path.parent.is_dir():
         raise InputError(
             f"the folder '{path.parent}' does not exist; create it, or write elsewhere"
@@ -148,7 +149,8 @@ def load_coefficients(source: CoefficientSource) -> Coefficients:
     if isinstance(source, Mapping):
         document, origin = source, "the coefficients given"
     elif isinstance(source, str | os.PathLike):
-        document, origin = _read_json(Path(source).expanduser()), f"the coefficients in '{source}'"
+        document = _read_json(file_path("coefficients", source))
+        origin = f"the coefficients in '{source}'"
     else:
         raise InputError(
             f"coefficients cannot be a {type(source).__name__}; give the path of a file from "

@@ -7,6 +7,7 @@ from typing import Any, TypedDict
 import numpy as np
 from numpy.typing import NDArray
 
+from ..core import values
 from ..core.errors import InputError, log
 from ..core.files import check_output
 from ..core.progress import progress_bar
@@ -35,7 +36,7 @@ def train_on_files(output: str, settings: FileTrainingSettings) -> Training:
     original = open_capture(settings.original, settings) if settings.original else sent
     received = open_capture(settings.received, settings.at_rate(settings.feedback_rate))
     inputs = [capture.path for capture in (original, sent, received)]
-    check_output(Path(output).expanduser(), inputs)
+    check_output(values.path("the output", output), inputs)
     path = writable_path(output)
     result = train_on(settings, original, sent, received)
     result.coefficients.save(path)

@@ -257,7 +257,7 @@ def test_an_earlier_recording_under_the_bare_name_is_kept_and_pointed_out(tmp_pa
     short = {"duration_s": 0.001, "output": tmp_path / "run"}
     earlier = gnsslab.simulate(**short, samp_rate=4e6, signals="L1CA")["path"]
     gnsslab.simulate(**TWO_BANDS | short)
-    assert earlier.exists() and "run' is from an earlier run" in caplog.text
+    assert earlier.exists() and "run' stays as an earlier run left it" in caplog.text
 
 
 def test_no_recording_is_replaced_while_another_output_s_is_in_use(tmp_path):

@@ -38,11 +38,7 @@ def simulate(settings: RecordingSettings) -> SimulationSummary:
     if settings.output == STANDARD_STREAM:
         made = _to_standard_output(settings, names)
     else:
-        name = RecordingName(settings.output)
-        made = _to_files(settings, [*map(name.of_output, names)] or [name.stem])
-        if names and name.meta_path.exists():
-            own = name.of_output(names[0])
-            log.warning("'%s' is from an earlier run; this one's are like '%s'", name.stem, own)
+        made = _to_files(settings, RecordingName(settings.output).of_outputs(names))
     return SimulationSummary(**made[0], outputs=dict(zip(names, made, strict=False)))
 
 

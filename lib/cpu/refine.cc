@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <cstring>
 #include <vector>
 
 namespace gnsslab::cpu {
@@ -20,23 +21,27 @@ struct Period {
 
 // Lanczos interpolation between the lags, at a position within 4 samples of the middle one.
 Complex interpolate(const Complex* lags, double position) {
+    typedef float Pair __attribute__((vector_size(2 * sizeof(Complex))));
+    // Each weight twice, for a real and an imaginary part. The last lag has a pair to itself.
     static const auto table = [] {
-        std::vector<std::array<float, nearby_lags>> rows(8 * lag_steps + 1);
+        std::vector<std::array<Pair, reach + 1>> rows(8 * lag_steps + 1);
         const auto sinc = [](double x) { return x == 0 ? 1 : std::sin(pi * x) / (pi * x); };
         for (size_t row = 0; row < rows.size(); ++row)
-            for (int j = 0; j < nearby_lags; ++j) {
-                const double x = static_cast<double>(row) / lag_steps - 4 - (j - reach);
-                rows[row][j] = std::abs(x) < 6 ? sinc(x) * sinc(x / 6) : 0;
+            for (int n = 0; n < 2 * nearby_lags; ++n) {
+                const double x = static_cast<double>(row) / lag_steps - 4 - (n / 2 - reach);
+                rows[row][n / 4][n % 4] = std::abs(x) < 6 ? sinc(x) * sinc(x / 6) : 0;
             }
         return rows;
     }();
     const auto& weights = table[static_cast<int>((position + 4) * lag_steps + 0.5)];
-    float re = 0, im = 0;
-    for (int j = 0; j < nearby_lags; ++j) {
-        re += weights[j] * lags[j].re;
-        im += weights[j] * lags[j].im;
+    Pair sum = weights[reach] * Pair{lags[2 * reach].re, lags[2 * reach].im};
+#pragma GCC unroll 8
+    for (int j = 0; j < reach; ++j) {
+        Pair pair;
+        std::memcpy(&pair, lags + 2 * j, sizeof pair);
+        sum += weights[j] * pair;
     }
-    return {re, im};
+    return {sum[0] + sum[2], sum[1] + sum[3]};
 }
 
 // The top of the parabola through the highest of `count` points from centre - span to centre +

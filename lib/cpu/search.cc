@@ -31,6 +31,36 @@ void shift_and_tile(const Complex* spectrum, int bins, int shift, u32 ramp, Comp
     }
 }
 
+// Conjugated, so that the inverse transform gives the forward one's powers.
+GNSSLAB_INLINE Complexes conjugate_input(const Blocks& blocks, i64 block, int first) {
+    if (first >= blocks.length)
+        return {Floats{}, Floats{}};
+    const Complex* in = blocks.samples + block * blocks.block_step + first * blocks.sample_step;
+    Complex gathered[lanes];
+    float weights[lanes];
+    const float* window = blocks.window ? blocks.window + first : nullptr;
+    if (first + lanes > blocks.length) {
+        for (int i = 0; i < lanes; ++i) {
+            const bool is_inside = first + i < blocks.length;
+            gathered[i] = is_inside ? in[i * blocks.sample_step] : Complex{};
+            weights[i] = is_inside && window ? window[i] : 1;
+        }
+        in = gathered, window = weights;
+    } else if (blocks.sample_step != 1) {
+        for (int i = 0; i < lanes; ++i)
+            gathered[i] = in[i * blocks.sample_step];
+        in = gathered;
+    }
+    float re[lanes], im[lanes];
+#pragma GCC unroll 1
+    for (int i = 0; i < lanes; ++i)
+        re[i] = in[i].re, im[i] = -in[i].im;
+    Complexes x{load(re), load(im)};
+    for (int n = 0; n < blocks.squarings; ++n)
+        x = times(x, x);
+    return window ? Complexes{x.re * load(window), x.im * load(window)} : x;
+}
+
 void correlate(const Search& search, const Complexes* spectrum, const float* replica,
                Complexes* out) {
     const auto product = [&](i64 tile, int j) {
@@ -163,6 +193,25 @@ void fit_dopplers(const Prompts* periods, int period_count, double first, double
         }
         for (int i = 0; i < lanes && done + i < count; ++i)
             fits[done + i] = {energy[i], weighted_energy[i], {squares.re[i], squares.im[i]}};
+    }
+}
+
+void power_spectrum(const Blocks& blocks, float* spectrum) {
+    const int rows = blocks.bins / lanes;
+    thread_local Scratch scratch;
+    Complexes* tiled = scratch.reserve(2 * rows);
+    Complexes* transformed = tiled + rows;
+    for (i64 block = 0; block < blocks.count; ++block) {
+        for (int j = 0, first = 0; j < lanes; ++j)
+            for (int tile = 0; tile < rows; tile += lanes, first += lanes)
+                tiled[tile + j] = conjugate_input(blocks, block, first);
+        transform_tiles([&](i64 tile, int j) { return tiled[tile + j]; }, rows, blocks.first_turns,
+                        blocks.roots, transformed);
+        for (int m = 0; m < rows; ++m) {
+            const Complexes& x = transformed[blocks.lag_rows[m]];
+            float* sums = spectrum + m * lanes;
+            store(sums, x.re * x.re + x.im * x.im + (block ? load(sums) : Floats{}));
+        }
     }
 }
 

@@ -46,6 +46,21 @@ struct DopplerFit {
 using DopplerKernel = void(const Prompts* periods, int period_count, double first, double step,
                            int count, DopplerFit* fits);
 
+// Mirrors the arguments of power_spectrum in compute/search/spectrum.py.
+struct Blocks {
+    const Complex* samples;
+    i64 count, block_step;
+    i64 length, sample_step;
+    const float* window; // or none
+    int squarings;
+    const float* first_turns;
+    const Complex* roots;
+    const i32* lag_rows;
+    int bins;
+};
+
+using SpectrumKernel = void(const Blocks& blocks, float* spectrum);
+
 struct Extent {
     u32 largest;    // a magnitude's bits, among which NaN sorts above infinity
     double sums[2]; // of the even values, and of the odd
@@ -57,18 +72,21 @@ namespace portable {
 RowKernel search_rows;
 NearbyKernel correlate_nearby;
 DopplerKernel fit_dopplers;
+SpectrumKernel power_spectrum;
 ExtentKernel extent;
 } // namespace portable
 namespace avx2 {
 RowKernel search_rows;
 NearbyKernel correlate_nearby;
 DopplerKernel fit_dopplers;
+SpectrumKernel power_spectrum;
 ExtentKernel extent;
 } // namespace avx2
 namespace avx512 {
 RowKernel search_rows;
 NearbyKernel correlate_nearby;
 DopplerKernel fit_dopplers;
+SpectrumKernel power_spectrum;
 ExtentKernel extent;
 } // namespace avx512
 

@@ -1,15 +1,16 @@
 """Decides from a search's cells which satellites are there, and measures those."""
 
+import math
 from collections.abc import Callable, Sequence
 from functools import cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
-import scipy.fft
 from numpy.typing import NDArray
 
 from ..compute.search.correlator import Correlator, Samples
-from ..compute.search.peaks import Cell, Peak, refine, strongest_dopplers
+from ..compute.search.peaks import Cell, Peak, refine, strongest_dopplers_hz
+from ..compute.search.spectrum import power_spectrum
 from ..core.cancellation import check_cancelled
 from . import interference
 from .replicas import Replicas
@@ -17,6 +18,7 @@ from .threshold import Noise, threshold
 
 _MOST_RIPPLE, _RIPPLE_SHOWS_PERIODS = 1.5, 30  # with that many, it shows as dispersion
 _EDGE_CYCLES = 2  # in a period: so near the range's end, a peak may be a side lobe of one beyond
+_SAME_CYCLES = 0.25  # likewise: the peak's own Doppler, as nearly as that check can tell
 
 
 class Verdict(NamedTuple):
@@ -42,8 +44,7 @@ class Detector:
         self._correlator, self._grid = correlator, correlator.grid
         self._replicas, self._pfa = replicas, pfa
         turned = lines * replicas.one_lag
-        # For the squares of a spectrum's real and imaginary parts.
-        self._line_weights = np.array([lines, turned.real, turned.imag], np.float32).repeat(2, 1)
+        self._line_weights = np.array([lines, turned.real, turned.imag], np.float32)
 
     def start(self, baseband: Any, indices: Sequence[int]) -> Correlation:
         held = self._correlator.hold(baseband)
@@ -110,18 +111,14 @@ class Detector:
     def _measure(self, baseband: Any, cells: list[Cell]) -> list[Peak]:
         check_cancelled()
         correlator, grid = self._correlator, self._grid
-        peaks = refine(correlator, baseband, cells)
         edge_hz = grid.doppler_max_hz - _EDGE_CYCLES / grid.period_s
-        near_edge = {
-            n: Cell(cell.satellite, peaks[n].lag, peaks[n].doppler_hz)
-            for n, cell in enumerate(cells)
-            if abs(cell.doppler_hz) > edge_hz
-        }
-        strongest = strongest_dopplers(correlator, baseband, list(near_edge.values()))
+        near_edge = {n: cell for n, cell in enumerate(cells) if abs(cell.doppler_hz) > edge_hz}
+        wait_for_dopplers = strongest_dopplers_hz(correlator, baseband, [*near_edge.values()])
+        peaks = refine(correlator, baseband, cells)
         moved = {
-            n: cells[n]._replace(doppler_hz=true.doppler_hz)
-            for (n, cell), true in zip(near_edge.items(), strongest, strict=True)
-            if true != cell
+            n: cell._replace(doppler_hz=true_hz)
+            for (n, cell), true_hz in zip(near_edge.items(), wait_for_dopplers(), strict=True)
+            if abs(true_hz - peaks[n].doppler_hz) * grid.period_s > _SAME_CYCLES
         }
         for n, beyond in zip(moved, refine(correlator, baseband, [*moved.values()]), strict=True):
             peaks[n] = max(peaks[n], beyond, key=lambda one: one.power)
@@ -130,10 +127,11 @@ class Detector:
     def _noise(self, baseband: Samples, periods: int, covered: float) -> Noise:
         grid, weights = self._grid, self._replicas.weights
         # The front end's bandwidth, with the replica's, sets how alike neighbouring lags are.
-        parts = scipy.fft.fft(baseband[: grid.lags], grid.lags).view(np.float32)
-        power, *at_one_lag = (self._line_weights @ (parts * parts)).tolist()
+        spectrum = power_spectrum(baseband[None, : grid.lags], grid.lags)
+        power, *at_one_lag = (self._line_weights @ spectrum).tolist()
         lag_likeness = abs(complex(*at_one_lag) / max(power, 1e-30)) ** 2
-        doppler_likeness = np.sinc(covered * grid.doppler_step_hz * grid.period_s) ** 2
+        angle = math.pi * covered * grid.doppler_step_hz * grid.period_s
+        doppler_likeness = (math.sin(angle) / angle) ** 2
         # A lone period is tried with and without a sign change, which differ at most lags.
         signs = 1 if periods else (1 + 0.8 * covered) ** len(weights)
         return Noise(
@@ -142,5 +140,5 @@ class Detector:
             max(periods, 1),
             weights,
             min(round(lag_likeness, 2), 0.99),
-            min(float(doppler_likeness), 1 - 1e-6),
+            min(doppler_likeness, 1 - 1e-6),
         )

@@ -10,6 +10,7 @@ from numpy.polynomial.legendre import legvander
 from numpy.typing import NDArray
 
 from ..compute.search.correlator import Samples
+from ..compute.search.spectrum import power_spectrum
 from ..core.cancellation import check_cancelled
 
 # Shorter than any code period or as long, so that a code's own lines are not resolved.
@@ -69,13 +70,10 @@ def remove_spurs(baseband: Samples, rate: float) -> list[Spur]:
     size = min(scipy.fft.next_fast_len(round(rate * _BLOCK_S)), len(baseband))
     blocks = baseband[: len(baseband) // size * size].reshape(-1, size)
     tail, places, powers = baseband[blocks.size :], list[float](), list[float]()
-    last_block = baseband[-size:].copy()
+    some, last_block = blocks[:: math.ceil(len(blocks) / _MOST_BLOCKS)], baseband[-size:].copy()
     for _ in range(_MOST_ROUNDS):
-        spectra = scipy.fft.fft(blocks[:: math.ceil(len(blocks) / _MOST_BLOCKS)] * hann(size))
-        parts = spectra.view(np.float32)
-        squares = np.einsum("bn,bn->n", parts, parts)
-        spectrum = squares[::2] + squares[1::2]
-        if _is_smooth(spectrum, len(spectra)):
+        spectrum = power_spectrum(some, size, hann(size))
+        if _is_smooth(spectrum, len(some)):
             break
         peaks = outstanding(spectrum)[: _MOST_SPURS - len(places)]
         if not len(peaks):

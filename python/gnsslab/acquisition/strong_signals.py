@@ -15,6 +15,7 @@ import scipy.fft
 from numpy.typing import NDArray
 
 from ..compute.search.correlator import Samples
+from ..compute.search.spectrum import power_spectrum
 from ..core.cancellation import check_cancelled
 from ..signals.signal import Link, Signal, chip_spectrum
 from ..systems import SIGNALS
@@ -24,6 +25,7 @@ _MOST_DOPPLER_HZ = 110e3
 _GLANCE_SAMPLES = 16384
 _CELL_S = 1e-3  # over which a signal's amplitude and phase are taken to be steady
 _CERTAIN = 40.0  # a correlation peak's power over the mean
+_LEAST_EXPLAINED = 0.12  # of a line's share: a pilot explains 0.3 or more, a wrong code 0.05
 _MOST_SIGNALS, _MOST_UNKNOWN = 24, 2
 _TABLE_STEPS = 8  # in a sample
 _BANDS = 32  # in which the front end's response is fitted
@@ -88,35 +90,40 @@ class StrongSignals:
     def _identify(
         self, baseband: Samples, line: Line, signals: list[Signal]
     ) -> StrongSignal | None:
-        """Try every code on one cell, which is enough for a signal this strong."""
-        count = round(_CELL_S * self._rate)
-        first = max(min(line.clearest, len(baseband) - count), 0)
-        later = first + min(count, len(baseband)) // 2  # past a sign change that cancels the first
-        return self._match(baseband, first, line, signals) or self._match(
-            baseband, later, line, signals
-        )
+        """Try every code on one cell, which is enough for a signal this strong.
+
+        A sign change may cancel the cell's correlation, but then it spares one of its halves.
+        """
+        count = min(round(_CELL_S * self._rate), len(baseband))
+        first, best, found = min(line.clearest, len(baseband) - count), _CERTAIN, None
+        for start, length in (first, count), (first + count // 2, count), (first, count // 2):
+            for signal in signals:
+                height, strong = self._match(baseband[start : start + length], start, line, signal)
+                if height > best:
+                    best, found = height, strong
+                if best > 4 * _CERTAIN:
+                    return found
+        return found
 
     def _match(
-        self, baseband: Samples, first: int, line: Line, signals: list[Signal]
-    ) -> StrongSignal | None:
-        cell = baseband[first : first + round(_CELL_S * self._rate)]
+        self, cell: Samples, first: int, line: Line, signal: Signal
+    ) -> tuple[float, StrongSignal | None]:
+        """Return the highest peak's power over the mean, of the codes that explain the line."""
         cell = cell * _tone(-line.doppler_hz / self._rate, len(cell))
-        best, found = _CERTAIN, None
-        for signal in signals:
-            size = round(signal.period_s * self._rate)
-            spectrum, lags = scipy.fft.fft(cell, size), scipy.fft.next_fast_len(2 * size)
-            padded = np.zeros(lags, np.complex64)
-            for prn in signal.system.prns:
-                check_cancelled()
-                harmonics, amplitudes = _harmonics(Link(signal, prn), size)
-                padded[harmonics] = spectrum * amplitudes[-1].conj()
-                power = np.abs(scipy.fft.ifft(padded)) ** 2
-                if (height := float(power.max()) / max(float(power.mean()), 1e-30)) > best:
-                    start_s = first / self._rate + int(power.argmax()) / lags * signal.period_s
-                    best, found = height, StrongSignal(Link(signal, prn), start_s, line.doppler_hz)
-            if best > 4 * _CERTAIN:
-                break
-        return found
+        least = _LEAST_EXPLAINED * line.share * len(cell) * float(np.vdot(cell, cell).real)
+        size = round(signal.period_s * self._rate)
+        spectrum, lags = scipy.fft.fft(cell, size), scipy.fft.next_fast_len(2 * size)
+        best, found, padded = 0.0, None, np.zeros(lags, np.complex64)
+        for prn in signal.system.prns:
+            check_cancelled()
+            harmonics, (*_, pilot) = _harmonics(Link(signal, prn), size)
+            padded[harmonics] = spectrum * pilot.conj()
+            power = np.abs(scipy.fft.ifft(padded, norm="forward")) ** 2
+            height = float(power.max()) / max(float(power.mean()), 1e-30)
+            if height > best and power.max() > least * np.vdot(pilot, pilot).real:
+                start_s = first / self._rate + int(power.argmax()) / lags * signal.period_s
+                best, found = height, StrongSignal(Link(signal, prn), start_s, line.doppler_hz)
+        return best, found
 
 
 def _real_share(baseband: Samples, cycles_a_sample: float) -> float:
@@ -128,14 +135,10 @@ def _real_share(baseband: Samples, cycles_a_sample: float) -> float:
 
 def _may_have_line(baseband: Samples, order: int) -> bool:
     """A quick look at every few samples, in which a line is aliased but still there."""
-    some = baseband[:: len(baseband) // _GLANCE_SAMPLES].copy()
-    power = float(np.vdot(some, some).real) / len(some)
-    some *= some
-    if order == 4:
-        some *= some
-    chance = float(np.vdot(some, some).real) ** 0.5
-    parts = scipy.fft.fft(some, scipy.fft.next_fast_len(len(some)), overwrite_x=True)
-    height = float((parts.real**2 + parts.imag**2).max()) ** 0.5
+    some = baseband[:: len(baseband) // _GLANCE_SAMPLES]
+    power = float(np.vdot(baseband, baseband).real) / len(baseband)
+    spectrum = power_spectrum(some[None], 2 * _GLANCE_SAMPLES, squarings=order // 2)
+    height, chance = math.sqrt(spectrum.max()), math.sqrt(spectrum.sum() / len(spectrum))
     least = 0.7 * _LEAST_LINE[order] * len(some) * power ** (order / 2)
     return height > max(least, 3.7 * chance)
 

@@ -82,6 +82,26 @@ py::list refine(const py::array& sums, const py::array& sum_shape, const py::arr
     return peaks;
 }
 
+void power_spectrum(const py::array& samples, const py::object& window, int squarings,
+                    const py::array& first_turns, const py::array& roots, const py::array& lag_rows,
+                    py::array& spectrum, int lanes) {
+    constexpr i64 item = sizeof(Complex);
+    if (samples.ndim() != 2 || samples.itemsize() != item || !samples.shape(0))
+        throw py::value_error("the blocks must be rows of complex64");
+    const cpu::Blocks blocks{static_cast<const Complex*>(samples.data()),
+                             samples.shape(0),
+                             samples.strides(0) / item,
+                             samples.shape(1),
+                             samples.strides(1) / item,
+                             window.is_none() ? nullptr : items<float>(window),
+                             squarings,
+                             items<float>(first_turns),
+                             items<Complex>(roots),
+                             items<i32>(lag_rows),
+                             static_cast<int>(spectrum.size())};
+    GNSSLAB_KERNEL(power_spectrum, lanes)(blocks, mutable_items<float>(spectrum));
+}
+
 py::tuple extent(const py::array& array, int lanes, int threads) {
     constexpr i64 piece = 1 << 14, thread_pieces = 64;
     const float* values = items<float>(array);
@@ -109,6 +129,7 @@ PYBIND11_MODULE(_search, module) {
     module.def("search_rows", &search_rows);
     module.def("sum_nearby", &sum_nearby);
     module.def("refine", &refine);
+    module.def("power_spectrum", &power_spectrum);
     module.def("extent", &extent);
     module.attr("NEARBY_LAGS") = nearby_lags;
     module.attr("PERIOD_PARTS") = cpu::period_parts;

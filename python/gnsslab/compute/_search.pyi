@@ -33,4 +33,15 @@ def sum_nearby(
 def refine(
     sums: NDArray[Any], shape: NDArray[Any], cells: NDArray[Any], lanes: int, /
 ) -> list[tuple[float, float, float, float]]: ...
+def power_spectrum(
+    blocks: NDArray[Any],
+    window: NDArray[Any] | None,
+    squarings: int,
+    first_turns: NDArray[Any],
+    roots: NDArray[Any],
+    lag_rows: NDArray[Any],
+    spectrum: NDArray[Any],
+    lanes: int,
+    /,
+) -> None: ...
 def extent(values: NDArray[Any], lanes: int, threads: int, /) -> tuple[float, float, float]: ...

@@ -169,9 +169,11 @@ class Correlator(ABC):
                 self._resample(samples, job, periods[first : first + at_once], baseband)
         return baseband
 
-    def sum_nearby(self, baseband: Any, shape: NDArray[Any], cells: NDArray[Any]) -> Samples:
-        """Return the sums [cell, period, part, lag] that a SUM_SHAPE describes."""
+    def sum_nearby(
+        self, baseband: Any, shape: NDArray[Any], cells: NDArray[Any]
+    ) -> Callable[[], Samples]:
+        """Start on a SUM_SHAPE. The result waits for the sums [cell, period, part, lag]."""
         sums = np.empty((len(cells), *shape.item()[-3:]), np.complex64)
         host = self.host
         _search.sum_nearby(baseband, self.replicas, shape, cells, sums, host.lanes, host.threads)
-        return sums
+        return lambda: sums

@@ -3,11 +3,10 @@
 import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import cupy
-import cupyx
 import numpy as np
 from cupy.cuda import cufft
 from numpy.typing import NDArray
@@ -41,6 +40,22 @@ def _stream(device: int) -> Any:
 
 def _tiles(count: int, size: int = _THREADS) -> int:
     return -(-count // size)
+
+
+def _by_value(record: NDArray[Any]) -> NDArray[Any]:
+    """Return a struct as plain bytes. Its fields would cost each launch 10 us to list."""
+    return record.view((np.void, record.itemsize))
+
+
+def _page_locked(shape: tuple[int, ...], dtype: Any, size: int) -> tuple[NDArray[Any], int]:
+    """Return an array of `size` bytes from CuPy's pool, and its address."""
+    memory = cupy.cuda.alloc_pinned_memory(size)
+    return np.ndarray(shape, dtype, memory), memory.ptr
+
+
+def _after(event: Any, result: NDArray[Any]) -> NDArray[Any]:
+    event.synchronize()
+    return result
 
 
 class CudaCorrelator(Correlator):
@@ -114,15 +129,9 @@ class CudaCorrelator(Correlator):
 
     def fetch(self, array: Any) -> Callable[[], NDArray[Any]]:
         with self._device:
-            copy = cupyx.empty_pinned(array.shape, array.dtype)
-            gpu.download(copy.ctypes.data, array, array.nbytes, self._stream)
-            done = self._stream.record()
-
-        def wait() -> NDArray[Any]:
-            done.synchronize()
-            return np.asarray(copy)
-
-        return wait
+            copy, address = _page_locked(array.shape, array.dtype, array.nbytes)
+            gpu.download(address, array, array.nbytes, self._stream)
+            return partial(_after, self._stream.record(), copy)
 
     def _resample(self, samples: Any, job: Resampling, periods: range, baseband: Any) -> None:
         grid, rows, length = self.grid, len(periods), job.length(self.grid)
@@ -133,7 +142,7 @@ class CudaCorrelator(Correlator):
         numbers = period, job.offset_hz / job.samp_rate, job.mean.real, job.mean.imag, job.gain
         places = first, first + len(samples), len(baseband), periods.start
         sizes = length, job.shift(grid), grid.lags, samples.dtype.kind == "f"
-        step = np.array([(*numbers, *places, *sizes)], RESAMPLING)
+        step = _by_value(np.array([(*numbers, *places, *sizes)], RESAMPLING))
         windows = cupy.empty((rows, length), np.complex64)
         bands = cupy.empty((rows, grid.bins), np.complex64)
         self._cut_windows((_tiles(length), rows), (_THREADS,), (step, samples, windows))
@@ -148,16 +157,23 @@ class CudaCorrelator(Correlator):
         self._mix_blocks((_tiles(self.grid.bins), count, len(mixers)), (_THREADS,), arguments)
         return blocks
 
-    def sum_nearby(self, baseband: Any, shape: NDArray[Any], cells: NDArray[Any]) -> Samples:
+    def sum_nearby(
+        self, baseband: Any, shape: NDArray[Any], cells: NDArray[Any]
+    ) -> Callable[[], Samples]:
         if isinstance(baseband, np.ndarray):  # summing takes less than the copy would
             return super().sum_nearby(baseband, shape, cells)
         periods, parts, lags = shape.item()[-3:]
-        with self._on_device():
-            sums = cupy.empty((len(cells), periods, parts, lags), np.complex64)
-            arguments = shape, baseband, self._held_replicas, gpu.upload(cells), sums
+        # The kernel reads and writes the host's memory, which for so little is quicker than copies.
+        size = cells.nbytes + 8 * len(cells) * periods * parts * lags
+        with self._device:
+            both, address = _page_locked((size,), np.uint8, size)
+            both[: cells.nbytes] = cells.view(np.uint8)
+            places = np.uint64(address), np.uint64(address + cells.nbytes)
+            arguments = _by_value(shape), baseband, self._held_replicas, *places
             blocks = _tiles(periods * parts, _NEARBY_WARPS), len(cells)
-            self._sum_nearby[lags](blocks, (32 * _NEARBY_WARPS,), arguments)
-        return self.fetch(sums)()
+            self._sum_nearby[lags](blocks, (32 * _NEARBY_WARPS,), arguments, stream=self._stream)
+            sums = both[cells.nbytes :].view(np.complex64).reshape(-1, periods, parts, lags)
+            return partial(_after, self._stream.record(), sums)
 
     def _replica(self, satellite: int) -> Any:
         return self._spectra_of_replicas[satellite]
@@ -178,7 +194,7 @@ class CudaCorrelator(Correlator):
         elif split.outer > 1:
             self._in_two_kernels(split, shape, rows, inputs, stats)
         else:
-            arguments = shape, np.int32(0), *inputs, stats
+            arguments = _by_value(shape), np.int32(0), *inputs, stats
             self._on_chip((rows,), (split.threads,), arguments, shared_mem=split.shared_bytes)
         wait = self.fetch(stats)
         return lambda: wait().view(ROW_STATS).reshape(len(satellites), -1)
@@ -198,11 +214,12 @@ class CudaCorrelator(Correlator):
         self, split: Split, shape: Any, rows: int, inputs: tuple[Any, ...], stats: Any
     ) -> None:
         tiles, shared = _tiles(self.grid.bins // split.outer, _OUTER_THREADS), split.shared_bytes
+        plain = _by_value(shape)
         for first, count, transforms, products in self._batches(shape, rows):
             runs = np.int32(transforms), np.int32(_OUTER_RUN)
             blocks = tiles, _tiles(transforms, _OUTER_RUN)
-            self._outer_pass(blocks, (_OUTER_THREADS,), (shape, first, *runs, *inputs, products))
-            arguments = shape, first, products, *inputs[1:], stats
+            self._outer_pass(blocks, (_OUTER_THREADS,), (plain, first, *runs, *inputs, products))
+            arguments = plain, first, products, *inputs[1:], stats
             self._on_chip((count * split.outer,), (split.threads,), arguments, shared_mem=shared)
 
     def _through_cufft(self, shape: Any, rows: int, inputs: tuple[Any, ...], stats: Any) -> None:

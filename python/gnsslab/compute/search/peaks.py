@@ -1,7 +1,7 @@
 """Work on the signals that a search has detected."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from .. import _search
 from .correlator import Correlator, Samples
 from .grid import CELL, SUM_SHAPE, Grid
+from .spectrum import power_spectrum
 
 _FEWEST_SAMPLES = 16  # to which an amplitude is fitted
 _FINE_PARTS = 64  # of a period
@@ -32,8 +33,8 @@ class Peak(NamedTuple):
 
 def _sums(
     correlator: Correlator, baseband: Any, cells: Sequence[Cell], parts: int, lags: int
-) -> tuple[Samples, NDArray[Any], NDArray[Any]]:
-    """Return the sums around the cells, with their SUM_SHAPE and their CELLs."""
+) -> tuple[Callable[[], Samples], NDArray[Any], NDArray[Any]]:
+    """Start the sums around the cells. Return what waits for them, the SUM_SHAPE and CELLs."""
     grid, components = correlator.grid, correlator.replicas.shape[1]
     periods = math.ceil(len(baseband) / grid.lags * (1 + _MOST_STRETCH)) + 1
     sizes = grid.lags, components, periods, parts, lags
@@ -48,25 +49,34 @@ def refine(correlator: Correlator, baseband: Any, cells: Sequence[Cell]) -> list
     """Return the peak within 2.5 lags, and a cycle a period, of each cell."""
     if not cells:
         return []
-    sums = _sums(correlator, baseband, cells, _search.PERIOD_PARTS, _search.NEARBY_LAGS)
+    wait, shape, places = _sums(
+        correlator, baseband, cells, _search.PERIOD_PARTS, _search.NEARBY_LAGS
+    )
     return [
         Peak(lag, cycles / correlator.grid.period_s, power, noise_share)
-        for lag, cycles, power, noise_share in _search.refine(*sums, correlator.host.lanes)
+        for lag, cycles, power, noise_share in _search.refine(
+            wait(), shape, places, correlator.host.lanes
+        )
     ]
 
 
-def strongest_dopplers(correlator: Correlator, baseband: Any, cells: Sequence[Cell]) -> list[Cell]:
-    """Move each cell to roughly where the power at its lag lies, within 32 cycles a period."""
+def strongest_dopplers_hz(
+    correlator: Correlator, baseband: Any, cells: Sequence[Cell]
+) -> Callable[[], list[float]]:
+    """Start to find roughly where the power at each cell's lag lies, within 32 cycles a period."""
     if not cells:
-        return []
-    size, sums = 4 * _FINE_PARTS, _sums(correlator, baseband, cells, _FINE_PARTS, 1)[0]
-    spectra = scipy.fft.fft(sums[..., 0], size)
-    peaks = np.einsum("cpb,cpb->cb", spectra, spectra.conj()).real.argmax(axis=1).tolist()
+        return list
+    size, wait = 4 * _FINE_PARTS, _sums(correlator, baseband, cells, _FINE_PARTS, 1)[0]
     bin_hz = _FINE_PARTS / size / correlator.grid.period_s
-    return [
-        Cell(index, lag, doppler_hz + ((peak + size // 2) % size - size // 2) * bin_hz)
-        for (index, lag, doppler_hz), peak in zip(cells, peaks, strict=True)
-    ]
+
+    def finish() -> list[float]:
+        peaks = [int(power_spectrum(parts, size).argmax()) for parts in wait()[..., 0]]
+        return [
+            cell.doppler_hz + ((peak + size // 2) % size - size // 2) * bin_hz
+            for cell, peak in zip(cells, peaks, strict=True)
+        ]
+
+    return finish
 
 
 def subtract(baseband: Samples, replicas: NDArray[Any], grid: Grid, peak: Peak) -> None:

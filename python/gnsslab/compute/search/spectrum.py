@@ -1,0 +1,38 @@
+"""Power spectra on the host, for the checks that go with every search."""
+
+from functools import cache, lru_cache
+from typing import Any
+
+import numpy as np
+import scipy.fft
+from numpy.typing import NDArray
+
+from .. import _search
+from ..backends import SIMD_LANES, available_simd
+from ..tiled_fft import fft_tables
+from .correlator import Samples
+
+_LEAST_TILED = 256
+_tables = lru_cache(16)(fft_tables)
+
+
+@cache
+def _lanes() -> int:
+    return SIMD_LANES[available_simd()[0]]
+
+
+def power_spectrum(
+    blocks: Samples, size: int, window: NDArray[np.float32] | None = None, squarings: int = 0
+) -> NDArray[Any]:
+    """Return the sum of the rows' squared FFTs. Each is first squared that often, and windowed.
+
+    Rows are padded to `size`, which is several times faster where it is a power of two.
+    """
+    if size < _LEAST_TILED or size & (size - 1):
+        rows = blocks ** (2**squarings) if squarings else blocks
+        parts = scipy.fft.fft(rows if window is None else rows * window, size).view(np.float32)
+        squares = np.einsum("bn,bn->n", parts, parts)
+        return np.asarray(squares[::2] + squares[1::2])
+    spectrum = np.empty(size, np.float32)
+    _search.power_spectrum(blocks, window, squarings, *_tables(size, _lanes()), spectrum, _lanes())
+    return spectrum

@@ -42,8 +42,8 @@ def _search_figure(
 
 
 def _peaks(options: Options, engine: Engine, samples: NDArray[Any]) -> Figures:
-    """Time the GPU's part, with and without the kernel that keeps a transform on the chip."""
-    search = engine.searches["L1CA"]
+    """Time the GPU's part, through cuFFT and with our own transforms."""
+    (search,) = engine.searches.values()
     correlator: Any = search.correlator
     everyone, peaks = np.arange(len(search.prns), dtype=np.int32), []
     for name, split in (
@@ -96,6 +96,8 @@ def _usual_grids(options: Options) -> Figures:
     engine = _engine(options, signals="B1C", doppler_max_hz=5000, dwell_s=0.01, **wanted)
     name = f"{count} B1C, 10 ms, 32768 x 201 cells"
     yield _search_figure(options, name, engine, sky.render(0, 40_000), sent)
+    if options.on_gpu:
+        yield from _peaks(options, engine, random_samples(32768))
 
 
 def _sampled_code(prn: int, times_s: NDArray[Any]) -> NDArray[Any]:
@@ -113,22 +115,57 @@ def _gps_sky(rate: float, seconds: float, satellites: int, cn0_dbhz: float) -> N
     return (samples - samples.mean()).astype(np.complex64)
 
 
+def _every_window(chain: list[Any], sink: Any) -> tuple[float, list[dict[str, Any]]]:
+    """Return the seconds that a flowgraph takes, and its sink's results."""
+    from gnuradio import blocks
+
+    from ..blocks.runtime.messages import from_dict
+
+    graph, store = flowgraph(*chain, sink), blocks.message_debug()
+    graph.msg_connect(sink, "results", store, "store")
+    seconds = run_timed(graph).wall_s
+    return seconds, [from_dict(store.get_message(n)) for n in range(store.num_messages())]
+
+
 def _stream(options: Options) -> Figures:
-    import pmt
     from gnuradio import blocks, gr
 
     from ..blocks.acquisition_sink import acquisition_sink
 
-    windows, results = options.size(200, 100, 2), blocks.message_debug()
+    windows = options.size(200, 100, 2)
     source = blocks.vector_source_c(_gps_sky(4e6, 0.01, satellites=10, cn0_dbhz=45), repeat=True)
     sink = acquisition_sink(**_GPS, samp_rate=4e6, interval_s=0, live=False, **options.compute)
-    graph = flowgraph(source, blocks.head(gr.sizeof_gr_complex, windows * 40_000), sink)
-    graph.msg_connect(sink, "results", results, "store")
-    seconds = run_timed(graph).wall_s
-    last = pmt.to_python(results.get_message(results.num_messages() - 1))
-    if last["sample"] != (windows - 1) * 40_000:
-        raise WrongResultError("the sink did not search every window")
+    head = blocks.head(gr.sizeof_gr_complex, windows * 40_000)
+    seconds, rows = _every_window([source, head], sink)
+    if sum(row["detected"] and row["satellite"] in _gps(10) for row in rows) != 10 * windows:
+        raise WrongResultError("the sink did not find the satellites in every window")
     yield Figure("32 GPS in every 10 ms of a flowgraph", windows * 0.01 / seconds, REAL_TIME)
 
 
-STEPS = (_fine_grid, _usual_grids, _stream)
+def _b1_stream(options: Options) -> Figures:
+    """The default source into a sink that searches all of it. On a CPU that takes minutes."""
+    if not (options.on_gpu or options.quick):
+        return
+    from ..blocks.acquisition_sink import acquisition_sink
+    from ..blocks.b1_source import b1_source
+
+    windows, dwell_s = (1, 0.01) if options.quick else (30, 0.1)
+    sky: dict[str, Any] = {"satellites": "C23"} if options.quick else {}
+    search: dict[str, Any] = {**sky, "signals": "B1I,B1C" if options.quick else "L1CA,B1I,B1C"}
+    simulator = B1Simulator(duration_s=windows * dwell_s, **sky, **options.compute)
+    sent = {(row["signal"], row["satellite"]) for row in simulator.truth(0)}
+    sent = {link for link in sent if link[0] in search["signals"]}
+    source = b1_source(duration_s=windows * dwell_s, **sky, **options.compute)
+    sink = acquisition_sink(**search, dwell_s=dwell_s, interval_s=0, live=False, **options.compute)
+    seconds, rows = _every_window([source], sink)
+    found = [(row["signal"], row["satellite"]) for row in rows if row["detected"]]
+    false = sum(link not in sent for link in found)
+    # The default pfa allows one false alarm in 10,000 results.
+    if len(found) - false != windows * len(sent) or false > len(rows) / 1000:
+        raise WrongResultError(f"{len(found)} detections in {windows} windows of {len(sent)} each")
+    name = f"B1 at 75 MS/s into a sink that searches all of it for {search['signals']}"
+    note = f"it found the {len(sent)} sent in each window, with {false} false alarms"
+    yield Figure(name, windows * dwell_s / seconds, REAL_TIME, note)
+
+
+STEPS = (_fine_grid, _usual_grids, _stream, _b1_stream)

@@ -1,11 +1,17 @@
 """The RDSS source's speed, with bursts of 500 ms."""
 
+import time
+from contextlib import closing
 from typing import Any
 
 import numpy as np
 
 from ..compute._render import TILE_SAMPLES
+from ..io.recorder import CHUNK_SAMPLES
+from ..rdss.bursts import make_burst
 from ..rdss.engine import Engine
+from ..rdss.on_air import OnAir
+from ..rdss.scheduled_stream import ScheduledStream
 from ..rdss.settings import SimulatorSettings, TrafficSettings
 from ..rdss.traffic import requested_bursts
 from .figures import REAL_TIME, Figure, Figures, Options, WrongResultError
@@ -110,4 +116,30 @@ def _message_port(options: Options) -> Figures:
     yield Figure(name, speed, REAL_TIME, note, error_db)
 
 
-STEPS = (_kernel, _message_port, receiver_speed)
+def _schedule(options: Options) -> Figures:
+    """Time what `gnsslab rdss simulate` does between reading its schedule and writing samples."""
+    at_once, duration_s = options.size((5000, 4), (30, 10), (3, 0.6))
+    engine = Engine(SimulatorSettings(**options.compute))
+    traffic = TrafficSettings(**_traffic(at_once / BURST_S), duration_s=duration_s)
+    bursts = [make_burst(traffic, one.payload, one.keys, 0) for one in requested_bursts(traffic)]
+    chunk = np.zeros(options.size(CHUNK_SAMPLES, CHUNK_SAMPLES, 1 << 18), np.complex64)
+    firsts = range(0, round((duration_s + BURST_S) * SAMP_RATE), len(chunk))
+    checked = firsts[len(firsts) // 2]
+    engine.warm_up()
+    began = time.perf_counter()
+    with closing(ScheduledStream(engine, bursts)) as stream:
+        for first in firsts:
+            stream.fill(first, chunk)
+            if first == checked:
+                samples = chunk[:CHECKED_SAMPLES].copy()
+    speed = duration_s / (time.perf_counter() - began)
+
+    on_air = OnAir(engine.settings)
+    on_air.add([burst for burst in bursts if burst.sample < checked + 2 * CHECKED_SAMPLES])
+    job = on_air.waveforms(), on_air.plan(checked, CHECKED_SAMPLES), checked
+    name = f"{at_once} at once from a schedule"
+    note = f"{len(bursts) * BURST_S / duration_s:.0f} on the air"
+    yield Figure(name, speed, REAL_TIME, note, rendering_error_db(samples, engine.renderer, *job))
+
+
+STEPS = (_kernel, _message_port, _schedule, receiver_speed)

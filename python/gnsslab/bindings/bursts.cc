@@ -3,8 +3,10 @@
 #include "cpu/dispatch.h"
 
 #include <cmath>
+#include <cstring>
 #include <memory>
 #include <string>
+#include <string_view>
 
 using namespace gnsslab;
 
@@ -99,11 +101,45 @@ void viterbi(const py::array& gains, bool terminated, py::array& bits) {
     }
 }
 
+// Calls `take` with each of the last `length` bits, highest first.
+template <typename Take> void for_each_bit(std::string_view bytes, i64 length, Take take) {
+    i64 skipped = 8 * static_cast<i64>(bytes.size()) - length;
+    for (const u8 byte : bytes)
+        for (int shift = 7; shift >= 0; --shift)
+            if (skipped-- <= 0)
+                take(byte >> shift & 1u);
+}
+
+// The polynomial and the register lie in the top bits, so that any width is the same.
+u64 crc(const py::bytes& message, i64 length, u64 polynomial, u64 state) {
+    for_each_bit(message, length,
+                 [&](u64 bit) { state = state << 1 ^ (polynomial & -(state >> 63 ^ bit)); });
+    return state;
+}
+
+// Each branch has eight bytes, of which the first `rate` are its symbols.
+py::array convolve(const py::bytes& message, i64 length, const py::array& branch_symbols,
+                   int rate) {
+    const u64* branches = items<u64>(branch_symbols);
+    const u64 newest = branch_symbols.size() / 2;
+    py::array_t<u8> symbols(length * rate + sizeof(u64));
+    u8* out = symbols.mutable_data();
+    u64 branch = 0;
+    for_each_bit(message, length, [&](u64 bit) {
+        branch = branch >> 1 | (newest & -bit);
+        std::memcpy(out, branches + branch, sizeof(u64));
+        out += rate;
+    });
+    return symbols[py::slice(0, length * rate, 1)].cast<py::array>();
+}
+
 } // namespace
 
 PYBIND11_MODULE(_bursts, module) {
     module.attr("FLOOR_LAGS") = cpu::floor_lags;
     module.def("search_heads", &search_heads);
     module.def("despread", &despread);
+    module.def("crc", &crc);
+    module.def("convolve", &convolve);
     module.def("viterbi", &viterbi);
 }

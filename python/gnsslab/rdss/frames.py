@@ -2,34 +2,22 @@
 
 import math
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..compute._bursts import viterbi
+from ..compute._bursts import convolve, crc, viterbi
 from ..core.arrays import Bits
-from ..signals.layouts import to_bits
 
 
 def _to_int(bits: Bits) -> int:
     return int.from_bytes(np.packbits(bits).tobytes(), "big") >> (-len(bits) % 8)
 
 
-@lru_cache(maxsize=32)
-def _remainder_masks(generator: int, length: int) -> list[int]:
-    """Return, for each bit of a remainder from the top, the powers of x that set it."""
-    bits = generator.bit_length() - 1
-    remainders = [1]
-    for _ in range(length - 1):
-        doubled = remainders[-1] << 1
-        remainders.append(doubled ^ generator if doubled >> bits else doubled)
-    table = np.array(remainders[::-1], np.uint64)
-    return [
-        _to_int((table >> np.uint64(bit) & np.uint64(1)).astype(np.uint8))
-        for bit in reversed(range(bits))
-    ]
+def _to_bytes(message: int, length: int) -> bytes:
+    return message.to_bytes(-(-length // 8), "big")
 
 
 @dataclass(frozen=True)
@@ -39,13 +27,10 @@ class Crc:
     initial: int
 
     def of(self, message: int, length: int) -> int:
-        """Return the CRC of `length` bits. A parity for each bit beats a loop over bytes."""
-        dividend = message << self.bits ^ self.initial << length
-        size = 1 << (length + self.bits).bit_length()
-        check = 0
-        for mask in _remainder_masks(1 << self.bits | self.polynomial, size) if self.bits else ():
-            check = check << 1 | (dividend & mask).bit_count() % 2
-        return check
+        """Return the CRC of `length` bits."""
+        spare = 64 - self.bits
+        data = _to_bytes(message, length)
+        return crc(data, length, self.polynomial << spare, self.initial << spare) >> spare
 
 
 @dataclass(frozen=True)
@@ -54,24 +39,16 @@ class ConvolutionalCode:
     polynomials: tuple[int, ...]
 
     @cached_property
-    def _responses(self) -> Bits:
-        """Return the symbols of each byte alone, as [bytes later, byte, symbol]."""
-        span = 8 * (1 + math.ceil(self.memory / 8))
-        symbols = np.empty((256, span, len(self.polynomials)), np.uint8)
-        for column, polynomial in enumerate(self.polynomials):
-            taps = to_bits(polynomial, self.memory + 1)
-            for byte in range(256):
-                symbols[byte, :, column] = np.convolve(to_bits(byte << span - 8, span), taps)[:span]
-        symbols &= 1
-        return symbols.reshape(256, span // 8, -1).swapaxes(0, 1).copy()
+    def _branch_symbols(self) -> NDArray[np.uint64]:
+        """Return each branch's symbols, a byte each."""
+        symbols = np.zeros((2 << self.memory, 8), np.uint8)
+        symbols[:, : len(self.polynomials)] = self._branch_levels.T < 0
+        return symbols.view(np.uint64)
 
     def encode(self, message: int, length: int) -> Bits:
         """Code `length` bits, highest first, from the zero state. The caller adds the tail."""
-        data = np.frombuffer((message << -length % 8).to_bytes(-(-length // 8), "big"), np.uint8)
-        symbols, *echoes = self._responses.take(data, axis=1)
-        for later, echo in enumerate(echoes, 1):
-            symbols[later:] ^= echo[:-later]
-        return symbols.ravel()[: length * len(self.polynomials)]
+        data = _to_bytes(message, length)
+        return convolve(data, length, self._branch_symbols, len(self.polynomials))
 
     @cached_property
     def _branch_levels(self) -> NDArray[np.float32]:

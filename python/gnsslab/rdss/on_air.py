@@ -28,7 +28,7 @@ class OnAir:
         self._silence = bytes([_SILENT]) * math.ceil(reach_chips / self._format.symbol_chips)
         self._silent_chips = len(self._silence) * self._format.symbol_chips
         self._channels = np.zeros(0, CHANNEL)
-        self._symbols: list[bytes] = []
+        self._symbols: list[memoryview] = []  # so that a slice copies nothing
 
     def waveforms(self) -> Waveforms:
         settings, burst_format = self._settings, self._format
@@ -62,7 +62,7 @@ class OnAir:
         self._channels, encode = np.concatenate([self._channels, added]), self._format.encode
         for burst in bursts:
             symbols = burst.payload if burst.raw_symbols else encode(burst.payload).data
-            self._symbols.append(b"".join([self._silence, symbols, self._silence]))
+            self._symbols.append(memoryview(b"".join([self._silence, symbols, self._silence])))
 
     def _channel(self, burst: Burst) -> tuple[Any, ...]:
         settings = self._settings

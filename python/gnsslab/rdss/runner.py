@@ -1,9 +1,8 @@
 """From a schedule to a recording, from a recording to its bursts, and from those to a score."""
 
-from collections import deque
+from contextlib import closing
 from itertools import accumulate
 from pathlib import Path
-from typing import Any
 
 from ..core.errors import InputError, log
 from ..core.files import check_output
@@ -19,13 +18,14 @@ from .on_air import RINGING_SAMPLES
 from .receiver import DecodedBurst, Receiver
 from .receiver_log import read_log
 from .schedule import read_schedule
+from .scheduled_stream import ScheduledStream
 from .scoring import Score, score_reports
 from .settings import ReceiverSettings, RecordingSettings, ScoreSettings
 
 
 def record_schedule(schedule: Path, output: str, settings: RecordingSettings) -> RecordingSummary:
     writer = open_writer(output, FORMATS[settings.format], [schedule])
-    rows = deque(read_schedule(schedule, settings, settings.cn0_dbhz, settings.schedule_columns))
+    rows = read_schedule(schedule, settings, settings.cn0_dbhz, settings.schedule_columns)
     settings = settings.with_room_for(_highest_cn0_hz([row.burst for row in rows], settings))
     engine = Engine(settings)
     last = max(rows, key=lambda row: engine.on_air.end_sample(row.burst))
@@ -40,13 +40,8 @@ def record_schedule(schedule: Path, output: str, settings: RecordingSettings) ->
         annotate(settings, burst, keys.get("id", "burst"), engine.on_air.length(burst))
         for burst, _, keys in rows
     ]
-
-    def fill(first: int, chunk: Any) -> None:
-        while rows and rows[0].burst.sample - RINGING_SAMPLES < first + len(chunk):
-            engine.add(rows.popleft().burst, None)
-        engine.render_into(chunk)
-
-    return record(writer, engine, total, fill)
+    with closing(ScheduledStream(engine, (row.burst for row in rows))) as stream:
+        return record(writer, engine, total, stream.fill)
 
 
 def _highest_cn0_hz(bursts: list[Burst], settings: RecordingSettings) -> float:

@@ -55,9 +55,7 @@ GNSSLAB_INLINE Complexes conjugate_input(const Blocks& blocks, i64 block, int fi
 #pragma GCC unroll 1
     for (int i = 0; i < lanes; ++i)
         re[i] = in[i].re, im[i] = -in[i].im;
-    Complexes x{load(re), load(im)};
-    for (int n = 0; n < blocks.squarings; ++n)
-        x = times(x, x);
+    const Complexes x{load(re), load(im)};
     return window ? Complexes{x.re * load(window), x.im * load(window)} : x;
 }
 
@@ -164,12 +162,12 @@ void fit_dopplers(const Prompts* periods, int period_count, double first, double
                   DopplerFit* fits) {
     for (int done = 0; done < count; done += lanes) {
         const auto turned_back = [&](double periods_on) {
-            u32 turns[lanes];
+            const u32 start = to_turns(-periods_on * (first + done * step));
+            const u32 each = to_turns(-periods_on * step);
             float re[lanes], im[lanes];
+#pragma GCC unroll 1
             for (int i = 0; i < lanes; ++i)
-                turns[i] = to_turns(-periods_on * (first + (done + i) * step));
-            for (int i = 0; i < lanes; ++i)
-                re[i] = cosine(turns[i]), im[i] = sine(turns[i]);
+                re[i] = cosine(start + each * i), im[i] = sine(start + each * i);
             return Complexes{load(re), load(im)};
         };
         Complexes part_turns[period_parts];

@@ -52,7 +52,6 @@ struct Blocks {
     i64 count, block_step;
     i64 length, sample_step;
     const float* window; // or none
-    int squarings;
     const float* first_turns;
     const Complex* roots;
     const i32* lag_rows;

@@ -231,6 +231,34 @@ def test_back_ends_agree_and_a_divided_search_changes_nothing(backend, monkeypat
         )
 
 
+@pytest.mark.parametrize(
+    "band",
+    [
+        {"samp_rate": 4e6},
+        {"samp_rate": 2.048e6},
+        {"samp_rate": 8e6, "center_freq": 1573.42e6, "input_type": "float"},
+    ],
+    ids=["resampled", "at the search's rate", "real"],
+)
+def test_a_window_gives_the_same_whatever_was_searched_before(backend, band):
+    """A GPU replays the launches of the windows before, through arrays that it keeps."""
+    generator, rate = np.random.default_rng(12), band["samp_rate"]
+    settings = {**band, "signals": "L1CA", "satellites": range(1, 9), "dwell_s": 0.005, "pfa": 1e-6}
+    acquirer = Acquirer(**settings, doppler_max_hz=2000, backend=backend)
+    for prn, cn0_dbhz in enumerate([50, 50, 50, 75, 50, 50, 50, 50], 1):
+        count = round(rate * (0.004 if prn == 7 else 0.005))
+        samples = l1ca(generator, rate, count, prn, cn0_dbhz, prn * 1e-4, 200 * prn, oversampling=4)
+        samples = (samples + noise(generator, count) + prn) * 10.0**prn
+        if "input_type" in band:
+            samples = (samples * 1j ** (np.arange(count) % 4)).real
+        rows = acquirer.search(samples)
+        fresh = Acquirer(**settings, doppler_max_hz=2000, backend="cpu").search(samples)
+        assert list(found(rows)) == [f"G0{prn}"]
+        for key, tolerance in (("code_offset_s", 1e-10), ("doppler_hz", 0.1), ("cn0_dbhz", 0.01)):
+            expected = pytest.approx([row[key] for row in fresh], abs=tolerance)
+            assert [row[key] for row in rows] == expected
+
+
 def test_every_split_for_the_chip_covers_its_transform_and_fits():
     splits = {bins: best_split(bins, 100_000) for bins in range(4000, 16400, 100)}
     assert splits[4400] and not splits[4600] and not splits[13200]  # a factor of 23; too long

@@ -140,6 +140,21 @@ def test_a_signal_of_75_dbhz_adds_no_satellite(backend, sent, searched, dwell_s)
     assert not found(rows)
 
 
+@pytest.mark.parametrize("signal", ["E1", "L5", "E5a", "B2a", "B3I"])
+def test_one_satellite_of_75_dbhz_is_the_only_one_found(backend, signal):
+    """A period ends in the middle of each window, where a new sign cancels the correlation."""
+    rate, name = 8e6 if signal == "E1" else 25e6, SIGNALS[signal].system.satellite_name(24)
+    band = {"samp_rate": rate, "center_freq": SIGNALS[signal].carrier_hz, "signals": signal}
+    sky = B1Simulator(**band, satellites=name, mask_deg=-90, cn0_dbhz=75, backend="cpu")
+    offset_s = sky.truth(0)[0]["pseudorange_m"] / 299_792_458 % SIGNALS[signal].period_s
+    acquirer = Acquirer(
+        **band, satellites=range(19, 27), dwell_s=1e-3, doppler_max_hz=4000, backend=backend
+    )
+    for period in (1, 14):
+        first = round((offset_s + period * SIGNALS[signal].period_s - 0.5e-3) * rate)
+        assert list(found(acquirer.search(sky.render(first, round(rate / 1000))))) == [name]
+
+
 @pytest.mark.parametrize(("signal", "others"), [("L1CA", ["G23"]), ("B1C", [])])
 def test_satellites_are_found_beside_one_of_75_dbhz(backend, three, signal, others):
     alone = strong(signal, COUNT, noise=False, noise_dbfs=-20) * 10

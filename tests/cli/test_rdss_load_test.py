@@ -116,6 +116,7 @@ def test_loss_is_divided_by_load_and_level_and_a_cut_burst_is_not_counted():
         ("payload,crc\naa,perhaps\n", "line 2: crc_ok"),
         ("time_s,data\n1,aa\n", "payload"),
         ('[{"time_s": 1}]', "payload in hex"),
+        (' [ {"time_s": 1} ]', "payload in hex"),
         ('[\n {"payload": "aa"},', "line 2"),
     ],
 )

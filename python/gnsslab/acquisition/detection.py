@@ -2,13 +2,13 @@
 
 import math
 from collections.abc import Callable, Sequence
-from functools import cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..compute.search.correlator import Correlator, Samples
+from ..compute.search.highest_cell import HighestCell, highest_cells
 from ..compute.search.peaks import Cell, Peak, refine, strongest_dopplers_hz
 from ..compute.search.spectrum import power_spectrum
 from ..core.cancellation import check_cancelled
@@ -18,7 +18,7 @@ from .threshold import Noise, threshold
 
 _MOST_RIPPLE, _RIPPLE_SHOWS_PERIODS = 1.5, 30  # with that many, it shows as dispersion
 _EDGE_CYCLES = 2  # in a period: so near the range's end, a peak may be a side lobe of one beyond
-_SAME_CYCLES = 0.25  # likewise: the peak's own Doppler, as nearly as that check can tell
+_REFINED_CYCLES = 0.8  # likewise: so near its cell, a peak is surely within reach of `refine`
 
 
 class Verdict(NamedTuple):
@@ -43,6 +43,7 @@ class Detector:
         """`lines` is the share of a replica's power in each bin of a period's spectrum."""
         self._correlator, self._grid = correlator, correlator.grid
         self._replicas, self._pfa = replicas, pfa
+        self._dopplers_hz: list[float] = self._grid.doppler_hz.tolist()
         turned = lines * replicas.one_lag
         self._line_weights = np.array([lines, turned.real, turned.imag], np.float32)
 
@@ -60,53 +61,38 @@ class Detector:
         covered = min(len(baseband) / grid.lags, 1)
         noise = self._noise(baseband, periods, covered)
         plain = threshold(noise, self._pfa)
-        stats = started.wait_for_stats()
+        highest = highest_cells(started.wait_for_stats(), grid.lags)
+        ripple: float | None = None
 
-        # Each Doppler row has a floor of its own: a spur raises some rows and not others.
-        means = np.maximum(stats["sum"] / grid.lags, 1e-30)
-        ratios = stats["peak"] / means
-        columns = ratios.argmax(axis=1)
-        best = (np.arange(len(stats)), columns)
-        terms = noise.periods * sum(noise.weights)
-        floors = interference.median(means) / (terms * covered)
-        powers = stats["peak"][best] / (terms * covered**2)
-        lags, dopplers_hz = stats["lag"][best].tolist(), grid.doppler_hz[columns].tolist()
-
-        ratios, ripple = ratios[best].tolist(), cache(partial(self._replicas.chip_ripple, baseband))
-        rows = [row for row, ratio in enumerate(ratios) if ratio > plain]
-        if rows and periods > 1:
-            dispersions = interference.dispersions(stats, rows, columns, grid.lags, noise)
-            rows = [
-                row
-                for row, dispersion in zip(rows, dispersions, strict=True)
-                if not dispersion or ratios[row] > threshold(noise, self._pfa, dispersion)
-            ]
-
-        def stands_out(row: int) -> bool:
+        def stands_out(cell: HighestCell) -> bool:
+            nonlocal ripple
+            ratio = cell.power / cell.mean
+            dispersion = periods > 1 and interference.dispersion(cell, grid.lags, noise)
+            if dispersion and ratio <= threshold(noise, self._pfa, dispersion):
+                return False
             if real_share or periods <= 1:
                 # One period's cells are too scattered to show their dispersion.
-                share = interference.row_excess(stats[row], columns[row], grid.lags, noise)
+                share = interference.row_excess(cell, grid.lags, noise)
                 share = round(min(share + real_share, 0.99), 3)
-                if ratios[row] <= threshold(noise, self._pfa, real_share=share):
+                if ratio <= threshold(noise, self._pfa, real_share=share):
                     return False
-            is_clear = ratios[row] >= _MOST_RIPPLE * plain or periods >= _RIPPLE_SHOWS_PERIODS
+            if ratio >= _MOST_RIPPLE * plain or periods >= _RIPPLE_SHOWS_PERIODS:
+                return True
+            if ripple is None:
+                ripple = self._replicas.chip_ripple(baseband)
             # Twice over: a chance peak between two codes comes back in every search.
-            return bool(is_clear or ratios[row] > plain * (1 + 2 * ripple()))
+            return ratio > plain * (1 + 2 * ripple)
 
-        rows = list(filter(stands_out, rows))
-        cells = [Cell(started.indices[row], lags[row], dopplers_hz[row]) for row in rows]
-        measured = dict(zip(rows, self._measure(started.held, cells), strict=True))
-        return {
-            index: Verdict(
-                row in measured,
-                ratios[row] > plain,
-                measured.get(row) or Peak(lags[row], dopplers_hz[row], power, 1 / covered),
-                floor,
-            )
-            for row, (index, power, floor) in enumerate(
-                zip(started.indices, powers.tolist(), floors.tolist(), strict=True)
-            )
-        }
+        terms, verdicts, found = noise.periods * sum(noise.weights) * covered, {}, []
+        for index, cell in zip(started.indices, highest, strict=True):
+            doppler_hz, above_noise = self._dopplers_hz[cell.column], cell.power > plain * cell.mean
+            if above_noise and stands_out(cell):
+                found.append(Cell(index, cell.lag, doppler_hz))
+            peak = Peak(cell.lag, doppler_hz, cell.power / (terms * covered), 1 / covered)
+            verdicts[index] = Verdict(False, above_noise, peak, cell.usual_mean / terms)
+        for (index, _, _), peak in zip(found, self._measure(started.held, found), strict=True):
+            verdicts[index] = Verdict(True, True, peak, verdicts[index].floor)
+        return verdicts
 
     def _measure(self, baseband: Any, cells: list[Cell]) -> list[Peak]:
         check_cancelled()
@@ -118,7 +104,7 @@ class Detector:
         moved = {
             n: cell._replace(doppler_hz=true_hz)
             for (n, cell), true_hz in zip(near_edge.items(), wait_for_dopplers(), strict=True)
-            if abs(true_hz - peaks[n].doppler_hz) * grid.period_s > _SAME_CYCLES
+            if abs(true_hz - cell.doppler_hz) * grid.period_s > _REFINED_CYCLES
         }
         for n, beyond in zip(moved, refine(correlator, baseband, [*moved.values()]), strict=True):
             peaks[n] = max(peaks[n], beyond, key=lambda one: one.power)

@@ -74,7 +74,8 @@ class Engine:
                     f"({signal.period_s * 1e3:g} ms), so only strong signals can be found"
                 )
         searches = list(self.searches.values())
-        window = window._replace(samples=searches[0].correlator.hold(window.samples))
+        if len(searches) > 1:
+            window = window._replace(samples=searches[0].correlator.hold(window.samples))
         results = [row for search in searches for row in search.search(window)]
         self._check_range([row for row in results if row["detected"]])
         return results
@@ -132,7 +133,7 @@ class Engine:
         if samples[0] == samples[-1] and (samples == samples[0]).all():
             held = "the same value" if largest else "zero"
             raise NoSignalError(f"every sample is {held}; check the source and the format")
-        gain = 1 / max(largest, 1e-30)
+        gain = 1 / min(max(largest, 1e-30), 1e30)
         if silent := silences(samples, self.settings.samp_rate):
             return self._without_silence(samples, silent, gain, start_s)
         return Window(samples, mean, gain, start_s)

@@ -6,7 +6,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..compute.search.correlator import Samples
-from .interference import median
 
 _BLOCK = 512
 _DEAD = 1e-3  # of the usual power
@@ -18,11 +17,18 @@ class Levelling(NamedTuple):
     live_share: float
 
 
+def _median(values: NDArray[Any]) -> float:
+    """Several times faster than NumPy's on arrays this small. It reorders them."""
+    values.partition(middle := len(values) // 2)
+    return float(values[middle])
+
+
 def silences(samples: NDArray[Any], samp_rate: float) -> list[tuple[int, int]]:
     """Return the first sample and the end of each long run of equal samples."""
     size = max(round(_SILENCE_S * samp_rate), 128)
     blocks = samples[: len(samples) // size * size].reshape(-1, size)
-    suspects = np.flatnonzero((blocks[:, 0] == blocks[:, -1]) & (blocks[:, 0] == blocks[:, 1]))
+    (suspects,) = (blocks[:, 0] == blocks[:, -1]).nonzero()
+    suspects = suspects[blocks[suspects, 0] == blocks[suspects, 1]] if len(suspects) else suspects
     if not len(suspects) or not (blocks[suspects] == blocks[suspects, :1]).all(axis=1).any():
         return []
     edges = np.concatenate([[0], np.flatnonzero(samples[1:] != samples[:-1]) + 1, [len(samples)]])
@@ -38,12 +44,12 @@ def even_out(baseband: Samples) -> Levelling:
     if count < 2:
         return Levelling(1, 1)
     parts = baseband[: count * _BLOCK].view(np.float32).reshape(count, -1)
-    powers = np.einsum("bn,bn->b", parts, parts)
-    scatter = median(np.abs(powers[1:] - powers[:-1]))
-    loudest, quietest = powers.max(), powers.min()
-    if loudest - quietest < 0.2 * loudest or loudest - quietest < 10 * scatter:
+    powers = (parts[:, None] @ parts[..., None]).ravel()
+    loudest = float(powers.max())
+    span = loudest - float(powers.min())
+    if span < 0.2 * loudest or span < 10 * _median(np.abs(powers[1:] - powers[:-1])):
         return Levelling(1, 1)
-    usual = median(powers[powers > 1e-9 * loudest])
+    usual = _median(powers[powers > 1e-9 * loudest])
     dead = powers < _DEAD * usual
     gains = np.sqrt(usual / powers[~dead])
     parts[~dead] *= gains[:, None]

@@ -133,20 +133,26 @@ def _real_share(baseband: Samples, cycles_a_sample: float) -> float:
     return share * (2 - share) + len(still) ** -0.5
 
 
-def _may_have_line(baseband: Samples, order: int) -> bool:
+def _may_have_line(baseband: Samples, rate: float, order: int) -> bool:
     """A quick look at every few samples, in which a line is aliased but still there."""
-    some = baseband[:: len(baseband) // _GLANCE_SAMPLES]
+    step = len(baseband) // _GLANCE_SAMPLES
+    raised = np.square(baseband[::step])
+    if order == 4:
+        raised *= raised
     power = float(np.vdot(baseband, baseband).real) / len(baseband)
-    spectrum = power_spectrum(some[None], 2 * _GLANCE_SAMPLES, squarings=order // 2)
-    height, chance = math.sqrt(spectrum.max()), math.sqrt(spectrum.sum() / len(spectrum))
-    least = 0.7 * _LEAST_LINE[order] * len(some) * power ** (order / 2)
-    return height > max(least, 3.7 * chance)
+    least, size = 0.7 * _LEAST_LINE[order] * len(raised) * power ** (order / 2), 2 * _GLANCE_SAMPLES
+    # While no line could alias, the sums of neighbours hold it too, in a shorter transform.
+    while size > 1024 and rate / step > 4.5 * order * _MOST_DOPPLER_HZ:
+        raised, step, size = raised[:-1:2] + raised[1::2], 2 * step, size // 2
+    spectrum = power_spectrum(raised[None], size)
+    chance = math.sqrt(np.vdot(raised, raised).real)
+    return math.sqrt(spectrum.max()) > max(least, 3.7 * chance)
 
 
 def strongest_line(
     baseband: Samples, rate: float, order: int, passed_hz: list[float]
 ) -> Line | None:
-    if len(baseband) > _GLANCE_SAMPLES and not _may_have_line(baseband, order):
+    if len(baseband) > _GLANCE_SAMPLES and not _may_have_line(baseband, rate, order):
         return None
     step = max(int(rate / (3 * order * _MOST_DOPPLER_HZ)), 1)
     raised = np.square(baseband[: len(baseband) // step * step])

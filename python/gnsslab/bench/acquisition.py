@@ -156,7 +156,8 @@ def _b1_stream(options: Options) -> Figures:
     sent = {(row["signal"], row["satellite"]) for row in simulator.truth(0)}
     sent = {link for link in sent if link[0] in search["signals"]}
     source = b1_source(duration_s=windows * dwell_s, **sky, **options.compute)
-    sink = acquisition_sink(**search, dwell_s=dwell_s, interval_s=0, live=False, **options.compute)
+    search |= {"samp_rate": 75e6, "dwell_s": dwell_s, "interval_s": 0, "live": False}
+    sink = acquisition_sink(**search, **options.compute)
     seconds, rows = _every_window([source], sink)
     found = [(row["signal"], row["satellite"]) for row in rows if row["detected"]]
     false = sum(link not in sent for link in found)

@@ -66,7 +66,7 @@ void despread(const py::array& samples, const py::array& code, const py::array& 
     float* energy = mutable_items<float>(energies);
     cpu::DespreadKernel* kernel = GNSSLAB_KERNEL(despread, lanes);
     // A thread is worth starting for this many samples.
-    const i64 grain = static_cast<i64>((1 << 17) / (symbol_chips * chip_samples)) + 1;
+    const i64 grain = static_cast<i64>((1 << 15) / (symbol_chips * chip_samples)) + 1;
     py::gil_scoped_release unlocked;
     cpu::parallel_sum(0, count, threads, grain, [&](i64 n) {
         energy[n] = kernel(job, in[n], out + n * taps);

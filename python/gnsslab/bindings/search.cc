@@ -1,6 +1,7 @@
 #include "cpu/search.h"
 #include "arrays.h"
 #include "cpu/dispatch.h"
+#include "cpu/highest_cell.h"
 #include "cpu/refine.h"
 
 #include <cstring>
@@ -49,6 +50,17 @@ void search_rows(const py::array& spectra, const py::array& replicas, const py::
     }
 }
 
+py::list highest_cells(const py::array& stats, int lags) {
+    const RowStats* rows = items<RowStats>(stats);
+    py::list cells;
+    for (i64 n = 0; n < stats.shape(0); ++n) {
+        const auto cell = cpu::highest_cell(rows + n * stats.shape(1), stats.shape(1), lags);
+        cells.append(py::make_tuple(cell.column, cell.lag, cell.power, cell.mean, cell.dispersion,
+                                    cell.usual_mean, cell.usual_dispersion));
+    }
+    return cells;
+}
+
 // Starting a thread takes about as long as summing this many samples at every nearby lag.
 constexpr i64 thread_samples = 1 << 16;
 
@@ -82,7 +94,7 @@ py::list refine(const py::array& sums, const py::array& sum_shape, const py::arr
     return peaks;
 }
 
-void power_spectrum(const py::array& samples, const py::object& window, int squarings,
+void power_spectrum(const py::array& samples, const py::object& window,
                     const py::array& first_turns, const py::array& roots, const py::array& lag_rows,
                     py::array& spectrum, int lanes) {
     constexpr i64 item = sizeof(Complex);
@@ -94,7 +106,6 @@ void power_spectrum(const py::array& samples, const py::object& window, int squa
                              samples.shape(1),
                              samples.strides(1) / item,
                              window.is_none() ? nullptr : items<float>(window),
-                             squarings,
                              items<float>(first_turns),
                              items<Complex>(roots),
                              items<i32>(lag_rows),
@@ -127,6 +138,7 @@ py::tuple extent(const py::array& array, int lanes, int threads) {
 
 PYBIND11_MODULE(_search, module) {
     module.def("search_rows", &search_rows);
+    module.def("highest_cells", &highest_cells);
     module.def("sum_nearby", &sum_nearby);
     module.def("refine", &refine);
     module.def("power_spectrum", &power_spectrum);

@@ -20,6 +20,9 @@ def search_rows(
     between_batches: Callable[[], None],
     /,
 ) -> None: ...
+def highest_cells(
+    stats: NDArray[Any], lags: int, /
+) -> list[tuple[int, int, float, float, float, float, float]]: ...
 def sum_nearby(
     samples: NDArray[Any],
     replicas: NDArray[Any],
@@ -36,7 +39,6 @@ def refine(
 def power_spectrum(
     blocks: NDArray[Any],
     window: NDArray[Any] | None,
-    squarings: int,
     first_turns: NDArray[Any],
     roots: NDArray[Any],
     lag_rows: NDArray[Any],

@@ -1,5 +1,6 @@
 """Holds the latest samples of a stream, and despreads symbols from them."""
 
+import math
 from functools import lru_cache
 from typing import Any
 
@@ -8,6 +9,7 @@ from numpy.typing import NDArray
 
 from ..compute.backends import CpuBackend
 from ..compute.bursts.cpu import SYMBOL, despread
+from ..compute.search.extent import largest_and_mean
 from ..core.errors import log
 from .frames import BurstFormat
 
@@ -29,7 +31,7 @@ class Despreader:
         added = self._store[self.end - self._origin :][: len(samples)]
         added[:] = samples
         self.end += len(samples)
-        if not np.isfinite(added.view(np.float32)).all():
+        if len(added) and not math.isfinite(largest_and_mean(added, self._backend)[0]):
             added[~np.isfinite(added)] = 0
             if not self._warned:
                 log.warning("some samples are NaN or infinite and were left out; check the format")

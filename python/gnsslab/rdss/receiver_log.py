@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import math
+import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -47,7 +48,7 @@ def read_log(path: Path, columns: Stated | None = None) -> list[Report]:
     with open_text(path, "log", _MAX_BYTES) as file:
         text = file.read()
     try:
-        if text.lstrip().startswith(("[{", "[\n", "[]")):
+        if re.match(r"\s*\[\s*[{\]]", text):
             return [_from_json(entry) for entry in json.loads(text)]
         # `rdss decode` prints a summary under its table.
         lines = ("\n" if line.startswith("Bursts: ") else line for line in io.StringIO(text))

@@ -1,5 +1,6 @@
 """Searching on the GPU."""
 
+import copy
 import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -13,7 +14,8 @@ from numpy.typing import NDArray
 
 from .. import _search, gpu
 from ..backends import CpuBackend, CudaBackend, require_cuda
-from .correlator import Correlator, Resampling, Samples
+from .correlator import SPECTRA_BYTES, Begun, Correlator, Resampling, Samples
+from .cuda_graph import CapturedGraph
 from .grid import ROW_STATS, Grid
 from .on_chip import Split, best_split
 
@@ -30,6 +32,7 @@ RESAMPLING = np.dtype(
 )
 SHAPE = np.dtype([(name, "i4") for name in ("bins", "blocks", "components", "dopplers", "lone")])
 _KEPT_PLANS = 8
+_MOST_REPLAYED_SAMPLES = 1 << 18  # beyond which the launches are a small part of a search
 
 
 @cache
@@ -62,6 +65,7 @@ class CudaCorrelator(Correlator):
     """Our own kernels take the lengths that `best_split` can split. Others go through cuFFT."""
 
     is_asynchronous = True
+    _is_captured = False  # its work goes into a graph, and the graph is what is waited for
 
     def __init__(self, backend: CudaBackend, grid: Grid, replicas: NDArray[Any]) -> None:
         self._device = cupy.cuda.Device(backend.device)
@@ -89,6 +93,8 @@ class CudaCorrelator(Correlator):
     def use(self, split: Split | None) -> None:
         """Search with that split or, for None, through cuFFT."""
         self.split = split
+        self._last_window: tuple[Any, ...] = ()
+        self._replay: _Replay | None = None
         if split:
             self._outer_pass, self._on_chip = (
                 gpu.kernel("search_on_chip.cu", name, **split.macros)
@@ -129,9 +135,39 @@ class CudaCorrelator(Correlator):
 
     def fetch(self, array: Any) -> Callable[[], NDArray[Any]]:
         with self._device:
-            copy, address = _page_locked(array.shape, array.dtype, array.nbytes)
+            fetched, address = _page_locked(array.shape, array.dtype, array.nbytes)
             gpu.download(address, array, array.nbytes, self._stream)
-            return partial(_after, self._stream.record(), copy)
+            if self._is_captured:
+                return lambda: fetched
+            return partial(_after, self._stream.record(), fetched)
+
+    def begin(self, samples: Any, job: Resampling) -> Begun:
+        """A short window takes longer to launch than to search, so the second alike is captured."""
+        window = type(samples), len(samples), samples.dtype, job.samp_rate, job.offset_hz
+        if window != self._last_window:
+            self._last_window, self._replay = window, None
+        elif self._replay or self._is_short(samples, job):
+            require_cuda()
+            with self._device:
+                self._replay = self._replay or self._captured(samples, job)
+                return self._replay.begin(samples, job, self._stream)
+        return super().begin(samples, job)
+
+    def _is_short(self, samples: Any, job: Resampling) -> bool:
+        """A graph keeps all its arrays, and cannot upload the lists of a divided search."""
+        grid, split = self.grid, self.split
+        blocks = grid.substeps * math.ceil(len(samples) / job.samp_rate / grid.period_s)
+        is_small = (
+            len(samples) <= _MOST_REPLAYED_SAMPLES and 8 * grid.bins * blocks <= SPECTRA_BYTES
+        )
+        return isinstance(samples, np.ndarray) and is_small and bool(split and split.outer == 1)
+
+    def _captured(self, samples: NDArray[Any], job: Resampling) -> "_Replay":
+        # A copy keeps the plans and lists that the graphs use, whatever else is searched here.
+        twin, stream = copy.copy(self), cupy.cuda.Stream(non_blocking=True)
+        twin._stream, twin._plans, twin._is_captured = stream, dict(self._plans), True
+        self._stream.synchronize()  # the two share those plans' work areas
+        return _Replay(twin, stream, samples, job)
 
     def _resample(self, samples: Any, job: Resampling, periods: range, baseband: Any) -> None:
         grid, rows, length = self.grid, len(periods), job.length(self.grid)
@@ -228,3 +264,36 @@ class CudaCorrelator(Correlator):
             self._multiply((transforms, tiles), (_THREADS,), (shape, first, *inputs, products))
             self._transform(products, cufft.CUFFT_INVERSE)
             self._fold((count, _tiles(tiles, 2)), (_THREADS,), (shape, first, products, stats))
+
+
+class _Replay:
+    """`Correlator.begin` as two CUDA graphs, for windows of one length."""
+
+    def __init__(
+        self, correlator: CudaCorrelator, stream: Any, samples: NDArray[Any], job: Resampling
+    ) -> None:
+        self._correlator = correlator
+        self._staged, address = _page_locked(samples.shape, samples.dtype, samples.nbytes)
+        self._staged.fill(0)
+        everyone = np.arange(len(correlator.replicas), dtype=np.int32)
+
+        def resample() -> tuple[Any, Samples]:
+            window = cupy.empty(samples.shape, samples.dtype)
+            gpu.send(window, address, stream)
+            held = correlator.baseband(window, job._replace(mean=0, gain=1))
+            return held, correlator.fetch(held)()
+
+        self._resampling = CapturedGraph(stream, resample)
+        held = self._resampling.result[0]
+        self._search = CapturedGraph(stream, lambda: correlator.search(held, everyone))
+
+    def begin(self, samples: NDArray[Any], job: Resampling, stream: Any) -> Begun:
+        resampling, search = self._resampling, self._search
+        # A graph's arguments are fixed, so these two are applied on the way in.
+        is_real = samples.dtype.kind == "f"
+        np.subtract(samples, job.mean.real if is_real else job.mean, out=self._staged)
+        parts = self._staged.view(np.float32)
+        parts *= job.gain
+        resampling.launch(stream)
+        search.launch(stream)
+        return Begun(resampling.result[0], lambda: resampling.wait()[1], lambda: search.wait()())

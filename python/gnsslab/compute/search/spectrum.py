@@ -22,17 +22,16 @@ def _lanes() -> int:
 
 
 def power_spectrum(
-    blocks: Samples, size: int, window: NDArray[np.float32] | None = None, squarings: int = 0
+    blocks: Samples, size: int, window: NDArray[np.float32] | None = None
 ) -> NDArray[Any]:
-    """Return the sum of the rows' squared FFTs. Each is first squared that often, and windowed.
+    """Return the sum of the rows' squared FFTs. Each is first windowed.
 
     Rows are padded to `size`, which is several times faster where it is a power of two.
     """
     if size < _LEAST_TILED or size & (size - 1):
-        rows = blocks ** (2**squarings) if squarings else blocks
-        parts = scipy.fft.fft(rows if window is None else rows * window, size).view(np.float32)
+        parts = scipy.fft.fft(blocks if window is None else blocks * window, size).view(np.float32)
         squares = np.einsum("bn,bn->n", parts, parts)
         return np.asarray(squares[::2] + squares[1::2])
     spectrum = np.empty(size, np.float32)
-    _search.power_spectrum(blocks, window, squarings, *_tables(size, _lanes()), spectrum, _lanes())
+    _search.power_spectrum(blocks, window, *_tables(size, _lanes()), spectrum, _lanes())
     return spectrum

@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.18)
+cmake_minimum_required(VERSION 3.18...3.31)
 project(gr-gnsslab LANGUAGES CXX)
 
 option(GNSSLAB_WERROR "Treat compiler warnings as errors" OFF)

@@ -73,7 +73,9 @@ def test_a_finite_graph_ends_with_no_message_or_one(gated, count):
         *[pdu(b"x", time_s=0.05)] * count
     )
     assert len(bench.samples) == (240_024 * count if gated else 800_000)
-    assert np.count_nonzero(bench.samples) == pytest.approx(240_020 * count, abs=4)
+    stream = expected("cpu", 800_000, *[(b"x", {"time_s": 0.05})] * count)
+    assert np.array_equal(np.trim_zeros(bench.samples), np.trim_zeros(stream))
+    assert len(np.trim_zeros(stream)) == pytest.approx(240_020 * count, abs=4)
     assert len(bench.answers) == count
 
 

@@ -50,7 +50,7 @@ def test_overlapping_bursts_match_the_reference(backend, count, rate, seed, reco
     samples = simulator(requests, samp_rate=rate, backend=backend, **noise).render(length)
     error = error_db(samples, bursts.reference(requests, length, rate, seed=seed))
     record_property("error_db", float(error))
-    assert error < -60
+    assert error < -66
 
 
 @pytest.mark.parametrize("ppm", [0, -50])
@@ -61,7 +61,7 @@ def test_a_long_burst_keeps_its_code_clock_and_drift_to_the_end(backend, ppm):
     )
     requests = [(symbols, keys | {"subcarrier": 0, "clock_error_ppm": ppm})]
     samples = simulator(requests, samp_rate=10e6, backend=backend).render(960_000)
-    assert error_db(samples, bursts.reference(requests, 960_000, 10e6)) < -60
+    assert error_db(samples, bursts.reference(requests, 960_000, 10e6)) < -66
 
 
 @pytest.mark.parametrize("chunk", [61, 2047, 30_011])

@@ -44,28 +44,28 @@ def test_samples_match_the_reference(backend, case, record_property):
     engine = simulator_engine(**{"noise": False, "mask_deg": 15, **CASES[case]}, backend=backend)
     error = reference_error_db(engine)
     record_property("error_db", float(error))
-    assert error < -60
+    assert error < -66
 
 
 def test_samples_from_a_file_match_the_reference_across_plans(backend, tmp_path):
     engine = simulator_engine(
         nav=navfiles.whole_sky(tmp_path), noise=False, mask_deg=15, backend=backend
     )
-    assert reference_error_db(engine, PLAN_SEGMENTS * segment_samples(75e6) - 6000) < -60
+    assert reference_error_db(engine, PLAN_SEGMENTS * segment_samples(75e6) - 6000) < -66
 
 
 def test_samples_match_the_reference_a_day_into_a_real_file(backend, merged_nav):
     engine = simulator_engine(
         nav=merged_nav, offset_s=86400, noise=False, mask_deg=15, backend=backend
     )
-    assert reference_error_db(engine) < -60
+    assert reference_error_db(engine) < -66
 
 
 def test_more_channels_than_one_gpu_batch_match_the_reference(backend):
     settings = {"mask_deg": -90, "ionosphere": "off", "troposphere": "off", "noise": False}
     engine = simulator_engine(**settings, backend=backend)
     assert len(truth_rows(engine)) == 27 * 3 + 3
-    assert reference_error_db(engine, count=5000) < -60
+    assert reference_error_db(engine, count=5000) < -66
 
 
 @pytest.mark.parametrize("simd", SIMD_LANES)
@@ -76,7 +76,7 @@ def test_every_instruction_set_matches_the_reference(monkeypatch, simd, case):
     monkeypatch.setenv("GNSSLAB_SIMD", simd)
     engine = simulator_engine(**{"noise": False, "mask_deg": 15, **CASES[case]}, backend="cpu")
     assert simd in engine.backend.description
-    assert reference_error_db(engine) < -60
+    assert reference_error_db(engine) < -66
 
 
 def test_the_reference_generator_gives_the_published_answer():

@@ -38,4 +38,4 @@ def _row(figure: Figure) -> str:
     value = f"{figure.value:.0f}" if abs(figure.value) >= 100 else f"{figure.value:.3g}"
     error = "" if figure.error_db is None else f"error {figure.error_db:.0f} dB"
     notes = "; ".join(filter(None, (figure.note, error)))
-    return f"{value:>7} {figure.unit:18}{notes}".rstrip()
+    return f"{value:>7} {figure.unit:20} {notes}".rstrip()

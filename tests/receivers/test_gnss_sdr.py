@@ -233,7 +233,8 @@ def test_gnss_sdr_fixes_on_e1_with_e5a(assert_stands, tmp_path):
         limit_m=2,
     )
     last_epoch = next(tmp_path.glob("*.??O")).read_text().rpartition(">")[2].splitlines()[1:]
-    assert sum(float(line[67:81] or 0) > 1e7 for line in last_epoch) >= 5 and len(used) >= 5
+    # Its columns are not the standard's. The ninth word is the range on E5a.
+    assert sum(float(line.split()[8]) > 1e7 for line in last_epoch) >= 5 and len(used) >= 5
 
 
 @pytest.mark.slow

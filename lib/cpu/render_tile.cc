@@ -6,6 +6,8 @@
 
 #include <gnuradio/gnsslab/noise.h>
 
+#include <type_traits>
+
 namespace gnsslab::cpu::GNSSLAB_ISA {
 namespace {
 
@@ -210,6 +212,14 @@ void add_channel(const Job& job, const Channel& channel, i64 tile_start, Tile& t
         pulse.unit * tile_amplitude(channel, offset), tile);
 }
 
+// On the bits and in 32 of them, since comparing floats and narrowing each part vectorise badly.
+template <typename Part> GNSSLAB_INLINE u32 quantise(float value) {
+    constexpr u32 sign = 1u << 31, part = (1 << 8 * sizeof(Part)) - 1;
+    const u32 bits = bit_cast<u32>(value);
+    const u32 limited = least(bits & ~sign, bit_cast<i32>(1.0f)) | (bits & sign);
+    return bit_cast<u32>(bit_cast<float>(limited) * full_scale<Part> + rounder) & part;
+}
+
 template <typename Part> int write(const Tile& tile, int begin, int end, void* target) {
     Part* __restrict out = static_cast<Part*>(target);
     const float *re = tile.re + begin, *im = tile.im + begin;
@@ -220,8 +230,9 @@ template <typename Part> int write(const Tile& tile, int begin, int end, void* t
             out[2 * n] = re[n];
             out[2 * n + 1] = im[n];
         } else {
-            out[2 * n] = quantise<Part>(re[n]);
-            out[2 * n + 1] = quantise<Part>(im[n]);
+            const std::conditional_t<sizeof(Part) == 1, unsigned short, u32> both =
+                quantise<Part>(re[n]) | quantise<Part>(im[n]) << 8 * sizeof(Part);
+            __builtin_memcpy(out + 2 * n, &both, sizeof both);
         }
     }
     return clipped;

@@ -178,6 +178,11 @@ GNSSLAB_INLINE float2 noise(const Job& job, i64 sample) {
     return phasor(angle, job.noise_rms * sqrtf(power));
 }
 
+template <typename Part> GNSSLAB_INLINE Part quantise(float value) {
+    return static_cast<Part>(
+        __float_as_int(fminf(fmaxf(value, -1.0f), 1.0f) * full_scale<Part> + rounder));
+}
+
 GNSSLAB_INLINE void write(Format format, float2 value, void* out, int n) {
     if (format == Format::ci16)
         static_cast<short2*>(out)[n] = make_short2(quantise<i16>(value.x), quantise<i16>(value.y));

@@ -179,8 +179,9 @@ GNSSLAB_INLINE float2 noise(const Job& job, i64 sample) {
 }
 
 template <typename Part> GNSSLAB_INLINE Part quantise(float value) {
-    return static_cast<Part>(
-        __float_as_int(fminf(fmaxf(value, -1.0f), 1.0f) * full_scale<Part> + rounder));
+    value = value > 1.0f ? 1.0f : value;
+    value = value < -1.0f ? -1.0f : value;
+    return static_cast<Part>(static_cast<i32>((value * full_scale<Part> + rounder) - rounder));
 }
 
 GNSSLAB_INLINE void write(Format format, float2 value, void* out, int n) {

@@ -43,7 +43,7 @@ struct SumShape {
     i32 lags;       // 1 or nearby_lags, with the cell's in the middle
 };
 
-constexpr int nearby_lags = 17;
+[[maybe_unused]] constexpr int nearby_lags = 17; // CUDA kernels get it as a macro
 
 GNSSLAB_INLINE double received_period(const SumShape& shape, const Cell& cell) {
     return shape.period_samples * (1 - cell.doppler / shape.carrier_cycles);

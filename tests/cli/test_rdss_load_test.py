@@ -56,6 +56,7 @@ def test_our_receiver_scores_full_marks_from_each_form_of_its_log(load):
     ("limit", "status", "said"),
     [
         ((), 0, "received 1,"),
+        (("--max-false", 0), 0, "PASS: every limit is met."),
         (("--max-loss", 0.5), 1, "FAIL: beyond max_loss"),
         (("--max-timing-error", 1), 3, "UNDECIDED"),
     ],
@@ -65,6 +66,7 @@ def test_the_status_follows_the_limits(load, tmp_path, limit, status, said):
     (tmp_path / "log.csv").write_text(f"payload\n{first.payload.hex()}\n")
     result = commands.gnsslab("rdss", "score", load / "run", tmp_path / "log.csv", *limit)
     assert result.returncode == status and said in result.stdout
+    assert ("PASS" in result.stdout) == ("PASS" in said)
 
 
 def burst(time_s, payload, code=0, cn0_dbhz=50.0, is_whole=True):

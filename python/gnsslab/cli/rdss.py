@@ -104,12 +104,14 @@ def score(name: str, log: str, as_json: bool, **given: Any) -> None:
     from ..rdss.runner import score_log
 
     result = score_log(name, values.path("log", log), ScoreSettings(**given))
-    click.echo(json.dumps(result, indent=1) if as_json else "\n".join(_score_lines(result)))
+    has_limits = any(value is not None for key, value in given.items() if key.startswith("max_"))
+    lines = _score_lines(result, has_limits)
+    click.echo(json.dumps(result, indent=1) if as_json else "\n".join(lines))
     sys.stdout.flush()
     sys.exit({True: 0, False: 1, None: 3}[result["passed"]])
 
 
-def _score_lines(result: "Score") -> Iterator[str]:
+def _score_lines(result: "Score", has_limits: bool) -> Iterator[str]:
     yield (
         f"Sent {result['sent']}, received {result['received']}, "
         f"lost {result['lost']} ({result['loss']:.2%}).\n"
@@ -131,3 +133,5 @@ def _score_lines(result: "Score") -> Iterator[str]:
         yield f"\nFAIL: beyond {', '.join(result['failed'])}."
     elif result["passed"] is None:
         yield "\nUNDECIDED: the log has no times of bursts that were sent."
+    elif has_limits:
+        yield "\nPASS: every limit is met."

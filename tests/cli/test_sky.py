@@ -7,6 +7,10 @@ import subprocess
 import numpy as np
 import pytest
 from gnuradio import gnsslab
+from gnuradio.gnsslab.simulator import sky_plots
+from gnuradio.gnsslab.simulator.scenario import Scenario
+from gnuradio.gnsslab.simulator.settings import RecordingSettings
+from gnuradio.gnsslab.simulator.sky import SkySurvey
 
 from support.bands import TWO_BANDS_TOML
 from support.commands import GNSSLAB, forked_python, succeed
@@ -72,6 +76,18 @@ def test_it_takes_the_options_of_simulate_and_writes_only_a_plot(tmp_path):
     printed = succeed("sky", "-o", tmp_path / "run", *options).stdout
     assert "to 3600 s" in printed and "| G10 " in printed and "no fix" in printed
     assert [path.name for path in tmp_path.iterdir()] == ["run.sky.png"]
+
+
+def test_the_plot_names_the_count_of_satellites_and_keeps_it_clear_of_pdop(monkeypatch):
+    figures = []
+    monkeypatch.setattr(sky_plots, "save_plot", lambda figure, path: figures.append(figure))
+    settings = RecordingSettings(signals="L1CA", duration_s=60, mask_deg=15)
+    survey = SkySurvey.of(Scenario(settings))
+    sky_plots.survey_plot(survey, survey.summary(), None)
+    *_, dop, count = figures[0].axes
+    assert "Satellites" in [text.get_text() for text in dop.get_legend().get_texts()]
+    pdop, satellites = (axes.lines[0].get_ydata()[0] / axes.get_ylim()[1] for axes in (dop, count))
+    assert abs(satellites - pdop) > 0.05
 
 
 def test_it_says_which_of_several_outputs_it_shows(tmp_path):

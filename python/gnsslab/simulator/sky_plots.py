@@ -35,8 +35,10 @@ def survey_plot(survey: SkySurvey, summary: SkySummary, path: Path) -> None:
         place = azimuth[n, first], 90 - elevation[n, first]
         polar.annotate(name, place, (4, 4), textcoords="offset points", fontsize=8)
     polar.set_thetagrids(range(0, 360, 90), list("NESW"))
-    polar.set_rgrids([30, 60, 90], ["60°", "30°", "0°"], angle=0, color="grey")
-    polar.set_ylim(0, 90 - np.nanmin(elevation, initial=0))
+    lowest = np.nanmin(elevation, initial=0)
+    horizon = "0°" if lowest < -5 else ""  # at the rim it would run into the N
+    polar.set_rgrids([30, 60, 90], ["60°", "30°", horizon], angle=0, color="grey")
+    polar.set_ylim(0, 90 - lowest)
 
     high, low = figure.add_axes((0.52, 0.44, 0.42, 0.45)), figure.add_axes((0.52, 0.1, 0.42, 0.28))
     for n, colour in zip(seen, colours, strict=True):
@@ -56,9 +58,12 @@ def _plot_dilution(axes: Any, survey: SkySurvey, summary: SkySummary) -> None:
     top = min(1.4 * max((epoch["pdop"] or 1 for epoch in epochs), default=1), 20)
     axes.set(xlabel="Time since the start (s)", xlim=survey.time_s[[0, -1]], ylim=(0, top))
     axes.set_ylabel("DOP")
-    axes.legend(loc="upper left", ncol=3, fontsize=8, frameon=False)
     count = axes.twinx()
-    count.step(survey.time_s, [epoch["satellites"] for epoch in epochs], "0.5", lw=1, where="mid")
+    counts = [epoch["satellites"] for epoch in epochs]
+    # Dashed, and scaled to lie above PDOP, so that neither line hides the other.
+    count.step(survey.time_s, counts, "0.4", ls="--", lw=1, where="mid", label="Satellites")
+    lines = [*axes.get_lines(), *count.get_lines()]
+    axes.legend(handles=lines, loc="upper left", ncol=4, fontsize=8, frameon=False)
     count.set_ylabel("Satellites", color="0.4")
-    count.set_ylim(0, 1.3 * max(epoch["satellites"] for epoch in epochs) + 1)
+    count.set_ylim(0, 1.25 * max(*counts, 1))
     count.yaxis.get_major_locator().set_params(integer=True)

@@ -265,6 +265,7 @@ documentation: |-
     Sky:
     RINEX File: navigation data, RINEX 2 to 4, plain or gzipped. Empty takes a built-in sky.
     Start: a time such as 2023-03-12T02:10:00, in UTC unless BDT or GPST follows; or now. Empty is early in the file.
+    Offset: the run begins this long after Start.
     Elevation Mask: empty is 5 degrees or, in orbit, the Earth's limb.
     B1C Senders, L5 Senders: the satellites that send those signals, if not the usual ones. B1A and B2a go with B1C.
 
@@ -276,13 +277,16 @@ documentation: |-
     Only Outputs: the names of those to make, in the order of the ports.
     Attitude: the vehicle's heading, pitch and roll, which turn the outputs' lever arms. Empty points along the velocity. The file is a table of time_s, heading_deg, pitch_deg and roll_deg.
     Gain Pattern: pairs of elevation in degrees and gain in dB, such as [(5, -9), (60, 0)].
+    Clock Offset, Clock Drift: how far ahead the receiver's clock is at Start, and how fast it runs.
 
     Conditions:
     The lists hold dictionaries, such as [{'delay_m': 73, 'gain_db': -6}] for Echoes. The manual's page on scenarios has their keys.
     Leap Second: the UTC date that follows it, such as 2025-07-01.
 
     Advanced:
+    Bandwidth: the band to which the signals are filtered. Empty is the sample rate.
     Noise Level: C/N0 is counted from it, so it sets the signals' level even with the noise off.
     Latency: empty gives a buffer of 0.05 to 0.2 s. Less makes commands act sooner, and costs speed.
+    Radio Time at Start: tags the first sample with this tx_time. Empty sends at once.
 
 file_format: 1

@@ -74,6 +74,7 @@ documentation: |-
     Channels: the number of inputs. They go to the radio's first channels, in step.
     Sample Rate, Centre: they come from the first sample's tags. Give them if a block in between resamples or retunes. The run ends if the radio grants others, or stops taking samples.
     Latency: the signal that is kept ready for the radio.
+    Timed Bursts Count From: what a tx_time tag means. The start of the run is 0.25 s after the flowgraph starts. The radio's time 0 is that of its own clock, which you set.
 
     Example:
     Connect a GNSS Source, and complete Radio with your USRP's serial number. The example b1_uhd takes it from its command line.

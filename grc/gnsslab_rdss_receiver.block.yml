@@ -57,7 +57,7 @@ documentation: |-
 
     Fields:
     Sample Rate, Burst Format: they come from the stream's tags, unless you give them.
-    Codes, Subcarriers: lists such as 0,1,2. Fewer are faster. Without a GPU, a search of every code and offset takes minutes for each second of signal.
+    Codes, Subcarriers: lists such as 0,1,2 for codes, and -1,0 for subcarriers. Fewer are faster. Without a GPU, a search of every code and offset takes minutes for each second of signal.
     Offsets: the largest frequency offset. Less is faster. The default allows for a transmitter's clock that is 20 ppm off.
 
     Example:

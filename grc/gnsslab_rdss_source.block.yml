@@ -92,6 +92,7 @@ documentation: |-
     Fields:
     Burst Format: a TOML file of codes and framing. Empty takes the built-in one.
     Output: a gated one holds only the transmissions, tagged tx_sob, tx_time and tx_eob.
+    Radio Time at Start: the tx_time of a gated stream's start.
     Wait for Sender: keeps the stream behind the last {until_s: t} message, and {end: true} ends it. Without it, a stream that no radio paces keeps to the wall clock beyond the last until_s.
     Noise Level: C/N0 is counted from it, so it sets the bursts' level even with the noise off.
 

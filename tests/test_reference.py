@@ -5,12 +5,15 @@ import inspect
 import json
 import re
 import sys
+from dataclasses import replace
 
 import click
 import pytest
 import yaml
 from gnuradio import gnsslab
 from gnuradio.gnsslab.cli import gnsslab as main_command
+from gnuradio.gnsslab.dpd.coefficients import PASS_THROUGH, Leaks, Progress, Score
+from gnuradio.gnsslab.geometry.motion import Circle, Line, Orbit
 from gnuradio.gnsslab.installation.locations import PACKAGE
 
 from support.commands import metadata, read_csv
@@ -82,16 +85,22 @@ def test_every_key_of_the_files_is_there(pages, tmp_path):
         export="track",
     )
     run = metadata(tmp_path / "run.a")
-    stored = keys_within([run, metadata(RELEASED / "files" / "bursts")])
+    bursts = metadata(RELEASED / "files" / "bursts")
+    bursts["global"]["gnsslab:inputs"] = None  # its keys are paths
+    progress = Progress(1, 1, PASS_THROUGH, Score(0, 0, 0, 0, 0), (0, 0.1), Leaks(0, 0, 0, 0))
     coefficients = json.loads((RELEASED / "files" / "dpd.json").read_text())
     burst_format = (PACKAGE / "rdss" / "default_burst_format.toml").read_text()
     keys = [
-        *(key for key in stored if key.startswith("gnsslab:")),
-        *keys_within(run["global"]["gnsslab:scenario"]),
+        *keys_within([run, bursts]),
+        *(
+            key
+            for shape in (Line, Circle, Orbit)
+            for key in [*inspect.signature(shape).parameters][1:]
+        ),
         *inspect.signature(gnsslab.simulate).parameters,
         *read_csv(tmp_path / "run.a.truth.csv")[0],
         *read_csv(tmp_path / "run.a.track.csv")[0],
-        *keys_within(coefficients | {"training": None}),
+        *keys_within([coefficients, replace(PASS_THROUGH, progress=progress).to_dict()]),
         *re.findall(r"(?m)^(\w+) =", burst_format),
     ]
     assert missing(keys, pages["files"]) == []

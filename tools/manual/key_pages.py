@@ -1,6 +1,7 @@
 """The reference's pages on the keys of files, messages and results.
 
 The code gives the keys. Where it has no words for one, its meaning is the row in a guide.
+The few that no guide has a row for are listed here.
 """
 
 import inspect
@@ -26,6 +27,42 @@ from gnuradio.gnsslab.simulator.control import Command, VehicleState
 from gnuradio.gnsslab.simulator.settings import RecordingSettings, SourceSettings
 from gnuradio.gnsslab.simulator.sky import SkySummary
 from tables import ROOT, code, guide_rows, keys_table, settings_table, table, types_of
+
+_SIGMF = {
+    "global captures annotations": "The whole file, its continuous pieces, and its notes",
+    "core:version core:recorder": "The version of SigMF, and the program that wrote the file",
+    "core:extensions": "The `gnsslab` extension's `name` and `version`. It is `optional`",
+    "core:datatype core:sample_rate": "The samples' type, and their rate in Hz",
+    "core:description core:hw": "What was made, and the radio that it was sent to",
+    "core:metadata_only": "Present if the samples were not kept",
+    "core:frequency core:datetime": "A capture's centre in Hz, and its first sample's time in UTC",
+    "core:sample_start core:sample_count": "Where a piece or a note begins, and a note's length",
+    "core:global_index": "A capture's first sample on the time line, which counts lost ones too",
+    "core:label core:freq_lower_edge core:freq_upper_edge": "A burst's `id`, and its band in Hz",
+}
+_SHAPES = {
+    "shape": "`line`, `circle`, `orbit` or `live`",
+    "speed_m_s heading_deg": "Of a line or a circle. The heading is clockwise from north",
+    "climb_deg": "Of a line",
+    "radius_m turn": "Of a circle, which turns `right` or `left`",
+    "inclination_deg": "Of an orbit",
+}
+_TRAINING = {
+    "iteration": "How many have been done",
+    "step": "The share of an update that is taken. A failure halves it, and a success doubles it",
+    "last_good": "The best model that a capture has shown, with the keys above",
+    "last_good_score": "Its `nmse_db`, `aclr_db`, `power_db`, `image_db` and `lo_db`, or null",
+    "passband": "The `low` and `high` edges of narrow feedback, in cycles a sample",
+    "first_leaks": (
+        "For an off-centre signal, the constant and the image's gain at the amplifier's input and "
+        "output: `lo_in`, `image_in`, `lo_out` and `image_out`"
+    ),
+}
+
+
+def _listed(meanings: dict[str, str]) -> str:
+    rows = ((code(*keys.split()), text) for keys, text in meanings.items())
+    return table(("Key", "Meaning"), rows)
 
 
 def _quoted(pattern: str) -> list[str]:
@@ -53,6 +90,11 @@ def _scenarios() -> Iterator[str]:
         yield f"### {code(f'[[{name}]]')}"
         yield settings[name].help.partition(" Keys:")[0]
         yield settings_table(entry.described())
+    yield from (
+        "### `[trajectory]`",
+        "A [shape](../motion.md#shapes) as a table.",
+        _listed(_SHAPES),
+    )
 
 
 def _coefficient_keys() -> list[str]:
@@ -64,10 +106,16 @@ def _coefficient_keys() -> list[str]:
 def file_keys() -> Iterator[str]:
     yield from _scenarios()
     yield "## Metadata of a recording"
-    yield "Beside SigMF's own keys, `NAME.sigmf-meta` may hold these."
+    yield from ("`NAME.sigmf-meta` uses these of SigMF's own keys.", _listed(_SIGMF))
+    yield "It may also hold these."
     sections = "files.md#metadata", "files.md#gaps-and-retunes", "rdss.md#what-a-recording-holds"
     composed = [key for keys, _ in guide_rows(sections[0]) for key in keys]  # not all are quoted
     yield keys_table([*_quoted(r"gnsslab:\w+"), *composed], *sections)
+    yield (
+        "`gnsslab:scenario` has the keys of a scenario file. `gnsslab:rdss` has `samp_rate`, "
+        "`center_freq`, `burst_format`, `duration_s`, `cn0_dbhz`, `noise`, `noise_dbfs`, `seed` "
+        "and `late`, as in [`rdss_source`](python.md#rdss_source)."
+    )
     yield "## Truth columns"
     yield keys_table(TRUTH_COLUMNS, "files.md#truth")
     yield from ("## Track columns", _from_guide("files.md#exports"))
@@ -86,6 +134,7 @@ def file_keys() -> Iterator[str]:
     yield from ("`rdss score` reads these:", _from_guide("rdss.md#the-log"))
     yield "## Predistortion coefficients"
     yield keys_table(_coefficient_keys(), "predistortion.md#the-coefficient-file")
+    yield from ("`training` holds these.", _listed(_TRAINING))
     yield from ("## Exported coefficients", _from_guide("predistortion-tools.md#dpd-export"))
 
 

@@ -114,6 +114,6 @@ documentation: |-
     Output Limit: an amplitude, with full scale at 1.
 
     Example:
-    The example dpd_loop connects all three inputs around a Power Amplifier Model, and saves dpd.json.
+    The example dpd_loop connects all three inputs around a Power Amplifier Model, and saves dpd_loop.json.
 
 file_format: 1

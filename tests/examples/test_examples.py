@@ -105,7 +105,7 @@ def test_the_loopback_decodes_its_own_traffic(compiled, tmp_path):
 
 def test_the_loop_linearises_its_amplifier(compiled, tmp_path):
     run_window(compiled / "dpd_loop.py", tmp_path, lambda text: "finished" in text)
-    assert score(load_coefficients(tmp_path / "dpd.json"), lte(seed=1)).spurious < -70
+    assert score(load_coefficients(tmp_path / "dpd_loop.json"), lte(seed=1)).spurious < -70
 
 
 def test_the_whole_bench_trains_and_decodes(compiled, tmp_path):

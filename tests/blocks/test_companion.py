@@ -9,6 +9,7 @@ import yaml
 from gnuradio import gnsslab, gr
 from gnuradio.gnsslab.core.values import is_blank
 
+from support.commands import run
 from support.companion import BLOCKS, STOCK, grcc, write_flowgraph
 
 DEFINITIONS = {
@@ -155,6 +156,16 @@ def test_a_number_out_of_range_turns_the_block_red_even_without_the_module(drop,
         if not errors(drop(name, **{key: limit + side * max(abs(limit) // 2, 1)}))
     ]
     assert unchecked == []
+
+
+def test_no_block_is_red_because_companions_python_lacks_a_library():
+    code = (
+        "import sys; sys.modules.update(dateutil=None, charset_normalizer=None, pymap3d=None)\n"
+        "from gnuradio.gnsslab.blocks.field_check import verdict\n"
+        f"print(*{{verdict(name, {{}}) for name in {list(DEFINITIONS)}}})"
+    )
+    result = run([sys.executable, "-c", code])
+    assert result.stdout == "raw\n", result.stderr
 
 
 @pytest.mark.parametrize(

@@ -1,62 +1,19 @@
-"""Lets Companion check a block's fields with the block's own settings, before the run.
+"""Lets Companion check a block's fields before the run.
 
 An assertion in a block's definition cannot say what is wrong. A field's `dtype` can: Companion
 evaluates it after every edit, and shows a text that is no type as that field's error. So each
 definition ends with a hidden field, `check`, whose type is the `verdict`.
 """
 
-import logging
-import os
 from collections.abc import Mapping
-from importlib import import_module
 from typing import Any
-
-import numpy as np
-
-from ..core.errors import InputError, log
-from ..core.settings import REQUIRED, Settings
-from ..core.values import is_blank
-from .runtime.reporting_sink import StreamSettings
-
-_READ_FILES = ("scenario", "burst_format", "coefficients", "previous")
 
 
 def verdict(block: str, fields: Mapping[str, Any]) -> str:
     """Return what is wrong with the fields, or else Companion's type "raw"."""
-    settings = getattr(import_module("..", __package__), block).__init__.settings
-
-    def silence(_: logging.LogRecord) -> bool:
-        return False
-
-    log.addFilter(silence)  # warnings come with the run, and not at every key
     try:
-        _check(settings, _given(settings, fields))
-    except InputError as error:
-        return str(error)
-    finally:
-        log.removeFilter(silence)
-    return "raw"
+        from .field_settings import fault_of
 
-
-def _given(settings: type[Settings], fields: Mapping[str, Any]) -> dict[str, Any]:
-    """As in the generated code, a field that is left at its default yields to a scenario file."""
-    yields = bool(fields.get("scenario"))
-    return {
-        name: fields[name]
-        for name, setting in settings.described().items()
-        if not is_blank(fields.get(name)) and name != "path"  # the run's folder may be another
-        if not (yields and name != "samp_rate" and np.array_equal(fields[name], setting.default))
-    }
-
-
-def _check(settings: type[Settings], given: dict[str, Any]) -> None:
-    """A file may be made later, and a required value may come from the script's command line."""
-    described = settings.described()
-    absent = {name for name in _READ_FILES if name in given and not os.path.isfile(given[name])}  # noqa: PTH113 (never raises)
-    absent |= {name for name, one in described.items() if one.default is REQUIRED} - given.keys()
-    if absent:
-        for name in given:
-            if name not in absent:
-                described[name].check(name, given[name])
-    elif isinstance(checked := settings.from_keywords(given), StreamSettings):
-        checked.before_stream()
+        return fault_of(block, fields) or "raw"
+    except ImportError:  # Companion's Python may lack libraries that the run's Python has
+        return "raw"

@@ -40,18 +40,16 @@ extern "C" __global__ void __launch_bounds__(32 * block_warps)
         }
     }
 
-    float2 own = {}; // so that the warp writes once, perhaps across the bus
+    sums += (static_cast<i64>(blockIdx.y) * shape.periods * shape.parts + index) * LAGS;
 #pragma unroll
     for (int lag = 0; lag < LAGS; ++lag) {
         for (int distance = 16; distance; distance /= 2) {
             totals[lag].x += __shfl_xor_sync(~0u, totals[lag].x, distance);
             totals[lag].y += __shfl_xor_sync(~0u, totals[lag].y, distance);
         }
-        own = lane == lag ? totals[lag] : own;
+        if (lane == lag)
+            sums[lag] = totals[lag];
     }
-    if (lane < LAGS)
-        sums[(static_cast<i64>(blockIdx.y) * shape.periods * shape.parts + index) * LAGS + lane] =
-            own;
 }
 
 } // namespace gnsslab

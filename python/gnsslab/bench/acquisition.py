@@ -13,7 +13,7 @@ from ..systems.gps.codes import gps_ca
 from .figures import REAL_TIME, Figure, Figures, Options, WrongResultError, checked_db
 from .papers.acquisition import direct_sum
 from .reference import random_samples
-from .timing import flowgraph, median_seconds, run_timed
+from .timing import flowgraph, median_seconds, run_timed, stored_messages
 
 _FINE_GRID: dict[str, Any] = {
     "samp_rate": 6.6e6,
@@ -119,12 +119,10 @@ def _every_window(chain: list[Any], sink: Any) -> tuple[float, list[dict[str, An
     """Return the seconds that a flowgraph takes, and its sink's results."""
     from gnuradio import blocks
 
-    from ..blocks.runtime.messages import from_dict
-
     graph, store = flowgraph(*chain, sink), blocks.message_debug()
     graph.msg_connect(sink, "results", store, "store")
     seconds = run_timed(graph).wall_s
-    return seconds, [from_dict(store.get_message(n)) for n in range(store.num_messages())]
+    return seconds, stored_messages(store)
 
 
 def _stream(options: Options) -> Figures:

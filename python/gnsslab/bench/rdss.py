@@ -17,7 +17,7 @@ from ..rdss.traffic import requested_bursts
 from .figures import REAL_TIME, Figure, Figures, Options, WrongResultError
 from .rdss_receiver import receiver_speed
 from .reference import CHECKED_SAMPLES, rendering_error_db
-from .timing import flowgraph, null_sink, render_kernel, run_timed
+from .timing import flowgraph, null_sink, render_kernel, run_timed, stored_messages
 
 BURST_S, SAMP_RATE = 0.5, 25e6
 PAPER_BURSTS = 13
@@ -47,14 +47,12 @@ def port_speed(
     options: Options, at_once: int, duration_s: float, samp_rate: float = SAMP_RATE
 ) -> tuple[float, float]:
     """Return the multiple of real time with Poisson traffic, and the bursts really on the air."""
-    from ..blocks.runtime.messages import from_dict
-
     traffic = {**_traffic(at_once / BURST_S), "duration_s": duration_s, "samp_rate": samp_rate}
     source = {"samp_rate": samp_rate, **options.compute}
     graph, store = _through_port(traffic, source, null_sink())
     # The stream is a burst longer than the traffic, but holds this much of it at full load.
     speed = duration_s / run_timed(graph).wall_s
-    answers = [from_dict(store.get_message(n)) for n in range(store.num_messages())]
+    answers = stored_messages(store)
     answers = [answer for answer in answers if "id" in answer]
     if unsent := [answer for answer in answers if answer["event"] != "sent"]:
         raise WrongResultError(f"not every burst was sent on time: {unsent[0]}")

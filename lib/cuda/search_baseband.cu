@@ -46,7 +46,9 @@ extern "C" __global__ void cut_windows(const Resampling job, const float* __rest
     float2 x = make_float2(0, 0);
     if (n >= 0 && sample < job.end_sample) {
         x = job.is_real ? make_float2(samples[n], 0) : reinterpret_cast<const float2*>(samples)[n];
-        x = make_float2((x.x - job.mean_re) * job.gain, (x.y - job.mean_im) * job.gain);
+        // In floats, as the host does it for a window that is replayed.
+        const float mean_re = job.mean_re, mean_im = job.mean_im, gain = job.gain;
+        x = make_float2((x.x - mean_re) * gain, (x.y - mean_im) * gain);
     }
     windows[static_cast<i64>(blockIdx.y) * job.length + column()] = x;
 }

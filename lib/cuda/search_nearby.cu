@@ -40,16 +40,18 @@ extern "C" __global__ void __launch_bounds__(32 * block_warps)
         }
     }
 
-    sums += (static_cast<i64>(blockIdx.y) * shape.periods * shape.parts + index) * LAGS;
+    float2 own = {}; // so that the warp writes once, perhaps across the bus
 #pragma unroll
     for (int lag = 0; lag < LAGS; ++lag) {
         for (int distance = 16; distance; distance /= 2) {
             totals[lag].x += __shfl_xor_sync(~0u, totals[lag].x, distance);
             totals[lag].y += __shfl_xor_sync(~0u, totals[lag].y, distance);
         }
-        if (lane == lag)
-            sums[lag] = totals[lag];
+        own = lane == lag ? totals[lag] : own;
     }
+    if (lane < LAGS)
+        sums[(static_cast<i64>(blockIdx.y) * shape.periods * shape.parts + index) * LAGS + lane] =
+            own;
 }
 
 } // namespace gnsslab

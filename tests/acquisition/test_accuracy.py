@@ -241,7 +241,7 @@ def test_back_ends_agree_and_a_divided_search_changes_nothing(backend, monkeypat
     ids=["resampled", "at the search's rate", "real"],
 )
 def test_a_window_gives_the_same_whatever_was_searched_before(backend, band):
-    """A GPU begins on a window before it is known to be clean, if the last one was."""
+    """A GPU replays the launches of the windows before, through arrays that it keeps."""
     generator, rate = np.random.default_rng(12), band["samp_rate"]
     settings = {**band, "signals": "L1CA", "satellites": range(1, 9), "dwell_s": 0.005, "pfa": 1e-6}
     acquirer = Acquirer(**settings, doppler_max_hz=2000, backend=backend)

@@ -74,7 +74,8 @@ class Engine:
                     f"({signal.period_s * 1e3:g} ms), so only strong signals can be found"
                 )
         searches = list(self.searches.values())
-        window = window._replace(samples=searches[0].correlator.hold(window.samples))
+        if len(searches) > 1:
+            window = window._replace(samples=searches[0].correlator.hold(window.samples))
         results = [row for search in searches for row in search.search(window)]
         self._check_range([row for row in results if row["detected"]])
         return results

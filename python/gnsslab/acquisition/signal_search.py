@@ -15,7 +15,7 @@ from ..compute.search.peaks import Cell, Peak, refine, subtract
 from ..core.cancellation import check_cancelled
 from ..signals.signal import Signal
 from . import strong_signals
-from .detection import Detector, Verdict
+from .detection import Correlation, Detector, Verdict
 from .levelling import even_out
 from .replicas import Replicas
 from .settings import Settings, replicas
@@ -76,22 +76,25 @@ class SignalSearch:
         self._strong = strong_signals.StrongSignals(signal.carrier_hz, self.grid.rate)
         self._was_clean = True  # the last window needed nothing removed or levelled
 
-    def _resampled(self, window: Window) -> Any:
-        job = Resampling(self._settings.samp_rate, self._offset_hz, window.mean, window.gain)
-        return self.correlator.baseband(window.samples, job)
+    def _resampling(self, window: Window) -> Resampling:
+        return Resampling(self._settings.samp_rate, self._offset_hz, window.mean, window.gain)
 
     def baseband(self, window: Window) -> Samples:
         """Return the window at the search's rate and carrier, without its spurs."""
-        baseband = self.correlator.fetch(self._resampled(window))()
+        held = self.correlator.baseband(window.samples, self._resampling(window))
+        baseband = self.correlator.fetch(held)()
         self._report(remove_spurs(baseband, self.grid.rate))
         return baseband
 
     def search(self, window: Window) -> list[AcquisitionResult]:
-        held, everyone = self._resampled(window), range(len(self.prns))
-        wait_for_baseband = self.correlator.fetch(held)
+        correlator, job, everyone = self.correlator, self._resampling(window), range(len(self.prns))
         # Most windows are clean, so a GPU begins on one while the host checks that it is.
-        may_begin = self._was_clean and self.correlator.is_asynchronous
-        started = self._detector.start(held, everyone) if may_begin else None
+        if self._was_clean and correlator.is_asynchronous:
+            held, wait_for_baseband, wait_for_stats = correlator.begin(window.samples, job)
+            started = Correlation(held, everyone, wait_for_stats)
+        else:
+            held, started = correlator.baseband(window.samples, job), None
+            wait_for_baseband = correlator.fetch(held)
         baseband = wait_for_baseband()
         self._report(spurs := remove_spurs(baseband, self.grid.rate))
         removed, powers = self._remove_strong_signals(baseband)

@@ -70,6 +70,13 @@ def upload(array: NDArray[Any]) -> Any:
     return to_device(np.frombuffer(array.tobytes() or b"\0", np.uint8))
 
 
+def send(target: Any, address: int, stream: Any) -> None:
+    """Start to fill an array from page-locked memory."""
+    runtime.memcpyAsync(
+        target.data.ptr, address, target.nbytes, runtime.memcpyHostToDevice, stream.ptr
+    )
+
+
 def download(address: int, source: Any, size: int, stream: Any) -> None:
     runtime.memcpyAsync(address, source.data.ptr, size, runtime.memcpyDeviceToHost, stream.ptr)
 

@@ -42,6 +42,14 @@ class Resampling(NamedTuple):
         return round(self.offset_hz / self.samp_rate * self.length(grid))
 
 
+class Begun(NamedTuple):
+    """A window that is being resampled and searched. The next one may reuse its arrays."""
+
+    held: Any  # its baseband, in the back end's memory
+    wait_for_baseband: Callable[[], Samples]
+    wait_for_stats: Callable[[], NDArray[Any]]
+
+
 class Correlator(ABC):
     """Powers are squared amplitudes, summed over the components and the whole periods.
 
@@ -114,6 +122,11 @@ class Correlator(ABC):
             return np.hstack(parts).take(order, axis=1)
 
         return finish
+
+    def begin(self, samples: Any, job: Resampling) -> Begun:
+        """Start to resample a window, to fetch that, and to search it for every replica."""
+        held, everyone = self.baseband(samples, job), np.arange(len(self.replicas), dtype=np.int32)
+        return Begun(held, self.fetch(held), self.search(held, everyone))
 
     def surfaces(self, baseband: Any, satellite: int) -> NDArray[np.float32]:
         """Return power [doppler, lag]: for a lone period twice, without and with a sign change."""

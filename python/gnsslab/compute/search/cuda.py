@@ -1,20 +1,21 @@
 """Searching on the GPU."""
 
+import copy
 import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import cupy
-import cupyx
 import numpy as np
 from cupy.cuda import cufft
 from numpy.typing import NDArray
 
 from .. import _search, gpu
 from ..backends import CpuBackend, CudaBackend, require_cuda
-from .correlator import Correlator, Resampling, Samples
+from .correlator import SPECTRA_BYTES, Begun, Correlator, Resampling, Samples
+from .cuda_graph import CapturedGraph
 from .grid import ROW_STATS, Grid
 from .on_chip import Split, best_split
 
@@ -31,6 +32,7 @@ RESAMPLING = np.dtype(
 )
 SHAPE = np.dtype([(name, "i4") for name in ("bins", "blocks", "components", "dopplers", "lone")])
 _KEPT_PLANS = 8
+_MOST_REPLAYED_SAMPLES = 1 << 18  # beyond which the launches are a small part of a search
 
 
 @cache
@@ -43,10 +45,27 @@ def _tiles(count: int, size: int = _THREADS) -> int:
     return -(-count // size)
 
 
+def _by_value(record: NDArray[Any]) -> NDArray[Any]:
+    """Return a struct as plain bytes. Its fields would cost each launch 10 us to list."""
+    return record.view((np.void, record.itemsize))
+
+
+def _page_locked(shape: tuple[int, ...], dtype: Any, size: int) -> tuple[NDArray[Any], int]:
+    """Return an array of `size` bytes from CuPy's pool, and its address."""
+    memory = cupy.cuda.alloc_pinned_memory(size)
+    return np.ndarray(shape, dtype, memory), memory.ptr
+
+
+def _after(event: Any, result: NDArray[Any]) -> NDArray[Any]:
+    event.synchronize()
+    return result
+
+
 class CudaCorrelator(Correlator):
     """Our own kernels take the lengths that `best_split` can split. Others go through cuFFT."""
 
     is_asynchronous = True
+    _is_captured = False  # its work goes into a graph, and the graph is what is waited for
 
     def __init__(self, backend: CudaBackend, grid: Grid, replicas: NDArray[Any]) -> None:
         self._device = cupy.cuda.Device(backend.device)
@@ -74,6 +93,8 @@ class CudaCorrelator(Correlator):
     def use(self, split: Split | None) -> None:
         """Search with that split or, for None, through cuFFT."""
         self.split = split
+        self._last_window: tuple[Any, ...] = ()
+        self._replay: _Replay | None = None
         if split:
             self._outer_pass, self._on_chip = (
                 gpu.kernel("search_on_chip.cu", name, **split.macros)
@@ -114,15 +135,39 @@ class CudaCorrelator(Correlator):
 
     def fetch(self, array: Any) -> Callable[[], NDArray[Any]]:
         with self._device:
-            copy = cupyx.empty_pinned(array.shape, array.dtype)
-            gpu.download(copy.ctypes.data, array, array.nbytes, self._stream)
-            done = self._stream.record()
+            fetched, address = _page_locked(array.shape, array.dtype, array.nbytes)
+            gpu.download(address, array, array.nbytes, self._stream)
+            if self._is_captured:
+                return lambda: fetched
+            return partial(_after, self._stream.record(), fetched)
 
-        def wait() -> NDArray[Any]:
-            done.synchronize()
-            return np.asarray(copy)
+    def begin(self, samples: Any, job: Resampling) -> Begun:
+        """A short window takes longer to launch than to search, so the second alike is captured."""
+        window = type(samples), len(samples), samples.dtype, job.samp_rate, job.offset_hz
+        if window != self._last_window:
+            self._last_window, self._replay = window, None
+        elif self._replay or self._is_short(samples, job):
+            require_cuda()
+            with self._device:
+                self._replay = self._replay or self._captured(samples, job)
+                return self._replay.begin(samples, job, self._stream)
+        return super().begin(samples, job)
 
-        return wait
+    def _is_short(self, samples: Any, job: Resampling) -> bool:
+        """A graph keeps all its arrays, and cannot upload the lists of a divided search."""
+        grid, split = self.grid, self.split
+        blocks = grid.substeps * math.ceil(len(samples) / job.samp_rate / grid.period_s)
+        is_small = (
+            len(samples) <= _MOST_REPLAYED_SAMPLES and 8 * grid.bins * blocks <= SPECTRA_BYTES
+        )
+        return isinstance(samples, np.ndarray) and is_small and bool(split and split.outer == 1)
+
+    def _captured(self, samples: NDArray[Any], job: Resampling) -> "_Replay":
+        # A copy keeps the plans and lists that the graphs use, whatever else is searched here.
+        twin, stream = copy.copy(self), cupy.cuda.Stream(non_blocking=True)
+        twin._stream, twin._plans, twin._is_captured = stream, dict(self._plans), True
+        self._stream.synchronize()  # the two share those plans' work areas
+        return _Replay(twin, stream, samples, job)
 
     def _resample(self, samples: Any, job: Resampling, periods: range, baseband: Any) -> None:
         grid, rows, length = self.grid, len(periods), job.length(self.grid)
@@ -133,7 +178,7 @@ class CudaCorrelator(Correlator):
         numbers = period, job.offset_hz / job.samp_rate, job.mean.real, job.mean.imag, job.gain
         places = first, first + len(samples), len(baseband), periods.start
         sizes = length, job.shift(grid), grid.lags, samples.dtype.kind == "f"
-        step = np.array([(*numbers, *places, *sizes)], RESAMPLING)
+        step = _by_value(np.array([(*numbers, *places, *sizes)], RESAMPLING))
         windows = cupy.empty((rows, length), np.complex64)
         bands = cupy.empty((rows, grid.bins), np.complex64)
         self._cut_windows((_tiles(length), rows), (_THREADS,), (step, samples, windows))
@@ -154,12 +199,17 @@ class CudaCorrelator(Correlator):
         if isinstance(baseband, np.ndarray):  # summing takes less than the copy would
             return super().sum_nearby(baseband, shape, cells)
         periods, parts, lags = shape.item()[-3:]
-        with self._on_device():
-            sums = cupy.empty((len(cells), periods, parts, lags), np.complex64)
-            arguments = shape, baseband, self._held_replicas, gpu.upload(cells), sums
+        # The kernel reads and writes the host's memory, which for so little is quicker than copies.
+        size = cells.nbytes + 8 * len(cells) * periods * parts * lags
+        with self._device:
+            both, address = _page_locked((size,), np.uint8, size)
+            both[: cells.nbytes] = cells.view(np.uint8)
+            places = np.uint64(address), np.uint64(address + cells.nbytes)
+            arguments = _by_value(shape), baseband, self._held_replicas, *places
             blocks = _tiles(periods * parts, _NEARBY_WARPS), len(cells)
-            self._sum_nearby[lags](blocks, (32 * _NEARBY_WARPS,), arguments)
-        return self.fetch(sums)
+            self._sum_nearby[lags](blocks, (32 * _NEARBY_WARPS,), arguments, stream=self._stream)
+            sums = both[cells.nbytes :].view(np.complex64).reshape(-1, periods, parts, lags)
+            return partial(_after, self._stream.record(), sums)
 
     def _replica(self, satellite: int) -> Any:
         return self._spectra_of_replicas[satellite]
@@ -180,7 +230,7 @@ class CudaCorrelator(Correlator):
         elif split.outer > 1:
             self._in_two_kernels(split, shape, rows, inputs, stats)
         else:
-            arguments = shape, np.int32(0), *inputs, stats
+            arguments = _by_value(shape), np.int32(0), *inputs, stats
             self._on_chip((rows,), (split.threads,), arguments, shared_mem=split.shared_bytes)
         wait = self.fetch(stats)
         return lambda: wait().view(ROW_STATS).reshape(len(satellites), -1)
@@ -200,11 +250,12 @@ class CudaCorrelator(Correlator):
         self, split: Split, shape: Any, rows: int, inputs: tuple[Any, ...], stats: Any
     ) -> None:
         tiles, shared = _tiles(self.grid.bins // split.outer, _OUTER_THREADS), split.shared_bytes
+        plain = _by_value(shape)
         for first, count, transforms, products in self._batches(shape, rows):
             runs = np.int32(transforms), np.int32(_OUTER_RUN)
             blocks = tiles, _tiles(transforms, _OUTER_RUN)
-            self._outer_pass(blocks, (_OUTER_THREADS,), (shape, first, *runs, *inputs, products))
-            arguments = shape, first, products, *inputs[1:], stats
+            self._outer_pass(blocks, (_OUTER_THREADS,), (plain, first, *runs, *inputs, products))
+            arguments = plain, first, products, *inputs[1:], stats
             self._on_chip((count * split.outer,), (split.threads,), arguments, shared_mem=shared)
 
     def _through_cufft(self, shape: Any, rows: int, inputs: tuple[Any, ...], stats: Any) -> None:
@@ -213,3 +264,36 @@ class CudaCorrelator(Correlator):
             self._multiply((transforms, tiles), (_THREADS,), (shape, first, *inputs, products))
             self._transform(products, cufft.CUFFT_INVERSE)
             self._fold((count, _tiles(tiles, 2)), (_THREADS,), (shape, first, products, stats))
+
+
+class _Replay:
+    """`Correlator.begin` as two CUDA graphs, for windows of one length."""
+
+    def __init__(
+        self, correlator: CudaCorrelator, stream: Any, samples: NDArray[Any], job: Resampling
+    ) -> None:
+        self._correlator = correlator
+        self._staged, address = _page_locked(samples.shape, samples.dtype, samples.nbytes)
+        self._staged.fill(0)
+        everyone = np.arange(len(correlator.replicas), dtype=np.int32)
+
+        def resample() -> tuple[Any, Samples]:
+            window = cupy.empty(samples.shape, samples.dtype)
+            gpu.send(window, address, stream)
+            held = correlator.baseband(window, job._replace(mean=0, gain=1))
+            return held, correlator.fetch(held)()
+
+        self._resampling = CapturedGraph(stream, resample)
+        held = self._resampling.result[0]
+        self._search = CapturedGraph(stream, lambda: correlator.search(held, everyone))
+
+    def begin(self, samples: NDArray[Any], job: Resampling, stream: Any) -> Begun:
+        resampling, search = self._resampling, self._search
+        # A graph's arguments are fixed, so these two are applied on the way in.
+        is_real = samples.dtype.kind == "f"
+        np.subtract(samples, job.mean.real if is_real else job.mean, out=self._staged)
+        parts = self._staged.view(np.float32)
+        parts *= job.gain
+        resampling.launch(stream)
+        search.launch(stream)
+        return Begun(resampling.result[0], lambda: resampling.wait()[1], lambda: search.wait()())

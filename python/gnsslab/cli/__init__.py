@@ -67,6 +67,8 @@ class _AboveProgress(logging.StreamHandler):
 
 
 def main() -> None:
+    # Before NumPy loads. Its idle threads would spin for 2**28 cycles, on cores that we need.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "18")
     handler = _AboveProgress()
     handler.setFormatter(logging.Formatter("gnsslab: warning: %(message)s"))
     log.addHandler(handler)

@@ -21,6 +21,8 @@ def send(*chain, **settings):
     global graph
     sink = gnsslab.radio_sink(radio=sys.argv[1], **settings)
     graph.connect(*chain, sink)
+    for port in range(1, settings.get("channels", 1)):
+        graph.connect(chain[-1], (sink, port))
     try:
         gnsslab.run_flowgraph(graph)
     except gnsslab.FlowgraphError as error:
@@ -118,8 +120,8 @@ def test_a_burst_whose_time_on_the_radios_clock_has_passed_is_reported(radio):
     assert counts(result)[3] == 1 and "too late" in result.stderr
 
 
-@pytest.mark.parametrize("driver", DRIVERS)
-def test_a_source_that_pauses_makes_an_underrun(radio, driver):
+@pytest.mark.parametrize(("driver", "channels"), [*((name, 1) for name in DRIVERS), ("uhd", 2)])
+def test_a_source_that_pauses_makes_an_underrun_and_no_late_burst(radio, driver, channels):
     pause = """
 class pause(gr.sync_block):
     def work(self, inputs, outputs):
@@ -128,10 +130,12 @@ class pause(gr.sync_block):
         outputs[0][:] = inputs[0]
         return len(outputs[0])
 held = pause("pause", [np.complex64], [np.complex64])
-send(*tone(1.2), held)
 """
     bench = radio(driver)
-    assert counts(send(bench, pause))[2] >= 1 and bench.events("underrun")
+    result = send(bench, f"{pause}send(*tone(1.2), held, channels={channels})")
+    *_, underruns, late_bursts = counts(result)
+    assert underruns >= 1 and bench.events("underrun")
+    assert late_bursts == 0 and "too late" not in result.stderr
 
 
 def test_a_flowgraph_can_be_run_again(radio):

@@ -207,8 +207,8 @@ class Feeder(Block):
         is_last = self._signal_end is not None
         if not (self._is_flowing or self._closes or is_last or self._room(window) <= 0):
             return
-        self.monitor.note_release()
         if not self._is_flowing:
+            self.monitor.note_burst()
             self._tag_next({"tx_sob": True, "tx_time": self._burst_time()})
         if self._closes or (is_last and not self._zeros):
             self._tag_next({"tx_eob": True}, after=self._held - 1)

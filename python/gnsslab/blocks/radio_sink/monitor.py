@@ -28,9 +28,11 @@ class Monitor:
         self._pace, self._first_at = Pace(), 0.0
         self._looked_at = self._reported_at = time.monotonic()
         self._stalled_s, self._least_ready_s = 0.0, self._latency_s
+        self._burst_has_underrun = False
 
-    def note_release(self) -> None:
+    def note_burst(self) -> None:
         self._first_at = self._first_at or time.monotonic()
+        self._burst_has_underrun = False
 
     def follow(self, taken: int, is_overdue: bool) -> None:
         """Take the radio's count of samples, and end the run if that has stalled."""
@@ -62,6 +64,8 @@ class Monitor:
         codes = pmt.dict_ref(pmt.cdr(message), pmt.intern("event_code"), pmt.PMT_NIL)
         names = {str(pmt.nth(n, codes)) for n in range(pmt.length(codes))}
         if "time_error" in names:
+            if self._burst_has_underrun:
+                return  # gr-uhd times every packet of a timed burst, so those after a hole are late
             self.late_bursts += 1
             self._status("late")
             self._warn(f"a burst reached {self._radio.name} too late for its time")
@@ -70,6 +74,7 @@ class Monitor:
 
     def _note_underrun(self) -> None:
         self.underruns += 1
+        self._burst_has_underrun = True
         self._status("underrun")
 
     def warn_of_underruns(self) -> None:

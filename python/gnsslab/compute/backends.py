@@ -22,6 +22,15 @@ def available_simd() -> list[str]:
     return [name for name, lanes in SIMD_LANES.items() if _render.supports(lanes)]
 
 
+def chosen_simd() -> str:
+    available = available_simd()
+    if not (asked := os.environ.get("GNSSLAB_SIMD")):
+        return available[0]
+    if (simd := choice("GNSSLAB_SIMD", asked, SIMD_LANES)) not in available:
+        raise InputError(f"GNSSLAB_SIMD is {simd}, which this processor lacks; unset it")
+    return simd
+
+
 class CpuBackend:
     name = "cpu"
     helpers: Sequence["Backend"] = ()  # share the rendering from the start
@@ -29,10 +38,7 @@ class CpuBackend:
 
     def __init__(self, threads: int = 0) -> None:
         """Use that many threads or, for 0, one for each core that this process may use."""
-        asked = os.environ.get("GNSSLAB_SIMD") or available_simd()[0]
-        simd = choice("GNSSLAB_SIMD", asked, SIMD_LANES)
-        if simd not in available_simd():
-            raise InputError(f"GNSSLAB_SIMD is {simd}, which this processor lacks; unset it")
+        simd = chosen_simd()
         self.lanes = SIMD_LANES[simd]
         self.threads = threads or len(os.sched_getaffinity(0))
         self.description = f"cpu ({simd}, {self.threads} thread{'s' * (self.threads > 1)})"

@@ -1,6 +1,6 @@
 """Power spectra on the host, for the checks that go with every search."""
 
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -8,17 +8,12 @@ import scipy.fft
 from numpy.typing import NDArray
 
 from .. import _search
-from ..backends import SIMD_LANES, available_simd
+from ..backends import SIMD_LANES, chosen_simd
 from ..tiled_fft import fft_tables
 from .correlator import Samples
 
 _LEAST_TILED = 256
 _tables = lru_cache(16)(fft_tables)
-
-
-@cache
-def _lanes() -> int:
-    return SIMD_LANES[available_simd()[0]]
 
 
 def power_spectrum(
@@ -32,6 +27,6 @@ def power_spectrum(
         parts = scipy.fft.fft(blocks if window is None else blocks * window, size).view(np.float32)
         squares = np.einsum("bn,bn->n", parts, parts)
         return np.asarray(squares[::2] + squares[1::2])
-    spectrum = np.empty(size, np.float32)
-    _search.power_spectrum(blocks, window, *_tables(size, _lanes()), spectrum, _lanes())
+    spectrum, lanes = np.empty(size, np.float32), SIMD_LANES[chosen_simd()]
+    _search.power_spectrum(blocks, window, *_tables(size, lanes), spectrum, lanes)
     return spectrum

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from ..compute.backends import select_backend
 from ..compute.render import make_renderer
-from ..compute.render.plan import Renderer
+from ..compute.render.plan import Renderer, RenderPlan
 from ..core.errors import InputError
 from ..core.settings import takes
 from ..core.values import choice, whole_number
@@ -150,10 +150,12 @@ class Engine:
         for done in range(0, len(out), _PIECE_SAMPLES):
             piece = out[done : done + _PIECE_SAMPLES]
             answers += self.begin_bursts(self.cursor + len(piece))
-            plan = self.on_air.plan(self.cursor, len(piece))
-            self.clipped_samples += self.renderer.render(plan, self.cursor, piece)
+            self.render_plan(self.on_air.plan(self.cursor, len(piece)), self.cursor, piece)
             self.cursor += len(piece)
         return answers
+
+    def render_plan(self, plan: RenderPlan, first: int, out: NDArray[Any]) -> None:
+        self.clipped_samples += self.renderer.render(plan, first, out)
 
     def _answer(self, entry: _Queued) -> Answer:
         burst, rate = entry.burst, self.settings.samp_rate

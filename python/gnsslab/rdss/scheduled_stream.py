@@ -24,10 +24,10 @@ class ScheduledStream:
 
     def fill(self, first: int, chunk: NDArray[Any]) -> None:
         """Call this for chunks in order, none longer than the one before."""
-        engine, count = self._engine, len(chunk)
+        count = len(chunk)
         plan = self._ahead.result() if self._ahead else self._plan(first, count)
         self._ahead = self._planner.submit(self._plan, first + count, count)
-        engine.clipped_samples += engine.renderer.render(plan, first, chunk)
+        self._engine.render_plan(plan, first, chunk)
 
     def close(self) -> None:
         self._planner.release()

@@ -197,6 +197,13 @@ def test_a_bad_value_turns_the_block_red_with_the_remedy(drop, tmp_path, name, t
 
 
 @pytest.mark.parametrize(
+    ("name", "field"), [("recording_source", "File"), ("recording_sink", "Name")]
+)
+def test_a_recording_without_a_name_says_which_field_to_fill(drop, name, field):
+    assert any("recording" in error and field in error for error in errors(drop(name, path="")))
+
+
+@pytest.mark.parametrize(
     ("name", "typed"),
     [
         ("b1_source", {"scenario": "later.toml", "samp_rate": "", "nav": "later.rnx"}),

@@ -14,9 +14,15 @@ from ..core.values import is_blank
 from .runtime.reporting_sink import StreamSettings
 
 _READ_FILES = ("scenario", "burst_format", "coefficients", "previous")
+_WITHOUT_PATH = {
+    "recording_source": "choose a recording in File",
+    "recording_sink": "give the recording a Name",
+}
 
 
 def fault_of(block: str, fields: Mapping[str, Any]) -> str | None:
+    if block in _WITHOUT_PATH and fields.get("path") == "":
+        return _WITHOUT_PATH[block]
     settings = getattr(import_module("..", __package__), block).__init__.settings
 
     def silence(_: logging.LogRecord) -> bool:

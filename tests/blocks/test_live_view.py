@@ -151,6 +151,18 @@ def test_no_name_covers_another_with_forty_satellites_on_a_laptop(tmp_path):
     assert show(FORTY, tmp_path).stdout.splitlines() == ["1200 540 80", "[]"]
 
 
+def test_the_sky_s_legend_fits_its_least_width_in_a_large_font(tmp_path):
+    script = """
+application.setFont(Qt.QFont("DejaVu Sans", 14))
+sky, lefts = type(view._sky)(), []
+sky.resize(sky.minimumSize())
+sky._text = lambda painter, x, y, text: lefts.append(x - sky._text_width(text) / 2)
+sky.grab()
+print(min(lefts))
+"""
+    assert float(show(script, tmp_path).stdout) >= 15  # room for the mark
+
+
 def test_a_long_track_keeps_its_ends_and_a_bounded_number_of_points():
     pytest.importorskip("PyQt5")
     from gnuradio.gnsslab.blocks.live_view.readings import Track

@@ -9,6 +9,7 @@ from PyQt5.QtWidgets import QSizePolicy, QWidget
 
 SENT, ACQUIRED, MISSED = QColor("#a9b4c0"), QColor("#12803c"), QColor("#d62728")
 GRID = QColor(128, 128, 128, 90)
+_MARK_WIDTH = 28  # in a legend, with its gaps
 
 Mark = Callable[[QPainter, QPointF], None]
 
@@ -57,9 +58,12 @@ class Plot(QWidget):
     def _text_width(self, text: str) -> int:
         return self.fontMetrics().horizontalAdvance(text)
 
+    def _legend_width(self, marks: Mapping[str, Mark]) -> int:
+        return sum(self._text_width(name) + _MARK_WIDTH for name in marks)
+
     def _legend(self, painter: QPainter, right: float, y: float, marks: Mapping[str, Mark]) -> None:
         for name, mark in reversed(list(marks.items())):
             width = self._text_width(name)
             self._text(painter, right - width / 2, y, name)
             mark(painter, QPointF(right - width - 10, y))
-            right -= width + 28
+            right -= width + _MARK_WIDTH

@@ -18,6 +18,8 @@ class SkyPlot(Plot):
 
     def __init__(self) -> None:
         super().__init__(280, 240)
+        legend_width = self._legend_width(_MARKS) + self.fontMetrics().height()
+        self.setMinimumWidth(max(self.minimumWidth(), legend_width))
         self._levels: list[Level] = []
 
     def show_levels(self, levels: list[Level]) -> None:

@@ -137,10 +137,11 @@ def _signals(ranges: Ranges) -> Iterator[dict[str, Any]]:
 
 def _basic_checks(score: Score, truth: Truth, has_fixes: bool) -> Iterator[Check]:
     """These hold whatever the limits."""
-    name, count = "fixes", score["fixes"]
+    name, singular, count = "fixes", "fix", score["fixes"]
     if not has_fixes:
-        name, count = "observations", sum(one["epochs"] for one in score["signals"])
-    detail = f"the log has {count or 'no'} {name} of this run"
+        name, singular = "observations", "observation"
+        count = sum(one["epochs"] for one in score["signals"])
+    detail = f"the log has {count or 'no'} {singular if count == 1 else name} of this run"
     yield Check(name=name, passed=count > 0, value=count, limit=None, detail=detail)
     if truth.ineffective:
         detail = f"the run did not test what it was meant to: {'; '.join(truth.ineffective)}"

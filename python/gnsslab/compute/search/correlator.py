@@ -33,6 +33,10 @@ class Resampling(NamedTuple):
     mean: complex
     gain: float
 
+    def moves_samples(self, grid: Grid) -> bool:
+        """Say whether they are not yet at the grid's rate and centre."""
+        return self.offset_hz != 0 or not math.isclose(self.samp_rate, grid.rate, rel_tol=1e-12)
+
     def length(self, grid: Grid) -> int:
         """Return the samples that are transformed for each period."""
         return round(2 * grid.period_s * self.samp_rate)
@@ -171,7 +175,7 @@ class Correlator(ABC):
         """Return the resampled window, in the back end's memory."""
         grid = self.grid
         with self._on_device():
-            if job.offset_hz == 0 and math.isclose(job.samp_rate, grid.rate, rel_tol=1e-12):
+            if not job.moves_samples(grid):
                 return self.hold(((samples - job.mean) * job.gain).astype(np.complex64, copy=False))
             count = math.ceil(len(samples) * grid.rate / job.samp_rate - 1e-6)
             baseband = self._xp.empty(count, np.complex64)

@@ -1,6 +1,5 @@
 """Searching on the GPU."""
 
-import copy
 import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -15,9 +14,9 @@ from numpy.typing import NDArray
 from .. import _search, gpu
 from ..backends import CpuBackend, CudaBackend, require_cuda
 from .correlator import SPECTRA_BYTES, Begun, Correlator, Resampling, Samples
-from .cuda_graph import CapturedGraph
 from .grid import ROW_STATS, Grid
 from .on_chip import Split, best_split
+from .replay import Launcher, Replay
 
 PRODUCT_BYTES = 512 << 20
 MOST_HELD_BYTES = 512 << 20  # enough for any baseband
@@ -65,14 +64,13 @@ class CudaCorrelator(Correlator):
     """Our own kernels take the lengths that `best_split` can split. Others go through cuFFT."""
 
     is_asynchronous = True
-    _is_captured = False  # its work goes into a graph, and the graph is what is waited for
 
     def __init__(self, backend: CudaBackend, grid: Grid, replicas: NDArray[Any]) -> None:
-        self._device = cupy.cuda.Device(backend.device)
+        self._device, self._launch = cupy.cuda.Device(backend.device), Launcher()
         with self._device:
             self._stream = _stream(backend.device)
             self._cut_windows, self._cut_band, self._join_periods, self._mix_blocks = (
-                gpu.kernel("search_baseband.cu", name)
+                partial(self._launch, gpu.kernel("search_baseband.cu", name))
                 for name in ("cut_windows", "cut_band", "join_periods", "mix_blocks")
             )
             self._sum_nearby = {
@@ -94,7 +92,7 @@ class CudaCorrelator(Correlator):
         """Search with that split or, for None, through cuFFT."""
         self.split = split
         self._last_window: tuple[Any, ...] = ()
-        self._replay: _Replay | None = None
+        self._replay: Replay | None = None
         if split:
             self._outer_pass, self._on_chip = (
                 gpu.kernel("search_on_chip.cu", name, **split.macros)
@@ -118,7 +116,7 @@ class CudaCorrelator(Correlator):
         if len(self._plans) > _KEPT_PLANS:
             self._stream.synchronize()
             del self._plans[next(iter(self._plans))]
-        plan.fft(rows, rows, direction)
+        self._launch(plan.fft, rows, rows, direction)
 
     def _fft(self, rows: Any, inverse: bool = False) -> Any:
         rows = cupy.ascontiguousarray(rows, np.complex64)
@@ -136,38 +134,43 @@ class CudaCorrelator(Correlator):
     def fetch(self, array: Any) -> Callable[[], NDArray[Any]]:
         with self._device:
             fetched, address = _page_locked(array.shape, array.dtype, array.nbytes)
-            gpu.download(address, array, array.nbytes, self._stream)
-            if self._is_captured:
-                return lambda: fetched
-            return partial(_after, self._stream.record(), fetched)
+            done = cupy.cuda.Event(disable_timing=True)
+            self._launch(gpu.download, address, array, array.nbytes, self._stream)
+            self._launch(done.record, self._stream)
+            return partial(_after, done, fetched)
 
     def begin(self, samples: Any, job: Resampling) -> Begun:
-        """A short window takes longer to launch than to search, so the second alike is captured."""
+        """Short windows are replayed, from the second that is like the one before."""
         window = type(samples), len(samples), samples.dtype, job.samp_rate, job.offset_hz
         if window != self._last_window:
             self._last_window, self._replay = window, None
-        elif self._replay or self._is_short(samples, job):
-            require_cuda()
-            with self._device:
-                self._replay = self._replay or self._captured(samples, job)
-                return self._replay.begin(samples, job, self._stream)
+        elif self._replay or self._can_replay(samples, job):
+            with self._on_device():
+                self._replay = self._replay or self._rehearse(samples, job)
+                return self._replay.begin(samples, job)
         return super().begin(samples, job)
 
-    def _is_short(self, samples: Any, job: Resampling) -> bool:
-        """A graph keeps all its arrays, and cannot upload the lists of a divided search."""
+    def _can_replay(self, samples: Any, job: Resampling) -> bool:
+        """A replay keeps all its arrays, and repeats only what went through the launcher."""
         grid, split = self.grid, self.split
         blocks = grid.substeps * math.ceil(len(samples) / job.samp_rate / grid.period_s)
-        is_small = (
-            len(samples) <= _MOST_REPLAYED_SAMPLES and 8 * grid.bins * blocks <= SPECTRA_BYTES
+        return (
+            isinstance(samples, np.ndarray)
+            and job.moves_samples(grid)
+            and len(samples) <= _MOST_REPLAYED_SAMPLES
+            and 8 * grid.bins * blocks <= SPECTRA_BYTES
+            and bool(split and split.outer == 1)
         )
-        return isinstance(samples, np.ndarray) and is_small and bool(split and split.outer == 1)
 
-    def _captured(self, samples: NDArray[Any], job: Resampling) -> "_Replay":
-        # A copy keeps the plans and lists that the graphs use, whatever else is searched here.
-        twin, stream = copy.copy(self), cupy.cuda.Stream(non_blocking=True)
-        twin._stream, twin._plans, twin._is_captured = stream, dict(self._plans), True
-        self._stream.synchronize()  # the two share those plans' work areas
-        return _Replay(twin, stream, samples, job)
+    def _rehearse(self, samples: NDArray[Any], job: Resampling) -> Replay:
+        staged, address = _page_locked(samples.shape, samples.dtype, samples.nbytes)
+        staged.fill(0)
+        window = cupy.empty(samples.shape, samples.dtype)
+        with self._launch.noting() as launches:
+            self._launch(gpu.send, window, address, self._stream)
+            begun = super().begin(window, job._replace(mean=0, gain=1))
+        begun.wait_for_stats()
+        return Replay(staged, launches, begun)
 
     def _resample(self, samples: Any, job: Resampling, periods: range, baseband: Any) -> None:
         grid, rows, length = self.grid, len(periods), job.length(self.grid)
@@ -224,14 +227,16 @@ class CudaCorrelator(Correlator):
         if wanted != self._lists[0]:
             self._lists = (wanted, gpu.to_device(satellites), gpu.upload(dopplers))
         inputs, rows = (spectra, replicas, *self._lists[1:]), len(satellites) * len(dopplers)
-        stats = cupy.zeros(rows * ROW_STATS.itemsize, np.uint8)
+        stats = cupy.empty(rows * ROW_STATS.itemsize, np.uint8)
+        self._launch(stats.data.memset_async, 0, stats.nbytes, self._stream)
         if not (split := self.split):
             self._through_cufft(shape, rows, inputs, stats)
         elif split.outer > 1:
             self._in_two_kernels(split, shape, rows, inputs, stats)
         else:
             arguments = _by_value(shape), np.int32(0), *inputs, stats
-            self._on_chip((rows,), (split.threads,), arguments, shared_mem=split.shared_bytes)
+            shared = split.shared_bytes
+            self._launch(self._on_chip, (rows,), (split.threads,), arguments, shared_mem=shared)
         wait = self.fetch(stats)
         return lambda: wait().view(ROW_STATS).reshape(len(satellites), -1)
 
@@ -264,36 +269,3 @@ class CudaCorrelator(Correlator):
             self._multiply((transforms, tiles), (_THREADS,), (shape, first, *inputs, products))
             self._transform(products, cufft.CUFFT_INVERSE)
             self._fold((count, _tiles(tiles, 2)), (_THREADS,), (shape, first, products, stats))
-
-
-class _Replay:
-    """`Correlator.begin` as two CUDA graphs, for windows of one length."""
-
-    def __init__(
-        self, correlator: CudaCorrelator, stream: Any, samples: NDArray[Any], job: Resampling
-    ) -> None:
-        self._correlator = correlator
-        self._staged, address = _page_locked(samples.shape, samples.dtype, samples.nbytes)
-        self._staged.fill(0)
-        everyone = np.arange(len(correlator.replicas), dtype=np.int32)
-
-        def resample() -> tuple[Any, Samples]:
-            window = cupy.empty(samples.shape, samples.dtype)
-            gpu.send(window, address, stream)
-            held = correlator.baseband(window, job._replace(mean=0, gain=1))
-            return held, correlator.fetch(held)()
-
-        self._resampling = CapturedGraph(stream, resample)
-        held = self._resampling.result[0]
-        self._search = CapturedGraph(stream, lambda: correlator.search(held, everyone))
-
-    def begin(self, samples: NDArray[Any], job: Resampling, stream: Any) -> Begun:
-        resampling, search = self._resampling, self._search
-        # A graph's arguments are fixed, so these two are applied on the way in.
-        is_real = samples.dtype.kind == "f"
-        np.subtract(samples, job.mean.real if is_real else job.mean, out=self._staged)
-        parts = self._staged.view(np.float32)
-        parts *= job.gain
-        resampling.launch(stream)
-        search.launch(stream)
-        return Begun(resampling.result[0], lambda: resampling.wait()[1], lambda: search.wait()())

@@ -1,6 +1,7 @@
 """Acquisition, on arrays."""
 
 import math
+import threading
 from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
@@ -167,12 +168,21 @@ class Acquirer:
 
     @takes(Settings)
     def __init__(self, settings: Settings) -> None:
-        self._engine = Engine(settings)
+        self._engine, self._lock = Engine(settings), threading.Lock()
+
+    def __reduce__(self) -> tuple[Callable[[], "Acquirer"], tuple[()]]:
+        """Another process gets the settings, and makes its own replicas and kernels."""
+        settings = self._engine.settings
+        keywords = {name: getattr(settings, name) for name in settings.described()}
+        keywords["signals"] = [signal.name for signal in settings.prns]
+        return partial(type(self), **keywords), ()
 
     def search(self, samples: ArrayLike) -> list[AcquisitionResult]:
         """Return a result for each signal and satellite searched, detected or not."""
-        return self._engine.search(samples)
+        with self._lock:
+            return self._engine.search(samples)
 
     def surface(self, samples: ArrayLike, signal: str, satellite: str) -> Surface:
         """Return one satellite's `power`, with its axes `doppler_hz` and `code_offset_s`."""
-        return self._engine.surface(samples, signal, satellite)
+        with self._lock:
+            return self._engine.surface(samples, signal, satellite)

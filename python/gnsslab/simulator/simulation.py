@@ -1,5 +1,6 @@
 """A run of a scenario: an engine for each output, and the commands and states that all obey."""
 
+import threading
 from collections.abc import Sequence
 from contextlib import ExitStack
 from typing import Any
@@ -99,7 +100,7 @@ class B1Simulator:
 
     @takes(SimulatorSettings)
     def __init__(self, settings: SimulatorSettings) -> None:
-        self._simulation = Simulation(settings)
+        self._simulation, self._lock = Simulation(settings), threading.Lock()
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -122,13 +123,15 @@ class B1Simulator:
         """Return complex64 [count] for cf32, or integers [count, 2] for ci16 and ci8."""
         first, count = _checked_range(first, count)
         out = FORMATS[choice("format", format, FORMATS)].empty(count)
-        self._engine_of(output).render_into(first, out)
+        with self._lock:
+            self._engine_of(output).render_into(first, out)
         return out
 
     def truth(self, first: int = 0, count: int = 1, output: str | None = None) -> list[TruthRow]:
         """Return the truth file's rows for the epochs among those samples."""
-        epochs = self._engine_of(output).epochs(*_checked_range(first, count))
-        return [row for _, rows in epochs for row in rows]
+        with self._lock:
+            epochs = self._engine_of(output).epochs(*_checked_range(first, count))
+            return [row for _, rows in epochs for row in rows]
 
     def _engine_of(self, output: str | None) -> Engine:
         if output is None and len(self.outputs) > 1:

@@ -22,6 +22,7 @@ from support.companion import BLOCKS, RELEASED, ROOT
 
 @pytest.fixture(scope="module")
 def pages():
+    pytest.importorskip("PyQt5")  # for the live view's page
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(sys, "path", [str(ROOT / "tools" / "manual"), *sys.path])
         from reference import expand

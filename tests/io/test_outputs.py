@@ -11,6 +11,7 @@ import pytest
 from gnuradio import blocks, gnsslab, gr
 from gnuradio.gnsslab.core.files import check_output, replace_text
 from gnuradio.gnsslab.io.formats import FORMATS
+from gnuradio.gnsslab.io.outputs import RecordingName
 from gnuradio.gnsslab.io.playback import open_start
 from gnuradio.gnsslab.io.recording import RecordingWriter
 from gnuradio.gnsslab.io.segments import Segment
@@ -105,6 +106,23 @@ def test_a_second_writer_is_refused():
         graph.connect(source, gnsslab.recording_sink(format=stored))
     with pytest.raises(gnsslab.FlowgraphError, match="being written by another"):
         gnsslab.run_flowgraph(graph)
+
+
+def test_of_two_writers_that_claim_a_new_name_together_one_is_refused(monkeypatch):
+    first, second = RecordingName("two"), RecordingName("two")
+    look = Path.stat
+
+    def look_and_be_overtaken(path, **options):
+        monkeypatch.setattr(Path, "stat", look)
+        try:
+            return look(path, **options)
+        finally:
+            first.claim()
+
+    monkeypatch.setattr(Path, "stat", look_and_be_overtaken)
+    with pytest.raises(gnsslab.InputError, match="being written by another"):
+        second.claim()
+    first.release()
 
 
 def test_a_sink_needs_a_name():

@@ -2,6 +2,7 @@
 
 import os
 import select
+import stat
 import threading
 from collections.abc import Iterable
 from contextlib import suppress
@@ -17,13 +18,21 @@ STANDARD_STREAM = "-"
 POLL_S = 0.05
 
 
+def is_special_file(path: Path) -> bool:
+    """Tell a pipe, device or folder. It looks once, since another writer may be making the file."""
+    try:
+        return not stat.S_ISREG(path.stat().st_mode)
+    except OSError:
+        return False
+
+
 def replace_text(path: Path, text: str) -> None:
     replace_bytes(path, text.encode())
 
 
 def replace_bytes(path: Path, data: bytes) -> None:
     """Write a file in one step, so that a failure leaves its last version. Raises OSError."""
-    if path.exists() and not path.is_file():  # a device or a pipe, which a rename would destroy
+    if is_special_file(path):  # a device or a pipe, which a rename would destroy
         path.write_bytes(data)
         return
     path = Path(os.path.realpath(path))

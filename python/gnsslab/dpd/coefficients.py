@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..core.errors import InputError, writing_to
-from ..core.files import replace_text
+from ..core.files import is_special_file, replace_text
 from ..core.values import flag, is_blank, number, optional_number, whole_number
 from ..core.values import path as file_path
 from ..io.text import read_lines
@@ -130,7 +130,7 @@ def writable_path(name: str | os.PathLike[str], mark: str = FORMAT) -> Path:
         raise InputError(
             f"the folder '{path.parent}' does not exist; create it, or write elsewhere"
         )
-    if (path.exists() and not path.is_file()) or not os.access(path.parent, os.W_OK):
+    if is_special_file(path) or not os.access(path.parent, os.W_OK):
         raise InputError(f"'{name}' cannot be written; choose another name or folder")
     if path.exists():
         with writing_to(name), path.open("rb") as file:

@@ -20,6 +20,7 @@ from ..core.files import (
     POLL_S,
     SIGMF_SUFFIXES,
     check_writable,
+    is_special_file,
     refuse_overwrite,
     refuse_standard_stream,
 )
@@ -95,7 +96,7 @@ class RecordingName:
 
     def claim(self) -> None:
         """Lock the name, and leave what is there as it is."""
-        if self._held is None and (self.data_path.is_file() or not self.data_path.exists()):
+        if self._held is None and not is_special_file(self.data_path):
             is_new = not os.path.lexists(self.data_path)
             self._held, self._is_placeholder = _locked(self.data_path), is_new
 

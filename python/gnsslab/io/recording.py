@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from ..core import values
 from ..core.errors import InputError, log
-from ..core.files import append_whole
+from ..core.files import append_whole, is_special_file
 from ..core.values import whole_number
 from ..version import VERSION
 from .formats import SampleFormat
@@ -147,7 +147,7 @@ class RecordingWriter:
     def check_space(self, samples: int, others: Sequence["RecordingWriter"] = ()) -> None:
         """Refuse a run that cannot fit, the others' included, before it replaces anything."""
         paths = {one: one.data_path.resolve() for one in (self, *others)}
-        paths = {one: path for one, path in paths.items() if path.is_file() or not path.exists()}
+        paths = {one: path for one, path in paths.items() if not is_special_file(path)}
         if not paths:
             return
         needed = len(paths) * samples * self.format.item.itemsize

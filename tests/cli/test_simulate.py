@@ -110,8 +110,9 @@ def test_a_write_that_fails_midway_leaves_whole_samples(tmp_path):
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_an_interrupted_run_leaves_a_valid_shorter_recording(tmp_path, number):
     command = [*GNSSLAB, "simulate", "-o", tmp_path / "cut", "--duration", "100", "--format", "ci8"]
+    samples = tmp_path / "cut.sigmf-data"
     with subprocess.Popen([*command, *SMALL], stderr=subprocess.PIPE, text=True) as process:
-        while process.poll() is None and not (tmp_path / "cut.truth.csv").exists():
+        while process.poll() is None and not (samples.exists() and samples.stat().st_size):
             time.sleep(0.01)
         process.send_signal(number)
         assert "Traceback" not in process.communicate()[1]

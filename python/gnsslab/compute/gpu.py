@@ -58,6 +58,11 @@ def kernel(file: str, name: str, **macros: int) -> Any:
     return _module(file, *(f"-D{key}={value}" for key, value in macros.items())).get_function(name)
 
 
+def by_value(record: NDArray[Any]) -> NDArray[Any]:
+    """View a struct as plain bytes. Its fields would cost each launch 10 us to list."""
+    return record.view((np.void, record.itemsize))
+
+
 def to_device(array: NDArray[Any]) -> Any:
     """Like cupy.asarray, without its detour through pinned memory, which costs 0.1 ms."""
     copy = cupy.empty(array.shape, array.dtype)

@@ -85,7 +85,7 @@ class CudaRenderer(Renderer):
         tile_taps = most_tile_groups(waveforms, pulses)
         self._most_batch = min(max(self._shape.staged_chips // tile_taps, 1), _MAX_BATCH)
         self._job = np.zeros(1, JOB)
-        self._job_bytes = self._job.view(f"V{JOB.itemsize}")  # fields would slow every launch
+        self._job_bytes = gpu.by_value(self._job)
         self._set(seed=waveforms.seed, noise_rms=waveforms.noise_rms)
         self._set(tile_taps=tile_taps)
         self._send(pulses=pulses, tables=tables, codes=np.pad(waveforms.codes, (0, 12)))

@@ -44,11 +44,6 @@ def _tiles(count: int, size: int = _THREADS) -> int:
     return -(-count // size)
 
 
-def _by_value(record: NDArray[Any]) -> NDArray[Any]:
-    """Return a struct as plain bytes. Its fields would cost each launch 10 us to list."""
-    return record.view((np.void, record.itemsize))
-
-
 def _page_locked(shape: tuple[int, ...], dtype: Any, size: int) -> tuple[NDArray[Any], int]:
     """Return an array of `size` bytes from CuPy's pool, and its address."""
     memory = cupy.cuda.alloc_pinned_memory(size)
@@ -181,7 +176,7 @@ class CudaCorrelator(Correlator):
         numbers = period, job.offset_hz / job.samp_rate, job.mean.real, job.mean.imag, job.gain
         places = first, first + len(samples), len(baseband), periods.start
         sizes = length, job.shift(grid), grid.lags, samples.dtype.kind == "f"
-        step = _by_value(np.array([(*numbers, *places, *sizes)], RESAMPLING))
+        step = gpu.by_value(np.array([(*numbers, *places, *sizes)], RESAMPLING))
         windows = cupy.empty((rows, length), np.complex64)
         bands = cupy.empty((rows, grid.bins), np.complex64)
         self._cut_windows((_tiles(length), rows), (_THREADS,), (step, samples, windows))
@@ -208,7 +203,7 @@ class CudaCorrelator(Correlator):
             both, address = _page_locked((size,), np.uint8, size)
             both[: cells.nbytes] = cells.view(np.uint8)
             places = np.uint64(address), np.uint64(address + cells.nbytes)
-            arguments = _by_value(shape), baseband, self._held_replicas, *places
+            arguments = gpu.by_value(shape), baseband, self._held_replicas, *places
             blocks = _tiles(periods * parts, _NEARBY_WARPS), len(cells)
             self._sum_nearby[lags](blocks, (32 * _NEARBY_WARPS,), arguments, stream=self._stream)
             sums = both[cells.nbytes :].view(np.complex64).reshape(-1, periods, parts, lags)
@@ -234,7 +229,7 @@ class CudaCorrelator(Correlator):
         elif split.outer > 1:
             self._in_two_kernels(split, shape, rows, inputs, stats)
         else:
-            arguments = _by_value(shape), np.int32(0), *inputs, stats
+            arguments = gpu.by_value(shape), np.int32(0), *inputs, stats
             shared = split.shared_bytes
             self._launch(self._on_chip, (rows,), (split.threads,), arguments, shared_mem=shared)
         wait = self.fetch(stats)
@@ -255,7 +250,7 @@ class CudaCorrelator(Correlator):
         self, split: Split, shape: Any, rows: int, inputs: tuple[Any, ...], stats: Any
     ) -> None:
         tiles, shared = _tiles(self.grid.bins // split.outer, _OUTER_THREADS), split.shared_bytes
-        plain = _by_value(shape)
+        plain = gpu.by_value(shape)
         for first, count, transforms, products in self._batches(shape, rows):
             runs = np.int32(transforms), np.int32(_OUTER_RUN)
             blocks = tiles, _tiles(transforms, _OUTER_RUN)
